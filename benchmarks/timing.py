@@ -1,0 +1,27 @@
+"""Side-by-side timing. Import this before numpy: it pins BLAS to one thread."""
+
+import os
+import time
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[variable] = "1"
+
+
+def best_time(job, budget=1.0):
+    """The fastest of the runs that fit in `budget` seconds (at least two, unless one is slow)."""
+    times = []
+    while sum(times) < budget or (len(times) < 2 and sum(times) < 5 * budget):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def report(work, ours, baseline, theirs, goal):
+    """Print one Markdown row: both times, their ratio, and the ratio aimed at."""
+    verdict = "met" if theirs / ours >= goal else "MISSED"
+    print(
+        f"| {work} | {1e3 * ours:.3g} ms | {baseline} | {1e3 * theirs:.3g} ms "
+        f"| {theirs / ours:.3g}× | {goal:.3g}× {verdict} |",
+        flush=True,
+    )

@@ -1,0 +1,41 @@
+"""A random-matrix calculator for the bias of ridge-adjusted treatment effects."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rmt.errors import AccuracyError, InputError, RmtError
+
+if TYPE_CHECKING:
+    from rmt.simulation import simulate as simulate
+    from rmt.theory import *  # noqa: F403
+    from rmt.verification import verify as verify
+
+# A layer loads on first use, so that a formula does not pay for the simulation's imports.
+_LAYERS = {
+    "theory": [
+        "Empirical",
+        "LatentFactor",
+        "Law",
+        "MarchenkoPastur",
+        "SampleCovariance",
+        "naive_bias",
+        "zprior_bias",
+    ],
+    "simulation": ["simulate"],
+    "verification": ["verify"],
+}
+_HOMES = {name: layer for layer, names in _LAYERS.items() for name in names}
+
+__all__ = ["AccuracyError", "InputError", "RmtError"]
+__all__ += list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rmt' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"rmt.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

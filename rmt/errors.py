@@ -1,0 +1,13 @@
+"""The errors that rmt raises on purpose."""
+
+
+class RmtError(Exception):
+    """Base of every error whose message is meant for the user."""
+
+
+class InputError(RmtError, ValueError):
+    """An argument is outside what the call accepts."""
+
+
+class AccuracyError(RmtError, ArithmeticError):
+    """A result could not be computed to the stated accuracy."""
