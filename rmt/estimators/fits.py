@@ -1,0 +1,119 @@
+"""The naive, Z-prior and debiased fits (Linero, sections 2.1 and 4.1)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rmt.checks import Floats, finite_floats, one_of
+from rmt.errors import InputError
+from rmt.estimators.basis import Basis, checked_data
+from rmt.estimators.forms import ESTIMATORS, PLUG_IN, given_forms, plug_in_forms, regress
+from rmt.estimators.kernel import Kernel
+from rmt.estimators.penalties import Penalties
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The treatment effect and its posterior standard deviation at unit noise variance.
+
+    Both are floats for one penalty, and arrays for a list of penalties.
+    """
+
+    estimate: Floats | float
+    posterior_sd: Floats | float
+
+
+class Adjustment:
+    """Covariates and a treatment, decomposed once for any number of outcomes and fits."""
+
+    def __init__(self, X: ArrayLike, treatment: ArrayLike, *, intercept: bool = True):
+        self._basis = basis = Basis(X, intercept=intercept)
+        self._treatment = checked_data("treatment", treatment, 1, basis.n)
+        if basis.is_rounding_error(basis.without_unpenalised(self._treatment), self._treatment):
+            raise InputError("treatment does not vary, so its effect is not identified")
+        self._kernel = Kernel(np.append(basis.eigenvalues, 0.0)[None, None])
+
+    def fit(
+        self,
+        estimator: str,
+        outcome: ArrayLike,
+        lam: ArrayLike,
+        *,
+        lam_treatment: ArrayLike | None = None,
+        phi: ArrayLike | None = None,
+    ) -> Fit:
+        """Fit "naive", "zprior", "oracle" or "debiased". Only "oracle" reads `phi`."""
+        one_of("estimator", estimator, ESTIMATORS)
+        penalties = Penalties.checked(lam, lam_treatment)
+        outcome = checked_data("outcome", outcome, 1, self._basis.n)
+        control = self._clever_covariate(phi) if estimator == "oracle" else np.zeros_like(outcome)
+        vectors = self._basis.coordinates(self._treatment, control, outcome)[:, None]
+        pair, responses = vectors[:2], vectors[2:]
+        pair[1, :, -1] = 0  # Xφ has no part in the null space but its rounding error.
+
+        finite = penalties.near(self._kernel.scale)
+        weigh = self._kernel.residual_maker(finite.outcome)
+        weighted = weigh(pair[:, :, None])
+        if estimator in PLUG_IN:
+            forms = plug_in_forms(self._kernel, finite, weigh, pair[0], weighted[0], responses)
+        else:
+            forms = given_forms(weighted, pair, responses)
+        effect, sd = regress(estimator, forms, penalties, interpolates=not pair[0, 0, -1])
+        if np.ndim(lam) == 0:
+            return Fit(effect.item(), sd.item())
+        return Fit(effect[0, :, 0], sd[0])
+
+    def _clever_covariate(self, phi: ArrayLike | None) -> Floats:
+        X = self._basis.X
+        phi = finite_floats("phi", phi, 1)
+        if len(phi) != X.shape[1]:
+            raise InputError(f"phi has {len(phi)} entries, but X has {X.shape[1]} columns")
+        return X @ checked_data("phi", phi, 1)
+
+
+def fit_naive(
+    X: ArrayLike,
+    treatment: ArrayLike,
+    outcome: ArrayLike,
+    lam: ArrayLike,
+    *,
+    intercept: bool = True,
+) -> Fit:
+    """The γ that minimises ‖Y − γA − Xβ‖² + Nλ‖β‖²."""
+    return Adjustment(X, treatment, intercept=intercept).fit("naive", outcome, lam)
+
+
+def fit_zprior(
+    X: ArrayLike,
+    treatment: ArrayLike,
+    outcome: ArrayLike,
+    lam: ArrayLike,
+    *,
+    lam_treatment: ArrayLike | None = None,
+    phi: ArrayLike | None = None,
+    intercept: bool = True,
+) -> Fit:
+    """The naive fit with one more unpenalised column, the clever covariate Â.
+
+    Â is the ridge fit of the treatment at `lam_treatment` (by default `lam`), or X·`phi`.
+    """
+    if phi is not None and lam_treatment is not None:
+        raise InputError("pass phi or lam_treatment, not both: a given phi is not fitted")
+    return Adjustment(X, treatment, intercept=intercept).fit(
+        "zprior" if phi is None else "oracle", outcome, lam, lam_treatment=lam_treatment, phi=phi
+    )
+
+
+def fit_debiased(
+    X: ArrayLike,
+    treatment: ArrayLike,
+    outcome: ArrayLike,
+    lam: ArrayLike,
+    *,
+    lam_treatment: ArrayLike | None = None,
+    intercept: bool = True,
+) -> Fit:
+    """The naive fit with A − Â in the place of A, which fixes the Z-prior's ω at −γ."""
+    adjustment = Adjustment(X, treatment, intercept=intercept)
+    return adjustment.fit("debiased", outcome, lam, lam_treatment=lam_treatment)

@@ -1,0 +1,64 @@
+"""One data set, drawn as the model states it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rmt.checks import Floats
+from rmt.design import Design, FixedDesign
+from rmt.simulation.model import ENTRIES, HasDesign, Model, require_room
+from rmt.simulation.replication import generator
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    X: Floats
+    treatment: Floats
+    outcome: Floats
+    phi: Floats
+    beta: Floats
+
+
+def draw_data(
+    law: HasDesign | Design,
+    n: int,
+    eta: float,
+    omega: float = 1,
+    gamma: float = 1,
+    entries: str = "gaussian",
+    seed: int = 0,
+) -> Data:
+    """Draw n rows of covariates from `law`, then φ, β, the treatment and the outcome."""
+    model = Model.checked(law, n, eta, omega, gamma, entries)
+    with threadpool_limits(1):
+        return draw(model, generator(seed))
+
+
+def draw(model: Model, rng: np.random.Generator) -> Data:
+    X = _covariates(model, rng)
+    n, p = X.shape
+    phi, b = rng.standard_normal((2, p)) / np.sqrt(n * model.eta)
+    beta = model.omega * phi + b
+    treatment = X @ phi + rng.standard_normal(n)
+    outcome = model.gamma * treatment + X @ beta + rng.standard_normal(n)
+    return Data(X, treatment, outcome, phi, beta)
+
+
+def _covariates(model: Model, rng: np.random.Generator) -> Floats:
+    design = model.design
+    n, p = design.n, design.p
+    require_room("drawing X", n * p)
+    if isinstance(design, FixedDesign):
+        rank = len(design.eigenvalues)
+        left, right = (np.linalg.qr(rng.standard_normal((size, rank))).Q for size in (n, p))
+        return left * np.sqrt(n * design.eigenvalues) @ right.T
+    require_room("drawing the factors", max(n, p) * design.factors)
+    entries = ENTRIES[model.entries]
+    X = entries(rng, (n, p)) * np.sqrt(design.variances)
+    if design.factors:
+        loadings = design.loadings
+        if loadings is None:
+            loadings = rng.standard_normal((p, design.factors))
+        X += entries(rng, (n, design.factors)) @ loadings.T
+    return X

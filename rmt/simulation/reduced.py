@@ -1,0 +1,95 @@
+"""The fast engine: the model in a basis where K is banded, with the literal fits' exact law."""
+
+import numpy as np
+
+from rmt.checks import Floats
+from rmt.estimators.forms import PLUG_IN, given_forms, plug_in_forms, regress
+from rmt.estimators.kernel import Kernel
+from rmt.estimators.penalties import Penalties
+from rmt.simulation.model import Model
+from rmt.simulation.results import Replicates, Simulation
+from rmt.simulation.roots import Root
+
+# Numbers in each working array: enough to hide Python's overhead, few enough to stay in cache.
+TILE = 12_000
+
+
+def reduced_replicates(
+    model: Model, root: Root, penalties: Penalties, rng: np.random.Generator, count: int
+) -> Simulation:
+    bands = root.draw(rng, count)
+    rank = bands.shape[-1]
+    kernel = _kernel(bands)
+    # A = e + Xφ and Y − γA = ωXφ + (Xb + ε). The last coordinate stands for K's null space.
+    vectors = np.zeros((3, count, rank + 1))
+    treatment_noise, signal, outcome_noise = vectors
+    vectors[1:, :, :rank] = _times_coefficients(bands, rng) / np.sqrt(model.eta)
+    treatment_noise[:, :rank] = rng.standard_normal((count, rank))
+    outcome_noise += rng.standard_normal((count, rank + 1))
+    nullity = model.design.n - rank
+    if nullity:
+        treatment_noise[:, rank] = np.sqrt(rng.chisquare(nullity, count))
+
+    responses = np.stack([model.omega * signal, outcome_noise])
+    oracle, plug_in = _forms(kernel, penalties.near(kernel.scale), vectors[:2], responses)
+
+    def fit(name: str) -> Replicates:
+        forms = plug_in if name in PLUG_IN else oracle if name == "oracle" else _summed(oracle)
+        coefficients, posterior_sd = regress(name, forms, penalties, interpolates=not nullity)
+        bias, noise = np.moveaxis(coefficients, -1, 0)
+        if name == "debiased":
+            # Its target is A − Â, so γÂ is left in the response.
+            bias = bias + model.gamma * forms[0, ..., 1] / forms[0, ..., 0]
+        return Replicates(bias + noise, bias.copy(), posterior_sd)
+
+    return Simulation.of(fit)
+
+
+def _kernel(root: Floats) -> Kernel:
+    """CᵀC, with one more row and column of zeros."""
+    width, count, rank = root.shape
+    bands = np.zeros((max(1, min(width, rank)), count, rank + 1))
+    for d, band in enumerate(bands):
+        band[:, : rank - d] = np.einsum(
+            "kij,kij->ij", root[d:, :, : rank - d], root[: width - d, :, d:]
+        )
+    return Kernel(bands)
+
+
+def _times_coefficients(root: Floats, rng: np.random.Generator) -> Floats:
+    """Cᵀg for two standard normal vectors g in each replicate."""
+    width, count, rank = root.shape
+    coefficients = rng.standard_normal((2, count, rank + width - 1))
+    return sum(band * coefficients[..., k : k + rank] for k, band in enumerate(root))
+
+
+def _forms(kernel: Kernel, penalties: Penalties, parts: Floats, responses: Floats) -> Floats:
+    """The forms of the treatment's two parts (e, Xφ), and the plug-in forms."""
+    _, count, size = parts.shape
+    forms = np.empty((2, 2, count, len(penalties), 2 + len(responses)))
+    treatment = parts.sum(axis=0)
+    fits = max(1, TILE // size)
+    rows, columns = max(1, fits // len(penalties)), min(fits, len(penalties))
+    for row in range(0, count, rows):
+        for column in range(0, len(penalties), columns):
+            i, j = slice(row, row + rows), slice(column, column + columns)
+            weigh = kernel[i].residual_maker(penalties.outcome[j])
+            weighted = weigh(parts[:, i, None])
+            forms[0, :, i, j] = given_forms(weighted, parts[:, i], responses[:, i])
+            forms[1, :, i, j] = plug_in_forms(
+                kernel[i],
+                penalties[j],
+                weigh,
+                treatment[i],
+                weighted[0] + weighted[1],
+                responses[:, i],
+            )
+    return forms
+
+
+def _summed(forms: Floats) -> Floats:
+    """The forms after the control is added to the target."""
+    summed = forms.copy()
+    summed[0] += summed[1]
+    summed[..., 0] += summed[..., 1]
+    return summed

@@ -1,0 +1,59 @@
+"""`simulate`: check the request, choose an engine and replicate it."""
+
+from functools import partial
+
+from numpy.typing import ArrayLike
+
+from rmt.checks import one_of, whole_number
+from rmt.design import Design
+from rmt.estimators.penalties import Penalties
+from rmt.simulation.literal import literal_replicates
+from rmt.simulation.model import HasDesign, Model
+from rmt.simulation.reduced import reduced_replicates
+from rmt.simulation.replication import MOST_REPLICATES, Progress, replicate
+from rmt.simulation.results import Simulation
+from rmt.simulation.roots import root_for
+
+# A block's size depends on the design alone, so that other penalties see the same data sets.
+BLOCK_ENTRIES = 100_000
+LARGEST_BLOCK = 256
+
+
+def simulate(
+    law: HasDesign | Design,
+    n: int,
+    lam: ArrayLike,
+    eta: float,
+    omega: float = 1,
+    *,
+    gamma: float = 1,
+    lam_treatment: ArrayLike | None = None,
+    reps: int = 200,
+    seed: int = 0,
+    engine: str = "auto",
+    entries: str = "gaussian",
+    jobs: int = 1,
+    progress: Progress | None = None,
+) -> Simulation:
+    """Fit "naive", "zprior", "oracle" and "debiased" to `reps` data sets, at every penalty.
+
+    The data follow the random-effects model with n rows of covariates from `law`. The "auto"
+    engine has exactly the distribution of the "literal" one, and avoids drawing X where it can.
+    `progress(done, total)` is called as replicates finish.
+    """
+    penalties = Penalties.checked(lam, lam_treatment)
+    one_of("engine", engine, ("auto", "literal"))
+    reps = whole_number("reps", reps, 1)
+    whole_number("reps × len(lam)", reps * len(penalties), most=MOST_REPLICATES)
+    model = Model.checked(law, n, eta, omega, gamma, entries)
+
+    root = root_for(model.design) if (engine, entries) == ("auto", "gaussian") else None
+    if root is None:
+        study = partial(literal_replicates, model, penalties)
+        size = model.design.n * model.design.p
+    else:
+        study, size = partial(reduced_replicates, model, root, penalties), root.entries
+    block = min(LARGEST_BLOCK, 1 + BLOCK_ENTRIES // (size + 1))
+    return Simulation.joined(
+        replicate(study, reps, block=block, seed=seed, jobs=jobs, progress=progress)
+    )
