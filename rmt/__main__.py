@@ -1,0 +1,5 @@
+import sys
+
+from rmt.cli import main
+
+sys.exit(main())

@@ -1,0 +1,67 @@
+"""Lists and matrices of numbers from a user's files."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from rmt.checks import Floats, finite_floats
+from rmt.errors import InputError
+
+MAX_MEGABYTES = 500
+_TEXT_FORMAT = (
+    "give UTF-8 text of numbers alone, with decimal points and no header, "
+    "separated by commas in a .csv file and by spaces or tabs in any other"
+)
+
+
+def read_matrix(name: str) -> Floats:
+    matrix = finite_floats(name, _read(Path(name)), ndim=2)
+    columns = matrix.shape[1]
+    # A data frame without column names is saved with this header.
+    if columns > 2 and not _is_binary(Path(name)) and (matrix[0] == np.arange(columns)).all():
+        raise InputError(
+            f"{name} starts with the row 0, 1, 2, ..., which may be a header: "
+            "delete it, or move it down if it is data"
+        )
+    return matrix
+
+
+def read_list(name: str) -> Floats:
+    array = finite_floats(name, _read(Path(name)))
+    # A second column could be the digits after a decimal comma.
+    if array.shape[1:] not in ((), (1,)):
+        raise InputError(f"{name} must hold one number a line, written with a decimal point")
+    return array.ravel()
+
+
+def _is_binary(path: Path) -> bool:
+    return path.suffix.lower() == ".npy"
+
+
+def _read(path: Path) -> np.ndarray:
+    if path.stat().st_size > MAX_MEGABYTES * 10**6:
+        raise InputError(f"{path} is past the limit of {MAX_MEGABYTES} MB")
+    array = _read_binary(path) if _is_binary(path) else _read_text(path)
+    if array.size == 0:
+        raise InputError(f"{path} holds no numbers")
+    return array
+
+
+def _read_binary(path: Path) -> np.ndarray:
+    try:
+        with path.open("rb") as file:
+            return np.lib.format.read_array(file, allow_pickle=False)
+    except ValueError as error:
+        raise InputError(f"{path} is not a .npy file of numbers: {error}") from None
+
+
+def _read_text(path: Path) -> np.ndarray:
+    delimiter = "," if path.suffix.lower() == ".csv" else None
+    try:
+        with path.open(encoding="utf-8-sig") as file, warnings.catch_warnings(action="ignore"):
+            # With "#" alone as the comment mark, a spreadsheet's #N/A would drop its row.
+            return np.loadtxt(file, delimiter=delimiter, comments="# ", ndmin=2)
+    except ValueError as error:
+        cause = str(error).partition("; use `usecols`")[0].rstrip(".")
+        raise InputError(f"cannot read {path} ({cause}): {_TEXT_FORMAT}") from None

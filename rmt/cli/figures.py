@@ -1,0 +1,51 @@
+"""`rmtcalc figures`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rmt.cli.numbers import number, numbers
+from rmt.cli.options import flags, format_option, given, omega_option, seed_option
+from rmt.cli.printing import show, with_progress
+from rmt.figures.catalogue import FIGURES, figure_files
+from rmt.output import write_files
+
+
+@click.command("figures")
+@click.argument("names", nargs=-1, type=click.Choice(list(FIGURES), case_sensitive=False))
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="figures",
+    help="Folder for the files.",
+)
+@click.option("--ratios", type=numbers, help="P/N, one column of panels each.")
+@click.option("--etas", type=numbers, help="η, one row of panels each (Figures 1 and s1).")
+@click.option("--eta", type=number, help="η (Figure 5).")
+@click.option("--noise-sds", type=numbers, help="σ, one colour each (Figure 5).")
+@click.option("--factors", type=int, help="Number of latent factors (Figure 5).")
+@click.option("--lam", type=numbers, help="Penalties λ on the curves, such as 0.01:5:200.")
+@omega_option
+@click.option("--n", type=int, help="Observations N.")
+@click.option("--reps", type=int, help="Replicates (Figure s1).")
+@seed_option
+@format_option
+def command(names: tuple[str, ...], out: Path, style: str, **options: Any) -> None:
+    """Draw the paper's figures as PNG and PDF, with their numbers as CSV.
+
+    Without names, this draws them all. Each figure has its own default grid.
+    """
+    chosen = list(dict.fromkeys(names or FIGURES))
+    settings = given(options)
+    taken = {setting for name in chosen for setting in FIGURES[name].settings}
+    if unused := [setting for setting in settings if setting not in taken]:
+        raise click.UsageError(f"{flags(unused)} does not apply to Figure {', '.join(chosen)}")
+    contents, table = {}, []
+    for name in with_progress(chosen):
+        own = {key: value for key, value in settings.items() if key in FIGURES[name].settings}
+        for file, content in figure_files(name, **own).items():
+            contents[out / file] = content
+            table.append({"figure": name, "file": str(out / file)})
+    write_files(contents)
+    show(table, style)

@@ -1,0 +1,36 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import click
+
+from rmt.cli.numbers import number
+
+Command = Callable[..., Any]
+
+format_option = click.option(
+    "--format",
+    "style",
+    type=click.Choice(["table", "csv", "json"]),
+    default="table",
+    help="How to print the result.",
+)
+seed_option = click.option("--seed", type=int, help="Seed of the simulations; 0 unless given.")
+omega_option = click.option(
+    "--omega", type=number, help="Strength of the confounding, ω; 1 unless given."
+)
+lam_treatment_option = click.option(
+    "--lam-treatment",
+    type=number,
+    help="Penalty of the Z-prior's treatment stage; λ unless given.",
+)
+
+
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that the user typed. The library keeps the defaults of the others."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def flags(names: Iterable[str]) -> str:
+    return ", ".join(f"--{name.replace('_', '-')}" for name in names)

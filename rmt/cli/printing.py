@@ -1,0 +1,59 @@
+"""Results on standard output, progress on standard error."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from rmt.output import Table, as_csv, as_json, readable
+
+Step = TypeVar("Step")
+
+MAX_TABLE_ROWS = 5000
+
+
+def show(table: Table, style: str, footer: str = "", **summary: Any) -> None:
+    """Print a table. People get `footer` under it, and JSON gets `summary` beside its rows."""
+    if style == "json":
+        _emit(as_json({**summary, "rows": table}))
+    elif style == "csv":
+        _emit(as_csv(table))
+    else:
+        _emit(_aligned(table) + (f"\n{footer}\n" if footer else ""))
+
+
+def with_progress(steps: Sequence[Step]) -> Iterable[Step]:
+    if not sys.stderr.isatty():
+        return steps
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(steps, "Working", console=Console(stderr=True), transient=True)
+
+
+def _aligned(table: Table) -> str:
+    import rich.console
+    import rich.table
+
+    if len(table) > MAX_TABLE_ROWS:
+        raise click.UsageError(f"for more than {MAX_TABLE_ROWS:,} rows, pass --format csv or json")
+    grid = rich.table.Table(box=None, pad_edge=False)
+    for name, cell in table[0].items():
+        grid.add_column(name, justify="left" if isinstance(cell, str) else "right")
+    for row in table:
+        grid.add_row(*map(readable, row.values()))
+    # Wider than any table, because a narrow terminal must not cut digits off.
+    console = rich.console.Console(width=10**6, markup=False, emoji=False, highlight=False)
+    with console.capture() as capture:
+        console.print(grid)
+    return "".join(f"{line.rstrip()}\n" for line in capture.get().splitlines())
+
+
+def _emit(text: str) -> None:
+    try:
+        click.echo(text.encode(errors="surrogateescape"), nl=False)
+    except BrokenPipeError:
+        # The reader has all it wants. Python flushes once more at exit, so give that a sink.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

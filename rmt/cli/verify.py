@@ -1,0 +1,44 @@
+"""`rmtcalc verify`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rmt.cli import CHECK_FAILED
+from rmt.cli.law_options import law_options
+from rmt.cli.numbers import number, numbers
+from rmt.cli.options import format_option, given, lam_treatment_option, omega_option, seed_option
+from rmt.cli.printing import show, with_progress
+from rmt.output import as_csv, write_files
+from rmt.verification import verify
+
+
+@click.command("verify")
+@law_options(required=False)
+@click.option("--lam", type=numbers, help="Penalties λ; 0.1,1,5 unless given.")
+@click.option("--eta", type=number, help="η = ratio/τ², for signal strength τ²; 1 unless given.")
+@omega_option
+@lam_treatment_option
+@click.option("--reps", type=int, help="Replicates at each size; 200 unless given.")
+@seed_option
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write report.md and report.csv to this folder, and print only a summary table.",
+)
+@format_option
+def command(out: Path | None, style: str, **options: Any) -> int:
+    """Check the formulas against simulated ridge fits.
+
+    Without a law, this runs the standard grid. It exits with 1 if any formula differs.
+    """
+    report = verify(**given(options), progress=with_progress)
+    table, footer = report.table(), report.summary()
+    if out is not None:
+        texts = {out / "report.md": report.markdown(), out / "report.csv": as_csv(table)}
+        write_files({path: text.encode() for path, text in texts.items()})
+        if style == "table":
+            table, footer = report.tally(), f"{footer}\nEvery row is in {out / 'report.md'}."
+    show(table, style, footer, passed=report.passed, false_alarm_rate=report.false_alarm_rate)
+    return 0 if report.passed else CHECK_FAILED

@@ -1,0 +1,1 @@
+"""Drawing: tables of numbers in, images out."""

@@ -1,0 +1,59 @@
+"""The two estimators' bias against the penalty, in one panel."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rmt.checks import Floats
+from rmt.errors import InputError
+from rmt.figures.selection import column
+from rmt.output import Table
+
+COLOURS = {"naive": "#0072B2", "zprior": "#E69F00"}
+PENALTY_LABEL = r"Penalty $\lambda$"
+MOST_MARKED_POINTS = 30
+
+
+def draw_bias_curve(table: Table, title: str = "") -> Figure:
+    """`table` has the columns lam, naive and zprior."""
+    drawable = [row for row in table if 0 < float(row["lam"]) < np.inf]
+    if not drawable:
+        raise InputError("a plot needs a penalty between 0 and infinity")
+    drawable.sort(key=lambda row: float(row["lam"]))
+    figure = Figure(figsize=(5.5, 3.8))
+    axes = figure.subplots()
+    axes.set(xscale="log", xlabel=PENALTY_LABEL, ylabel="Bias")
+    axes.set_title(title, parse_math=False)
+    lam, naive, zprior = (column(drawable, name) for name in ("lam", "naive", "zprior"))
+    plot_biases(axes, lam, naive, zprior, marker="." if len(lam) <= MOST_MARKED_POINTS else "")
+    figure.legend(loc="outside lower center", ncols=2)
+    return figure
+
+
+def plot_biases(axes: Axes, lam: Floats, naive: Floats, zprior: Floats, **line: Any) -> None:
+    axes.axhline(0, color="0.4", linewidth=0.6)
+    axes.plot(lam, naive, "--", color=COLOURS["naive"], label="Naive", **line)
+    axes.plot(lam, zprior, "-", color=COLOURS["zprior"], label="Direct (Z-prior)", **line)
+    _crop_divergence(axes, lam, naive, zprior)
+
+
+def _crop_divergence(axes: Axes, lam: Floats, naive: Floats, zprior: Floats) -> None:
+    """The naive bias is bounded, so it sets the scale, and a note says where the other goes."""
+    reach = 1.25 * np.abs(naive).max()
+    furthest = np.abs(zprior).argmax()
+    if not 0 < reach < abs(zprior[furthest]):
+        return
+    visible = np.clip(np.concatenate([naive, zprior, [0]]), -reach, reach)
+    margin = 0.04 * np.ptp(visible)
+    axes.set_ylim(visible.min() - margin, visible.max() + margin)
+    axes.text(
+        0.98,
+        0.04 if zprior[furthest] < 0 else 0.9,
+        f"{zprior[furthest]:.3g} at λ = {lam[furthest]:.3g}".replace("-", "−"),
+        transform=axes.transAxes,
+        horizontalalignment="right",
+        fontsize=7.5,
+        color="#9A6A00",
+    )

@@ -1,0 +1,42 @@
+"""The paper's figures by name. Each is a study, which computes a table, and its drawing."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from rmt.checks import one_of
+from rmt.figures.identity_bias import draw_estimated_penalties, draw_simulated_bias
+from rmt.figures.latent_factor import draw_latent_factor
+from rmt.figures.rendering import render
+from rmt.output import Table, as_csv
+from rmt.verification.studies.identity_bias import estimated_penalties, simulated_bias
+from rmt.verification.studies.latent_factor import latent_factor_curves
+
+
+@dataclass(frozen=True)
+class PaperFigure:
+    study: Callable[..., Table]
+    draw: Callable[[Table], Figure]
+
+    @property
+    def settings(self) -> list[str]:
+        return list(inspect.signature(self.study).parameters)
+
+
+FIGURES = {
+    "1": PaperFigure(estimated_penalties, draw_estimated_penalties),
+    "5": PaperFigure(latent_factor_curves, draw_latent_factor),
+    "s1": PaperFigure(simulated_bias, draw_simulated_bias),
+}
+
+
+def figure_files(name: str, **settings: Any) -> dict[str, bytes]:
+    """The PNG, PDF and CSV of one figure, by file name."""
+    figure = FIGURES[one_of("figure", name, FIGURES)]
+    table = figure.study(**settings)
+    png, pdf = render(lambda: figure.draw(table), [".png", ".pdf"])
+    stem = f"figure{name}"
+    return {f"{stem}.png": png, f"{stem}.pdf": pdf, f"{stem}.csv": as_csv(table).encode()}

@@ -1,0 +1,48 @@
+"""Figure 1 and supplementary Figure 1: a panel for each η and ratio."""
+
+from collections.abc import Callable
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from rmt.figures.bias_curve import COLOURS, PENALTY_LABEL, plot_biases
+from rmt.figures.selection import column, distinct, where
+from rmt.output import Table
+
+
+def draw_estimated_penalties(table: Table) -> Figure:
+    def mark(axes: Axes, points: Table, colour: str) -> None:
+        lam, bias = column(points, "lam"), column(points, "bias")
+        axes.plot(lam, bias, "o", color=colour, markeredgecolor="black", markersize=5.5)
+
+    return _panels(table, mark, r"$\lambda$ estimated from one data set")
+
+
+def draw_simulated_bias(table: Table) -> Figure:
+    def mark(axes: Axes, points: Table, colour: str) -> None:
+        lam, bias, error = (column(points, name) for name in ("lam", "bias", "standard_error"))
+        axes.errorbar(lam, bias, 2 * error, fmt="o", color=colour, markersize=3, elinewidth=0.9)
+
+    return _panels(table, mark, "Mean of simulated fits ± 2 standard errors")
+
+
+def _panels(table: Table, mark: Callable[[Axes, Table, str], None], mark_label: str) -> Figure:
+    etas, ratios = distinct(table, "eta"), distinct(table, "ratio")
+    figure = Figure(figsize=(max(2.2 * len(ratios), 6.5), 2.1 * len(etas) + 0.6))
+    grid = figure.subplots(len(etas), len(ratios), sharex=True, squeeze=False)
+    for row, eta in zip(grid, etas, strict=True):
+        row[0].set_ylabel("Bias")
+        for axes, ratio in zip(row, ratios, strict=True):
+            panel = where(table, eta=eta, ratio=ratio)
+            naive, zprior = (where(panel, kind="curve", estimator=name) for name in COLOURS)
+            plot_biases(axes, column(naive, "lam"), column(naive, "bias"), column(zprior, "bias"))
+            for name, colour in COLOURS.items():
+                mark(axes, where(panel, kind="point", estimator=name), colour)
+            axes.set_title(rf"$\eta$ = {eta:g},  $r$ = {ratio:g}")
+    for axes in grid[-1]:
+        axes.set_xlabel(PENALTY_LABEL)
+    lines, _ = grid[0, 0].get_legend_handles_labels()
+    point = Line2D([], [], color="0.35", marker="o", markersize=4, linestyle="", label=mark_label)
+    figure.legend(handles=[*lines, point], loc="outside lower center", ncols=3)
+    return figure

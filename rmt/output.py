@@ -1,0 +1,72 @@
+"""Tables as text, and files that appear whole or not at all."""
+
+import csv
+import io
+import json
+import math
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rmt.errors import InputError
+
+# One mapping a row, all with the same keys. None is an empty cell.
+Table = Sequence[Mapping[str, Any]]
+
+
+def readable(value: Any) -> str:
+    """A cell as people read it: floats to six significant digits."""
+    if value is None:
+        return ""
+    return f"{value + 0.0:.6g}" if isinstance(value, float) else str(value)
+
+
+def as_csv(table: Table) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(table[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(table)
+    return text.getvalue()
+
+
+def as_markdown(table: Table) -> str:
+    lines = [list(table[0]), ["---"] * len(table[0])]
+    lines += [[readable(cell).replace("|", r"\|") for cell in row.values()] for row in table]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def as_json(document: Any) -> str:
+    return json.dumps(_quote_infinities(document), indent=2, allow_nan=False) + "\n"
+
+
+def _quote_infinities(value: Any) -> Any:
+    """JSON has no infinity. Python's `float` and JavaScript's `Number` both read "Infinity"."""
+    if isinstance(value, Mapping):
+        return {key: _quote_infinities(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_quote_infinities(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    return value
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Write every file under a temporary name, and rename them only once all are written."""
+    drafts: dict[Path, Path] = {}
+    try:
+        for path, content in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_dir():
+                raise InputError(f"cannot write {path}: it is a folder")
+            draft = path.with_name(f".rmtcalc-{os.getpid()}-{len(drafts)}.part")
+            with draft.open("wb") as file:
+                drafts[path] = draft
+                file.write(content)
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,62 @@
+"""Choose the checks, run them and judge the results."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from rmt.checks import finite_floats, floats, one_of, whole_number
+from rmt.errors import InputError
+from rmt.theory import Law
+from rmt.verification.bias import BIAS_FORMULAS, BiasCheck, Formula
+from rmt.verification.bias_grid import bias_grid
+from rmt.verification.report import Check, Report, judge
+from rmt.verification.seeds import independent_seeds
+
+# With fewer replicates, a mean is too far from normal for the stated false-alarm rate.
+LEAST_REPS = 50
+MAX_PENALTIES = 200
+
+
+def verify(
+    law: Law | None = None,
+    lam: Any = (0.1, 1, 5),
+    eta: Any = 1,
+    omega: Any = 1,
+    *,
+    lam_treatment: Any = None,
+    formulas: Mapping[str, Formula] | None = None,
+    reps: int = 200,
+    seed: int = 0,
+    false_alarm_rate: float = 0.001,
+    progress: Callable[[Sequence[Check]], Iterable[Check]] = iter,
+) -> Report:
+    """Compare the bias formulas with simulated ridge fits, on `law` or on the standard grid.
+
+    `formulas` maps "naive" or "zprior" to a function of your own to check instead, with the
+    arguments of `naive_bias` or `zprior_bias`. `progress` wraps the list of checks, as tqdm does.
+    """
+    if not 0 < _one_float("false_alarm_rate", false_alarm_rate) < 1:
+        raise InputError(f"false_alarm_rate must be between 0 and 1, not {false_alarm_rate}")
+    formulas = BIAS_FORMULAS if formulas is None else formulas
+    if not formulas:
+        raise InputError("formulas must hold at least one formula")
+    for name in formulas:
+        one_of("a key of formulas", name, BIAS_FORMULAS)
+    lam = floats("lam", lam).ravel()
+    if not 1 <= len(lam) <= MAX_PENALTIES:
+        raise InputError(f"a check takes from 1 to {MAX_PENALTIES} penalties, not {len(lam)}")
+    model = BiasCheck(
+        formulas,
+        lam,
+        _one_float("eta", eta),
+        _one_float("omega", omega),
+        None if lam_treatment is None else _one_float("lam_treatment", lam_treatment),
+        whole_number("reps", reps, LEAST_REPS),
+    )
+    checks = bias_grid(model) if law is None else model.on_law(law)
+    seeds = iter(independent_seeds(seed, len(checks)))
+    comparisons = [item for check in progress(checks) for item in check(next(seeds))]
+    return judge(comparisons, float(false_alarm_rate))
+
+
+def _one_float(name: str, value: Any) -> float:
+    return float(finite_floats(name, value, ndim=0))

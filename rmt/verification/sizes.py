@@ -1,0 +1,88 @@
+"""Two sample sizes with exactly the same law, as large as is cheap."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from rmt.checks import floats
+from rmt.errors import InputError
+from rmt.theory import Empirical, Law, SampleCovariance
+from rmt.verification.extrapolation import GROWTH
+
+# √(NP) of the smaller sample, by the way it is simulated.
+LINEAR_TIME_SIZE = 2000
+FIXED_SPECTRUM_SIZE = 8000
+DECOMPOSITION_SIZE = 100
+
+LEAST_SIDE = 20
+# Within the number that the simulation handles in linear time.
+MOST_SPIKES = 40
+RATIO_LIMIT = 1000
+
+
+@dataclass(frozen=True)
+class Sample:
+    law: Law
+    n: int
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """Samples of size N and GROWTH · N that approach `limit`."""
+
+    limit: Law
+    small: Sample
+    large: Sample
+    rounded: bool = False
+
+    @classmethod
+    def of(cls, law: Law, n: int) -> "Ladder":
+        return cls(law, Sample(law, n), Sample(law, GROWTH * n))
+
+
+def ladder_for(law: Law) -> Ladder:
+    """Every eigenvalue keeps its share as N grows, so a few factors become many."""
+    if not 1 / RATIO_LIMIT <= float(law.ratio) <= RATIO_LIMIT:
+        raise InputError(f"a check needs a ratio from 1/{RATIO_LIMIT} to {RATIO_LIMIT}")
+    return _repeated_spectrum(law) if isinstance(law, Empirical) else _repeated_population(law)
+
+
+def _repeated_spectrum(law: Empirical) -> Ladder:
+    copies = math.ceil(_rows(FIXED_SPECTRUM_SIZE, float(law.ratio)) / law.n)
+
+    def repeated(times: int) -> Sample:
+        return Sample(Empirical(np.tile(law.eigenvalues, times), times * law.n), times * law.n)
+
+    return Ladder(law, repeated(copies), repeated(GROWTH * copies))
+
+
+def _repeated_population(law: Any) -> Ladder:
+    ratio, population = float(law.ratio), floats("population", law.population)
+    weights = floats("weights", law.weights)
+    columns_per_row = ratio * weights / weights.sum()
+    bulk = population.min(where=population > 0, initial=np.inf)
+    spikes_per_row = columns_per_row[population > bulk].sum()
+    n = _rows(LINEAR_TIME_SIZE, ratio)
+    if GROWTH * n * spikes_per_row > MOST_SPIKES:
+        few_spikes = math.floor(MOST_SPIKES / (GROWTH * spikes_per_row) + 1e-9)
+        n = max(few_spikes, _rows(DECOMPOSITION_SIZE, ratio))
+
+    whole_sizes = np.arange(1, n + 1)
+    for share in np.unique(columns_per_row):
+        columns = share * whole_sizes
+        whole_sizes = whole_sizes[np.isclose(columns, columns.round(), rtol=1e-12, atol=0)]
+    same_law = SampleCovariance(law.ratio, law.population, law.weights)
+    if whole_sizes.size:
+        n = int(whole_sizes[-1])
+        return Ladder(law, Sample(same_law, n), Sample(same_law, GROWTH * n))
+
+    design: Any = same_law.design(n)
+    realised = SampleCovariance(Fraction(design.p, n), design.variances)
+    return Ladder(realised, Sample(realised, n), Sample(realised, GROWTH * n), rounded=True)
+
+
+def _rows(size: int, ratio: float) -> int:
+    return math.ceil(max(size / math.sqrt(ratio), LEAST_SIDE / min(ratio, 1)))

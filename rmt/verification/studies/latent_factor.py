@@ -1,0 +1,37 @@
+"""v(−λ) and the naive bias under latent factors: the numbers of Linero's Figure 5."""
+
+import math
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from rmt.output import Table
+from rmt.theory import LatentFactor, naive_bias
+from rmt.verification.studies.grids import curve_penalties, levels
+
+PENALTIES = np.geomspace(0.01, 10, 61)
+
+
+def latent_factor_curves(
+    ratios: Any = (0.5, 1, 2),
+    noise_sds: Any = (1, 0.5, 0.25, 0.05),
+    lam: Any = PENALTIES,
+    eta: Any = 1,
+    omega: Any = 1,
+    factors: int = 5,
+    n: int = 200,
+) -> Table:
+    """Each quantity with the spikes kept at size `n`, and in the limit, which forgets them."""
+    lam = curve_penalties(lam)
+    table = []
+    for ratio, noise_sd in product(levels("ratios", ratios), levels("noise_sds", noise_sds)):
+        columns = {"lam": lam}
+        for suffix, size in (("", n), ("_limit", math.inf)):
+            law = LatentFactor(ratio, noise_sd, factors, size)
+            columns[f"v{suffix}"] = law.companion().stieltjes(-lam)
+            columns[f"bias{suffix}"] = naive_bias(law, lam, eta, omega)
+        setting = {"ratio": ratio, "noise_sd": noise_sd, "n": n}
+        for values in np.column_stack(list(columns.values())).tolist():
+            table.append(setting | dict(zip(columns, values, strict=True)))
+    return table

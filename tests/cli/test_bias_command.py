@@ -1,0 +1,130 @@
+import csv
+import io
+from pathlib import Path
+
+import mpmath
+import numpy as np
+import pytest
+
+from rmt.theory import Empirical, LatentFactor, MarchenkoPastur, SampleCovariance, naive_bias
+
+X = np.array([[1.5, 2.25], [3.5, -4.75], [0.5, 1], [2, 0]])
+
+
+@pytest.fixture
+def files(rmtcalc):
+    np.save("x.npy", X)
+    np.savetxt("x.txt", X, header="a comment")
+    np.savetxt("x.csv", X, delimiter=",", newline="\r\n", encoding="utf-8-sig")
+    np.savetxt("list.txt", [1, 3, 10])
+
+
+def test_every_format_gives_the_same_numbers(rmtcalc, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "10")
+    line = "bias --ratio 2 --eta 0.4 --lam 1"
+    expected = {"lam": 1, "naive": 0.7795187907885, "zprior": 0.2955236482563}
+    (row,) = csv.DictReader(io.StringIO(rmtcalc(f"{line} --format csv").out))
+    assert {name: float(cell) for name, cell in row.items()} == pytest.approx(expected, rel=1e-12)
+    assert rmtcalc(f"{line} --format json").rows == [pytest.approx(expected, rel=1e-12)]
+    assert rmtcalc(line).out.split() == [*expected, "1", "0.779519", "0.295524"]
+
+
+@pytest.mark.parametrize(
+    ("options", "law"),
+    [
+        ("--ratio 1/3 --scale 2", MarchenkoPastur(1 / 3, 2)),
+        ("--ratio 2 --population 1,3 --weights 3/4,1/4", SampleCovariance(2, [1, 1, 1, 3])),
+        ("--ratio 2 --population-file list.txt", SampleCovariance(2, [1, 3, 10])),
+        ("--ratio 2 --noise-sd 0.5", MarchenkoPastur(2, 0.25)),
+        ("--ratio 2 --noise-sd 0.5 --factors 3 --n 50", LatentFactor(2, 0.5, 3, 50)),
+        ("--ratio 0.5 --noise-sd 1 --loadings x.txt", LatentFactor(0.5, 1, 2, 8, X)),
+        ("--eigenvalues list.txt --n 5", Empirical([1, 3, 10], 5)),
+        *((f"--data x.{suffix}", Empirical.from_data(X)) for suffix in ("npy", "txt", "csv")),
+    ],
+)
+@pytest.mark.parametrize("digits", ["", "--digits 20"])
+def test_options_pick_the_law(rmtcalc, files, options, law, digits):
+    (row,) = rmtcalc(f"bias {options} {digits} --eta 2 --omega -3 --lam 0.5 --format json").rows
+    assert float(row["naive"]) == pytest.approx(naive_bias(law, 0.5, 2, -3), rel=1e-12)
+
+
+def test_infinities_are_valid_json(rmtcalc):
+    zero, infinite = rmtcalc("bias --ratio 2 --eta 1 --lam 0,inf --format json").rows
+    assert (zero["zprior"], infinite["lam"]) == ("-Infinity", "Infinity")
+
+
+def test_a_range_is_even_in_the_logarithm(rmtcalc):
+    rows = rmtcalc("bias --ratio 2 --eta 1 --lam 0.01:10:4 --format json").rows
+    assert [row["lam"] for row in rows] == [0.01, 0.1, 1, 10]
+
+
+def test_a_treatment_penalty_of_eta_removes_the_zprior_bias(rmtcalc):
+    (row,) = rmtcalc("bias --ratio 2 --eta 0.4 --lam 5 --lam-treatment 0.4 --format json").rows
+    assert row["zprior"] == pytest.approx(0, abs=1e-15)
+
+
+def test_digits_treat_decimals_as_exact(rmtcalc):
+    (row,) = rmtcalc("bias --ratio 0.3 --eta 1/3 --lam 0.1 --digits 50 --format json").rows
+    with mpmath.workdps(80):
+        r, eta, lam = mpmath.mpf(3) / 10, mpmath.mpf(1) / 3, mpmath.mpf(1) / 10
+        v = max(mpmath.polyroots([lam, lam + r - 1, -1]))
+        assert row["naive"] == mpmath.nstr((1 - lam * v) / (1 - (lam - eta) * v), 50)
+
+
+def test_plot_leaves_out_the_ends_of_the_penalty_axis(rmtcalc):
+    outcome = rmtcalc("bias --ratio 2 --eta 1 --lam 0,0.1,2,inf --digits 20 --plot new/a.png")
+    assert (outcome.code, outcome.out.count("\n")) == (0, 5)
+    assert Path("new/a.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("", "choose a law"),
+        ("--ratio -1", "ratio"),
+        ("--ratio nan", "--ratio"),
+        ("--ratio 0,5", "--ratio"),
+        ("--ratio 1/0", "--ratio"),
+        ("--ratio 1e999999999", "--ratio"),
+        ("--ratio 1e-400", "--ratio"),
+        ("--ratio 2**3", "--ratio"),
+        ("--ratio 2 --lam 1,,2", "--lam"),
+        ("--ratio 2 --lam -1", "lam"),
+        ("--ratio 2 --lam 0:1:5", "FIRST:LAST:COUNT"),
+        ("--ratio 2 --lam 1:2:1e9", "100,000"),
+        ("--ratio 2 --lam 1:2:6000", "--format"),
+        ("--ratio 2 --digits 100000", "--digits"),
+        ("--ratio 2 --n 100", "--n does not apply"),
+        ("--ratio 2 --noise-sd 1 --population 1,2", "--population does not apply"),
+        ("--population 1,2", "needs --ratio"),
+        ("--eigenvalues list.txt", "needs --n"),
+        ("--data missing.csv", "missing.csv"),
+        ("--ratio 2 --plot a.doc", ".png"),
+        ("--ratio 2 --lam 0 --plot a.png", "a plot needs"),
+        ("--ratio 2 --plot x.csv/a.png", "cannot write"),
+    ],
+)
+def test_bad_options_get_one_line(rmtcalc, files, options, cause):
+    assert rmtcalc(f"bias --eta 1 {options}").is_refusal(cause)
+
+
+@pytest.mark.parametrize(
+    ("option", "name", "content", "cause"),
+    [
+        ("--data", "a.csv", b"y;x\n1,5;2,25\n3,5;4,75\n", "no header"),
+        ("--data", "a.csv", b"1,5;2,25\n3,5;4,75\n", "decimal points"),
+        ("--data", "a.txt", b"1,5 2,25\n3,5 4,75\n", "decimal points"),
+        ("--data", "a.csv", b"0,1,2\n4,5,7\n1,2,2\n", "header"),
+        ("--data", "a.csv", b"1,2\n#N/A,3\n4,5\n", "#N/A"),
+        ("--data", "a.csv", b"1,2\n3\n", "columns"),
+        ("--data", "a.csv", b"1,2\nnan,3\n", "finite"),
+        ("--data", "a.csv", b"", "no numbers"),
+        ("--data", "a.csv", "1,2\n3,4\n".encode("utf-16"), "UTF-8"),
+        ("--data", "a.npy", b"1 2\n3 4\n", "not a .npy"),
+        ("--n 5 --eigenvalues", "a.csv", b"1,5\n2,25\n", "one number a line"),
+        ("--n 5 --eigenvalues", "a.csv", b"1,5\n", "one number a line"),
+    ],
+)
+def test_an_ambiguous_file_is_refused(rmtcalc, option, name, content, cause):
+    Path(name).write_bytes(content)
+    assert rmtcalc(f"bias --eta 1 {option} {name}").is_refusal(cause)
