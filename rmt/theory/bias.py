@@ -1,0 +1,93 @@
+"""The asymptotic biases of Linero's Theorem 1 and section 4.1; theory/bias.md derives these forms."""
+
+from typing import Any
+
+from rmt.errors import InputError
+from rmt.theory.arithmetic import Arithmetic, Number
+from rmt.theory.domains import FINITE, PENALTY, POSITIVE
+from rmt.theory.gram_law import GramLaw
+from rmt.theory.spectrum import Spectrum
+
+
+def naive_bias(law: GramLaw, lam: Number, eta: Number, omega: Number = 1) -> Number:
+    """Bias of the treatment's coefficient in a ridge fit with penalty Nλ‖β‖².
+
+    `law` is the spectrum of XᵀX/N, `eta` is ratio/τ², and `omega` is the strength of confounding.
+    λ may be 0 or infinite, and the three arguments broadcast.
+    """
+    ops = regression_arithmetic(law, lam, eta, omega)
+    spectrum = law._regression_spectrum(ops)
+
+    def formula(lam: Number, eta: Number, omega: Number) -> Number:
+        return omega * _naive_share(spectrum, lam, eta)
+
+    return ops.run(formula, *_checked(ops, lam, eta, omega))
+
+
+def zprior_bias(
+    law: GramLaw, lam: Number, eta: Number, omega: Number = 1, lam_treatment: Number = None
+) -> Number:
+    """Bias of the ridge fit that adds the fitted treatment as an unpenalised covariate.
+
+    The treatment is fitted with the penalty `lam_treatment`, or `lam` if that is None. The bias
+    vanishes when that penalty is `eta`. It is infinite when that penalty is 0 and X has more
+    independent columns than rows.
+    """
+    ops = regression_arithmetic(law, lam, eta, omega, lam_treatment)
+    spectrum = law._regression_spectrum(ops)
+    spectrum.require_identified()
+
+    def formula(lam: Number, eta: Number, omega: Number, mu: Number = None) -> Number:
+        mu = lam if mu is None else mu
+        return ops.where(
+            omega == 0, lambda: 0, lambda: omega * _zprior_share(spectrum, lam, mu, eta)
+        )
+
+    arguments = _checked(ops, lam, eta, omega)
+    if lam_treatment is not None:
+        arguments.append(ops.argument("lam_treatment", lam_treatment, PENALTY))
+    return ops.run(formula, *arguments)
+
+
+def regression_arithmetic(law: Any, *arguments: Number) -> Arithmetic:
+    if not isinstance(law, GramLaw):
+        raise InputError(f"law must be the spectrum of XᵀX/N, such as MarchenkoPastur, not {law!r}")
+    return law._arithmetic(*arguments)
+
+
+def _checked(ops: Arithmetic, lam: Number, eta: Number, omega: Number) -> list[Number]:
+    return [
+        ops.argument("lam", lam, PENALTY),
+        ops.argument("eta", eta, POSITIVE),
+        ops.argument("omega", omega, FINITE),
+    ]
+
+
+def _naive_share(spectrum: Spectrum, lam: Number, eta: Number) -> Number:
+    def regular() -> Number:
+        mean = spectrum.tilted_mean(lam)
+        return mean / (mean + eta)
+
+    return spectrum.ops.where((lam == 0) & spectrum.reaches_zero, lambda: 0, regular)
+
+
+def _zprior_share(spectrum: Spectrum, lam: Number, mu: Number, eta: Number) -> Number:
+    ops = spectrum.ops
+
+    def regular() -> Number:
+        total, product = spectrum.tilted_nodes(lam, mu)
+        mismatch = ops.where(mu == ops.inf, lambda: 1, lambda: (mu - eta) / mu)
+        return mismatch * product / (product + eta * (total + eta))
+
+    def unpenalised_treatment() -> Number:
+        return ops.where(
+            spectrum.has_hard_edge,
+            lambda: -_naive_share(spectrum, lam, eta),
+            lambda: ops.where(spectrum.reaches_zero, lambda: 0, lambda: -ops.inf),
+        )
+
+    return ops.where(
+        mu == 0,
+        unpenalised_treatment,
+        lambda: ops.where((lam == 0) & spectrum.reaches_zero, lambda: 0, regular),
+    )

@@ -1,0 +1,60 @@
+"""The type of the arguments chooses the arithmetic."""
+
+from typing import Any
+
+import numpy as np
+
+from rmt.checks import whole_number
+from rmt.errors import InputError
+from rmt.theory.arithmetic import Arithmetic, Kind, is_number, kind_of
+from rmt.theory.domains import SCALE, SIZE, Domain
+from rmt.theory.exact import ExactArithmetic
+from rmt.theory.floats import FLOATS
+from rmt.theory.precise import PreciseArithmetic
+
+MOST_EIGENVALUES = 10**7
+
+
+def arithmetic_for(*values: Any, least: Kind = Kind.FLOAT) -> Arithmetic:
+    for value in values:
+        if type(value) is not float and (kind := kind_of(value)) > least:
+            least = kind
+    if not least:
+        return FLOATS
+    return PreciseArithmetic() if least == Kind.MPMATH else ExactArithmetic()
+
+
+def check_parameter(name: str, value: Any, domain: Domain) -> None:
+    """A law's parameter is one number of any kind, and numerical ones must suit float64 too."""
+    if not is_number(value):
+        raise InputError(f"{name} must be one number, not {value!r}")
+    ops = arithmetic_for(value)
+    ops.argument(name, value, domain)
+    if ops.kind == Kind.MPMATH:
+        FLOATS.argument(name, float(value), domain)
+
+
+def parameter_list(name: str, values: Any, domain: Domain) -> Any:
+    """A checked, read-only copy: float64, or objects where the numbers are more than floats."""
+    try:
+        array = np.array(values)
+    except ValueError:
+        raise InputError(f"{name} must be a list of numbers") from None
+    if array.ndim != 1 or not array.size:
+        shape = "empty" if array.ndim == 1 else f"of shape {array.shape}"
+        raise InputError(f"{name} must be a list of one or more numbers, but it is {shape}")
+    if array.dtype == object:
+        for value in array:
+            check_parameter(name, value, domain)
+    else:
+        array = FLOATS.argument(name, array, domain)
+    array.flags.writeable = False
+    return array
+
+
+def eigenvalue_list(name: str, values: Any) -> Any:
+    eigenvalues = parameter_list(name, values, SIZE)
+    whole_number(f"the length of {name}", len(eigenvalues), most=MOST_EIGENVALUES)
+    if kind_of(eigenvalues) != Kind.SYMPY:
+        check_parameter(f"the largest value in {name}", eigenvalues.max(), SCALE)
+    return eigenvalues

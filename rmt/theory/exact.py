@@ -1,0 +1,122 @@
+"""sympy arithmetic: the same formulas as exact expressions."""
+
+import sys
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from rmt.theory.arithmetic import Elementwise, Kind, Lazy, Number
+from rmt.theory.domains import Domain
+
+# Factoring a longer expression takes seconds, and the result would not fit a page.
+_MOST_STEPS_TO_FACTOR = 400
+
+
+class ExactArithmetic(Elementwise):
+    kind = key = Kind.SYMPY
+    epsilon = 0
+
+    def __init__(self) -> None:
+        self.sympy = sympy = sys.modules["sympy"]
+        self.pi, self.inf = sympy.pi, sympy.oo
+        self.sqrt, self.log, self.atan2 = sympy.sqrt, sympy.log, sympy.atan2
+        self.clip = lambda value, low, high: sympy.Min(sympy.Max(value, low), high)
+        self._held: dict[Number, Number] = {}
+
+    def number(self, value: Any) -> Number:
+        """A float is read as the decimal that it prints as: 0.1 is 1/10."""
+        sympy = self.sympy
+        if isinstance(value, sympy.Basic):
+            return value
+        if isinstance(value, complex) or hasattr(value, "_mpc_"):
+            return self.number(value.real) + sympy.I * self.number(value.imag)
+        if not abs(value) < np.inf:
+            return sympy.Float(float(value))
+        is_float = isinstance(value, float | np.floating)
+        fraction = Fraction(str(value)) if is_float else super().exactly(value)
+        return sympy.Rational(fraction.numerator, fraction.denominator)
+
+    exactly = number
+
+    def _checked(self, name: str, value: Any, domain: Domain) -> Number:
+        """Refuse what is known to be outside the domain; a plain symbol is taken to be inside."""
+        number = self.number(value)
+        if not isinstance(number, self.sympy.Expr) or number.has(self.sympy.nan, self.sympy.zoo):
+            raise domain.refuse(name, value)
+        is_complex = number.is_extended_real is False and not domain.allows_complex
+        if is_complex or domain.holds(number) is self.sympy.false:
+            raise domain.refuse(name, value)
+        return number
+
+    def where(self, condition: Any, then: Lazy, otherwise: Lazy) -> Number:
+        if condition in (True, False):
+            return then() if condition else otherwise()
+        return self.sympy.Piecewise((then(), condition), (otherwise(), True))
+
+    def by_sign(self, value: Number, if_positive: Lazy, if_negative: Lazy) -> Number:
+        # The second spelling is the textbook's, but it has no value at the ends of λ's range.
+        spelled = if_negative()
+        return if_positive() if spelled in (0, self.sympy.nan) else spelled
+
+    def is_zero(self, value: Number) -> Any:
+        return self.sympy.Eq(value, 0)
+
+    def least(self, values: list[Number]) -> Number:
+        return self.sympy.Min(*values)
+
+    def probability(self, value: Number) -> Number:
+        return value
+
+    def integral(self, integrand: Callable[[Number], Number], low: Number, high: Number) -> Number:
+        x = self.sympy.Dummy("x", real=True)
+        return self.sympy.Integral(integrand(x), (x, low, high))
+
+    def is_between(self, z: Number, low: Number, high: Number) -> Any:
+        return bool((z - low).is_nonnegative and (high - z).is_nonnegative)
+
+    def hold(self, value: Number) -> Number:
+        if value.is_Rational or value.is_infinite:
+            return value
+        return self._held.setdefault(value, self.sympy.Dummy("v"))
+
+    def _run_one(self, formula: Callable[..., Number], *arguments: Number) -> Number:
+        result = self.number(formula(*arguments))
+        if _steps(result) <= _MOST_STEPS_TO_FACTOR:
+            result = self._compact(result)
+        values = {symbol: value for value, symbol in self._held.items()}
+        return _substitute(result, values)
+
+    def _compact(self, expression: Number) -> Number:
+        """Factor, then write each long factor in powers of the symbol that makes it shortest."""
+        sympy = self.sympy
+        if expression.has(sympy.Piecewise):
+            return sympy.piecewise_fold(expression)
+        if expression.is_Atom or expression.is_infinite or expression.atoms(sympy.Function):
+            return expression
+
+        def shortest(factor: Number) -> Number:
+            base, power = factor.as_base_exp()
+            symbols = sympy.ordered(base.free_symbols) if base.is_Add else []
+            spellings = [sympy.collect(base, symbol, sympy.factor) for symbol in symbols]
+            return min([base, *spellings], key=sympy.count_ops) ** power
+
+        return sympy.Mul(*map(shortest, sympy.Mul.make_args(sympy.factor(expression))))
+
+
+def _steps(expression: Number) -> int:
+    """The number of distinct subexpressions."""
+    seen, pending = set(), [expression]
+    while pending:
+        if (node := pending.pop()) not in seen:
+            seen.add(node)
+            pending.extend(node.args)
+    return len(seen)
+
+
+def _substitute(expression: Number, values: dict[Number, Number]) -> Number:
+    """Like `xreplace`, but a shared subexpression is visited once. Extends `values`."""
+    if expression.args and expression not in values:
+        values[expression] = expression.func(*(_substitute(a, values) for a in expression.args))
+    return values.get(expression, expression)

@@ -1,0 +1,132 @@
+"""The limiting spectrum of a sample covariance, through its effective penalty κ = 1/v(−λ).
+
+κ solves Silverstein's equation λ/κ = 1 − Σ m s/(s + κ), where the population's positive
+eigenvalues s carry masses m = ratio · H. Everything else is rational in κ.
+"""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import Any
+
+from rmt.theory.arithmetic import Arithmetic, Kind, Number
+from rmt.theory.expansions import Expansion, moment_series
+from rmt.theory.masses import Masses
+from rmt.theory.population import Population
+from rmt.theory.spectrum import Spectrum
+
+# The biases' sums are products of at most this many factors s, s/(s + κ) or 1/(s + κ).
+BIAS_DEGREE = 3
+
+
+class LimitSpectrum(Spectrum):
+    def __init__(self, ops: Arithmetic, population: Population) -> None:
+        self.ops, self.population = ops, population
+        self.masses = population.masses
+        self.ratio = ops.number(population.ratio)
+        self.spare_rows = ops.number(population.spare_rows(0))
+        self.null_mass = ops.number(population.null_mass)
+        self._compressed: dict[int, Masses] = {}
+
+    @abstractmethod
+    def effective_penalty(self, lam: Number) -> Number:
+        """κ for 0 ≤ λ ≤ ∞."""
+
+    @abstractmethod
+    def continued_penalty(self, lam: Number) -> Number:
+        """κ wherever −λ is off the support."""
+
+    @cached_property
+    def spare_columns(self) -> Number:
+        spare = self.spare_rows
+        return self.null_mass + self.ops.where(spare < 0, lambda: -spare, lambda: 0)
+
+    @cached_property
+    def has_hard_edge(self) -> Any:
+        return self.ops.is_zero(self.spare_rows)
+
+    def compressed(self, degree: int) -> Masses:
+        if degree not in self._compressed:
+            self._compressed[degree] = self.masses.compressed(degree)
+        return self._compressed[degree]
+
+    def _held(self, kappa: Number) -> Number:
+        return 1 / self.ops.hold(1 / kappa) if self.ops.kind == Kind.SYMPY and kappa else kappa
+
+    def _tau(self, lam: Number, kappa: Number) -> Number:
+        """τ = λ/κ, with its limits."""
+        ops = self.ops
+        if ops.kind == Kind.SYMPY:  # free of λ, so that results are rational in v alone
+            s = self.masses.against(kappa)
+            return 1 - self.masses.total(s / (s + kappa))
+        return ops.where(
+            (kappa == 0) | (kappa == ops.inf),
+            lambda: ops.where(kappa == 0, lambda: self.spare_rows, lambda: 1),
+            lambda: lam / kappa,
+        )
+
+    def resolvent(self, lam: Number, power: int, companion: bool) -> Number:
+        def formula(lam: Number, kappa: Number) -> Number:
+            kappa = self._held(kappa)
+            is_plain = self.ops.kind == Kind.SYMPY and power == 1 and lam != 0
+            tau = lam / kappa if is_plain else self._tau(lam, kappa)
+            expansion = Expansion(self.masses, kappa, tau)
+            if companion:
+                return expansion.companion_resolvent(power)
+            value = expansion.resolvent(power)
+            return value + self.null_mass / lam**power if self.null_mass != 0 else value
+
+        return self.ops.blockwise(formula, self.masses.size, lam, self.continued_penalty(lam))
+
+    def psi(self, j: int, k: int, lam: Number) -> Number:
+        masses = self.compressed(max(j, k, BIAS_DEGREE))
+
+        def formula(lam: Number) -> Number:
+            kappa = self._held(self.effective_penalty(lam))
+            return Expansion(masses, kappa, self._tau(lam, kappa)).psi(j, k)
+
+        return self.ops.blockwise(formula, masses.size, lam)
+
+    def moment(self, k: int) -> Number:
+        return moment_series(self.masses, self.masses.against(0), k + 1)[0][-1]
+
+    def variance(self, companion: bool) -> Number:
+        s, total = self.masses.against(0), self.masses.total
+        if companion:
+            return total(s * s)
+        mean = total(s) / self.ratio
+        spread = total((s - mean) ** 2) + self.null_mass * mean**2
+        return spread / self.ratio + self.ratio * mean**2
+
+    def tilted_mean(self, lam: Number) -> Number:
+        masses = self.compressed(BIAS_DEGREE)
+
+        def formula(lam: Number) -> Number:
+            s = masses.against(lam)
+            return masses.total(s / (1 + s / self._held(self.effective_penalty(lam))))
+
+        return self.ops.blockwise(formula, masses.size, lam)
+
+    def tilted_nodes(self, lam: Number, mu: Number) -> tuple[Number, Number]:
+        masses = self.compressed(BIAS_DEGREE)
+        total = masses.total
+
+        def formula(lam: Number, mu: Number) -> tuple[Number, Number]:
+            s = masses.against(lam)
+            kappa = self._held(self.effective_penalty(mu))
+            w = 1 / (1 + s / kappa)
+            sw = tilted = s * w
+            if lam is not mu:
+                tilted = s / (1 + s / self._held(self.effective_penalty(lam)))
+            mean, inner = total(tilted), total(sw * w)
+            slope = self._tau(mu, kappa) + inner / kappa
+            tilted = tilted * w
+            heavy = tilted * sw
+            norm = total(heavy)
+            spread = 0
+            if masses.size > 1:
+                centre = total(tilted * s) / total(tilted)
+                deviation = (s - centre) / (1 + centre / kappa)
+                spread = slope * total(tilted * w * deviation * deviation) / norm
+            return mean + inner + slope * total(heavy * s) / norm, mean * (inner + spread)
+
+        return self.ops.blockwise(formula, masses.size, lam, mu)

@@ -1,0 +1,83 @@
+"""Point masses on the positive axis, and smaller sets that integrate like them."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rmt.checks import Floats
+from rmt.theory.arithmetic import Number
+
+_LOG_TOLERANCE = math.log(1e-15)
+# The integrands' poles lie π from the real axis of log s; the error bound is taken this far out.
+_REACH = 2.5
+
+
+class Masses:
+    """Points run down the first axis of an integrand, and its arguments along the second."""
+
+    def __init__(self, points: Any, masses: Any) -> None:
+        self.points, self.masses = points, masses
+        self.size = len(points)
+
+    def against(self, argument: Number) -> Number:
+        """The points, shaped to broadcast against a scalar or a one-dimensional argument."""
+        if self.size == 1:
+            return self.points[0]
+        return self.points[:, None] if isinstance(argument, np.ndarray) else self.points
+
+    def total(self, values: Number) -> Number:
+        return self.masses[0] * values if self.size == 1 else self.masses @ values
+
+    def __getitem__(self, part: slice) -> "Masses":
+        return Masses(self.points[part], self.masses[part])
+
+    def __add__(self, other: "Masses") -> "Masses":
+        return Masses(np.append(self.points, other.points), np.append(self.masses, other.masses))
+
+    def compressed(self, degree: int) -> "Masses":
+        """Gauss rules in log s, one a panel, for sorted float points.
+
+        They keep 15 digits of every sum of products of `degree` factors s, s/(s + κ) and
+        1/(s + κ) with κ ≥ 0. The masses stay positive, so small sums keep their digits too.
+        """
+        if self.points.dtype == object or self.size <= 32:
+            return self
+        logs = np.log(self.points)
+        span = logs[-1] - logs[0]
+        panels = max(math.ceil(span / min(4, 12 / degree)), 1)
+        cuts = np.searchsorted(logs, logs[0] + span * np.arange(1, panels) / panels)
+        bounds = np.unique([0, *cuts, self.size])
+        rules = [self[a:b]._gauss_rule(degree) for a, b in zip(bounds, bounds[1:], strict=False)]
+        return sum(rules[1:], rules[0])
+
+    def _gauss_rule(self, degree: int) -> "Masses":
+        logs = np.log(self.points / self.points[0])
+        half = logs[-1] / 2
+        if half == 0:
+            return Masses(self.points[:1], self.masses.sum(keepdims=True))
+        semi_major = math.hypot(_REACH, half)
+        growth = degree * (semi_major + half - math.log(math.cos(_REACH / 2)))
+        nodes = math.ceil((growth - _LOG_TOLERANCE) / (2 * math.log((_REACH + semi_major) / half)))
+        if self.size <= nodes + 2:
+            return self
+        mass = self.masses.sum()
+        jacobi = _lanczos(logs / half - 1, np.sqrt(self.masses / mass), max(nodes, 3))
+        values, vectors = np.linalg.eigh(jacobi)
+        return Masses(self.points[0] * np.exp(half * (values + 1)), mass * vectors[0] ** 2)
+
+
+def _lanczos(diagonal: Floats, start: Floats, steps: int) -> Floats:
+    basis = np.empty((steps, len(diagonal)))
+    basis[0] = start
+    for step in range(1, steps):
+        known = basis[:step]
+        vector = diagonal * known[-1]
+        vector -= (known @ vector) @ known
+        vector -= (known @ vector) @ known
+        length = math.sqrt(vector @ vector)
+        if length < 1e-13:
+            basis = known
+            break
+        basis[step] = vector / length
+    return (basis * diagonal) @ basis.T

@@ -1,0 +1,52 @@
+"""Quantiles of a law with atoms and bulks, from its cdf."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rmt.checks import Floats
+from rmt.theory.roots import solve_increasing
+
+# The cdf's own rounding error: no search can do better.
+_NOISE = 1e-15
+
+
+def quantiles(
+    q: Floats,
+    knots: Floats,
+    jumps: Floats,
+    levels: Floats,
+    cdf_and_pdf: Callable[[Floats], tuple[Floats, Floats]],
+) -> Floats:
+    """The least x with cdf(x) ≥ q.
+
+    `knots` are the sorted atoms and edges, `jumps` their masses and `levels` the cdf at each.
+    """
+    upper = np.minimum(np.searchsorted(levels, q - _NOISE * q), len(knots) - 1)
+    upper[q == 1] = len(knots) - 1
+    result = knots[upper]
+    inside = np.flatnonzero((q < levels[upper] - jumps[upper]) & (upper > 0) & (q < 1))
+    if not len(inside):
+        return result
+    wanted, upper = q[inside], upper[inside]
+
+    # A table in the angle of each bulk that is hit straightens the square-root edges.
+    hit = np.unique(upper)
+    cells = int(np.clip(len(wanted) // (8 * len(hit)), 4, 1024))
+    shares = np.sin(np.linspace(0, np.pi / 2, cells + 1)) ** 2
+    table = np.outer(knots[hit - 1], shares[::-1]) + np.outer(knots[hit], shares)
+    heights = np.empty_like(table)
+    heights[:, 1:-1] = cdf_and_pdf(table[:, 1:-1].ravel())[0].reshape(len(hit), -1)
+    heights[:, 0], heights[:, -1] = levels[hit - 1], levels[hit] - jumps[hit]
+    points, heights = table.ravel(), np.maximum.accumulate(heights.ravel())
+    cell = np.clip(np.searchsorted(heights, wanted), 1, len(points) - 1)
+    low, high = points[cell - 1], points[cell]
+    share = (wanted - heights[cell - 1]) / (heights[cell] - heights[cell - 1])
+
+    def miss(x: Floats, index: np.ndarray) -> tuple[Floats, Floats]:
+        cdf, pdf = cdf_and_pdf(x)
+        excess = cdf - wanted[index]
+        return np.where(abs(excess) <= _NOISE * cdf, 0, excess), pdf
+
+    result[inside] = solve_increasing(miss, low, high, low + share * (high - low), 1e-13)
+    return result

@@ -1,0 +1,91 @@
+"""Silverstein's equation for a general population, and its root for λ ≥ 0."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rmt.checks import Floats
+from rmt.errors import AccuracyError
+from rmt.theory.arithmetic import Arithmetic, Number
+from rmt.theory.masses import Masses
+from rmt.theory.population import Population
+
+_TABLE_STEP = 0.125
+_MOST_STEPS = 5000
+
+
+@dataclass(frozen=True)
+class Silverstein:
+    """τ(κ) = 1 − Σ m s/(s + κ), so that λ = κ τ(κ).
+
+    τ is small only where the masses of the eigenvalues above κ sum to nearly 1. Cutting the
+    population there, and taking `offset` = 1 − Σ large masses exactly, leaves no cancellation.
+    """
+
+    small: Masses
+    large: Masses
+    offset: Number
+
+    @classmethod
+    def of(cls, population: Population) -> "Silverstein":
+        masses = population.masses
+        tails = np.append(np.cumsum(masses.masses[::-1].astype(float))[::-1], 0)
+        cut = int(np.argmin(np.abs(1 - tails)))
+        return cls(masses[:cut], masses[cut:], population.ops.number(population.spare_rows(cut)))
+
+    def compressed(self, degree: int) -> "Silverstein":
+        return Silverstein(
+            self.small.compressed(degree), self.large.compressed(degree), self.offset
+        )
+
+    @cached_property
+    def masses(self) -> Masses:
+        return self.small + self.large
+
+    @cached_property
+    def _rows(self) -> tuple[Number, Number]:
+        s, m, cut = self.masses.points, self.masses.masses, self.small.size
+        rows = np.array([m * s, m, m * s])
+        rows[0, cut:] = rows[1, :cut] = 0
+        return rows[:2], rows[2]
+
+    def balance(self, kappa: Number) -> tuple[Number, Number]:
+        """τ(κ) and its derivative."""
+        inverse = 1 / (self.masses.against(kappa) + kappa)
+        small, large = self._rows[0] @ inverse
+        inverse *= inverse
+        return self.offset - small + kappa * large, self._rows[1] @ inverse
+
+    @cached_property
+    def _table(self) -> tuple[Floats, Floats]:
+        """λ against κ, from the root at λ = 0 on; past both ends the relation is linear."""
+        s, m = self.masses.points, self.masses.masses
+        spare = abs(self.offset - self.small.masses.sum())
+        # Without spare rows or columns κ falls like √λ, all the way to the least penalty.
+        least = max(
+            s[0] * min(spare / m.sum(), 1) / 100, 1e-20 * min(s[0], math.sqrt(s[0])), 1e-150
+        )
+        kappas = np.exp(np.arange(math.log(least), math.log(100 * (s[-1] + m @ s)), _TABLE_STEP))
+        kappas = np.append(kappas, 1e70)
+        lams = kappas * self.balance(kappas)[0]
+        lams, kappas = np.append(0, lams), np.append(0, kappas)
+        first = np.flatnonzero(lams <= 0)[-1]
+        return lams[first:], kappas[first:]
+
+    def guess(self, lam: Number) -> Number:
+        """κ to about three digits."""
+        return np.interp(lam, *self._table)
+
+    def refine(self, ops: Arithmetic, lam: Number, kappa: Number) -> Number:
+        """Newton's method in v = 1/κ, where the equation is concave: each step squares the error."""
+        tolerance = ops.sqrt(ops.epsilon)
+        for _ in range(_MOST_STEPS):
+            tau, slope = self.balance(kappa)
+            wanted = lam / kappa
+            step = (tau - wanted) / (wanted + kappa * slope)
+            kappa = kappa / (1 + step)
+            if np.all(abs(step) < tolerance):
+                return kappa
+        raise AccuracyError("Silverstein's equation did not converge; rescale the population")

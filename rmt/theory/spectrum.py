@@ -1,0 +1,68 @@
+"""What a law and its companion share: the positive eigenvalues of a Gram matrix."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any
+
+from rmt.theory.arithmetic import Arithmetic, Number
+
+
+class Spectrum(ABC):
+    """The law F of XXᵀ/N and the law G of XᵀX/N, in one arithmetic.
+
+    On the positive axis dF = ratio · dG. Masses and integrals here are those of F.
+    """
+
+    ops: Arithmetic
+    ratio: Number
+    # N − rank and P − rank, over N: F's atom at zero and ratio times G's, where positive.
+    spare_rows: Number
+    spare_columns: Number
+    # Whether the eigenvalues of XXᵀ/N crowd down to zero without an atom there.
+    has_hard_edge: Any = False
+
+    @cached_property
+    def reaches_zero(self) -> Any:
+        """Whether F's support includes zero, so that an unpenalised fit leaves residuals."""
+        return (self.spare_rows > 0) | self.has_hard_edge
+
+    @abstractmethod
+    def resolvent(self, lam: Number, power: int, companion: bool) -> Number:
+        """∫ (x + λ)^−power, atom included, under F or under ratio · G."""
+
+    @abstractmethod
+    def psi(self, j: int, k: int, lam: Number) -> Number:
+        """∫ x^k / (x + λ)^j dF for j, k ≥ 1 and λ > 0."""
+
+    @abstractmethod
+    def moment(self, k: int) -> Number:
+        """∫ x^k dF for k ≥ 1."""
+
+    @abstractmethod
+    def variance(self, companion: bool) -> Number: ...
+
+    @abstractmethod
+    def tilted_mean(self, lam: Number) -> Number:
+        """The mean of x under weights dF / (x + λ)."""
+
+    @abstractmethod
+    def tilted_nodes(self, lam: Number, mu: Number) -> tuple[Number, Number]:
+        """Sum and product of the two Gauss nodes of the weights dF / ((x + λ)(x + μ)²)."""
+
+    def require_identified(self) -> None:  # noqa: B027
+        """Raise unless F has the two or more points that the Z-prior needs."""
+
+    def positive_atoms(self) -> tuple[Any, Any]:
+        """Sorted positions, and masses."""
+        return self.ops.numbers([]), self.ops.numbers([])
+
+    @abstractmethod
+    def bulks(self) -> list[tuple[Number, Number]]: ...
+
+    @abstractmethod
+    def density(self, x: Number, share: Number) -> Number:
+        """F's density, times `share`."""
+
+    @abstractmethod
+    def mass_below(self, x: Number) -> Number:
+        """The integral of the density up to x."""
