@@ -43,7 +43,7 @@ class Basis:
 
         penalised = self.without_unpenalised(self.X)
         if penalised.shape[1] > self.n:
-            penalised = np.linalg.qr(penalised.T, mode="r").T
+            penalised = linalg.qr(penalised.T, mode="r")[0][: self.n].T
         vectors, singular, _ = np.linalg.svd(penalised, full_matrices=False)
         kept = singular > self._rounding * np.linalg.norm(self.X)
         self.vectors = vectors[:, kept]

@@ -17,7 +17,8 @@ import numpy as np
 
 from rmt.checks import Floats
 from rmt.errors import InputError
-from rmt.estimators.kernel import Kernel, Operator
+from rmt.estimators.banded import Operator
+from rmt.estimators.kernel import Kernel
 from rmt.estimators.penalties import Penalties
 
 ESTIMATORS = ("naive", "zprior", "oracle", "debiased")

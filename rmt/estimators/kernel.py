@@ -1,15 +1,11 @@
 """K = XXᵀ/N in a basis where it is banded, with products and solves in O(N)."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
 from rmt.checks import Floats
-from rmt.errors import AccuracyError
-
-Operator = Callable[[Floats], Floats]
+from rmt.estimators.banded import Operator, banded_solver
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,32 +37,14 @@ class Kernel:
 
     def residual_maker(self, lam: Floats) -> Operator:
         """M = λ(K + λ)⁻¹, which takes a vector to its residual from a ridge fit."""
-        diagonal = self.bands[0, :, None] + lam[:, None]
         if len(self.bands) == 1:
-            weights = lam[:, None] / diagonal
+            weights = lam[:, None] / (self.bands[0, :, None] + lam[:, None])
             return lambda vectors: weights * vectors
-        solve = _block_solver(diagonal, self.bands[1:, :, None])
+        solve = banded_solver(self.bands, lam)
 
         def residual(vectors: Floats) -> Floats:
-            scaled = lam[:, None] * vectors
-            return solve(scaled.reshape(-1, diagonal.size).T).T.reshape(scaled.shape)
+            solution = solve(vectors)
+            solution *= lam[:, None]
+            return solution
 
         return residual
-
-
-def _block_solver(diagonal: Floats, lower_bands: Floats) -> Operator:
-    """Factor every matrix at every penalty at once, as the blocks of one banded matrix."""
-    if len(lower_bands) == 1:
-        lower = np.repeat(lower_bands[0], diagonal.shape[1], axis=1).reshape(-1)[:-1]
-        *factor, failed = lapack.dpttrf(diagonal.reshape(-1), lower, True, True)
-        substitute, options = lapack.dpttrs, {}
-    else:
-        packed = np.empty((*diagonal.shape, 1 + len(lower_bands)))
-        packed[..., 0] = diagonal
-        packed[..., 1:] = np.moveaxis(lower_bands, 0, -1)
-        columns = packed.reshape(diagonal.size, -1).T
-        *factor, failed = lapack.dpbtrf(columns, lower=True, overwrite_ab=True)
-        substitute, options = lapack.dpbtrs, {"lower": True}
-    if failed:
-        raise AccuracyError("XXᵀ/N + lam is singular to working precision; use a larger penalty")
-    return lambda sides: substitute(*factor, sides, overwrite_b=True, **options)[0]

@@ -8,29 +8,27 @@ from rmt.estimators.kernel import Kernel
 from rmt.estimators.penalties import Penalties
 from rmt.simulation.model import Model
 from rmt.simulation.results import Replicates, Simulation
-from rmt.simulation.roots import Root
+from rmt.simulation.roots import Root, correlated_normal
 
 # Numbers in each working array: enough to hide Python's overhead, few enough to stay in cache.
-TILE = 12_000
+TILE = 250_000
 
 
 def reduced_replicates(
     model: Model, root: Root, penalties: Penalties, rng: np.random.Generator, count: int
 ) -> Simulation:
-    bands = root.draw(rng, count)
-    rank = bands.shape[-1]
+    bands, treatment_noise, signal = root.draw(rng, count)
     kernel = _kernel(bands)
+    nullity = model.design.n - root.rank
     # A = e + Xφ and Y − γA = ωXφ + (Xb + ε). The last coordinate stands for K's null space.
-    vectors = np.zeros((3, count, rank + 1))
-    treatment_noise, signal, outcome_noise = vectors
-    vectors[1:, :, :rank] = _times_coefficients(bands, rng) / np.sqrt(model.eta)
-    treatment_noise[:, :rank] = rng.standard_normal((count, rank))
-    outcome_noise += rng.standard_normal((count, rank + 1))
-    nullity = model.design.n - rank
+    vectors = np.zeros((3, *kernel.bands.shape[1:]))
+    vectors[:, :, :-1] = treatment_noise, signal, correlated_normal(bands, rng)
+    vectors[1:] /= np.sqrt(model.eta)
+    vectors[2] += rng.standard_normal(vectors[2].shape)
     if nullity:
-        treatment_noise[:, rank] = np.sqrt(rng.chisquare(nullity, count))
+        vectors[0, :, -1] = np.sqrt(rng.chisquare(nullity, count))
 
-    responses = np.stack([model.omega * signal, outcome_noise])
+    responses = np.stack([model.omega * vectors[1], vectors[2]])
     oracle, plug_in = _forms(kernel, penalties.near(kernel.scale), vectors[:2], responses)
 
     def fit(name: str) -> Replicates:
@@ -54,13 +52,6 @@ def _kernel(root: Floats) -> Kernel:
             "kij,kij->ij", root[d:, :, : rank - d], root[: width - d, :, d:]
         )
     return Kernel(bands)
-
-
-def _times_coefficients(root: Floats, rng: np.random.Generator) -> Floats:
-    """Cᵀg for two standard normal vectors g in each replicate."""
-    width, count, rank = root.shape
-    coefficients = rng.standard_normal((2, count, rank + width - 1))
-    return sum(band * coefficients[..., k : k + rank] for k, band in enumerate(root))
 
 
 def _forms(kernel: Kernel, penalties: Penalties, parts: Floats, responses: Floats) -> Floats:

@@ -14,7 +14,7 @@ from rmt.simulation.replication import MOST_REPLICATES, Progress, replicate
 from rmt.simulation.results import Simulation
 from rmt.simulation.roots import root_for
 
-# A block's size depends on the design alone, so that other penalties see the same data sets.
+# Blocks are large enough to share Python's overhead, and small enough to spread over workers.
 BLOCK_ENTRIES = 100_000
 LARGEST_BLOCK = 256
 
@@ -47,7 +47,9 @@ def simulate(
     whole_number("reps × len(lam)", reps * len(penalties), most=MOST_REPLICATES)
     model = Model.checked(law, n, eta, omega, gamma, entries)
 
-    root = root_for(model.design) if (engine, entries) == ("auto", "gaussian") else None
+    root = None
+    if (engine, entries) == ("auto", "gaussian"):
+        root = root_for(model.design, min(penalties.outcome.min(), penalties.treatment.min()))
     if root is None:
         study = partial(literal_replicates, model, penalties)
         size = model.design.n * model.design.p
