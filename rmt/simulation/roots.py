@@ -186,7 +186,7 @@ class DenseRoot(Root):
 
 
 def root_for(design: Design, least_penalty: float) -> Root | None:
-    """The cheapest exact route for Gaussian entries, or None where only drawing X is."""
+    """The cheapest exact route for Gaussian entries, or None where X has to be drawn."""
     root: Root | None
     if isinstance(design, FixedDesign):
         root = FixedRoot(design.eigenvalues)
@@ -218,8 +218,9 @@ def _factor_root(design: RandomDesign, least_penalty: float) -> Root | None:
     if bulk != design.variances.max():
         return None
     if design.loadings is None:
+        if design.factors > MOST_SPIKES:
+            return None
         p = design.p if bulk else min(design.p, design.factors)
-        require_room("drawing the loadings", min(design.p, design.factors) ** 2)
         return SpikedRoot(design.n, p, bulk, np.empty(0), design.factors, design.p)
     singular = svdvals(design.loadings)
     excess = singular[singular > singular[0] * design.p * np.finfo(float).eps] ** 2
