@@ -61,7 +61,8 @@ def _read_text(path: Path) -> np.ndarray:
     try:
         with path.open(encoding="utf-8-sig") as file, warnings.catch_warnings(action="ignore"):
             # With "#" alone as the comment mark, a spreadsheet's #N/A would drop its row.
-            return np.loadtxt(file, delimiter=delimiter, comments="# ", ndmin=2)
+            lines = (line for line in file if line.strip() and not line.startswith("# "))
+            return np.loadtxt(lines, delimiter=delimiter, comments=None, quotechar='"', ndmin=2)
     except ValueError as error:
         cause = str(error).partition("; use `usecols`")[0].rstrip(".")
         raise InputError(f"cannot read {path} ({cause}): {_TEXT_FORMAT}") from None

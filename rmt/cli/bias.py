@@ -12,7 +12,7 @@ from rmt.cli.numbers import Exact, number, numbers
 from rmt.cli.options import format_option, given, lam_treatment_option, omega_option
 from rmt.cli.printing import show, with_progress
 from rmt.output import Table, write_files
-from rmt.theory import Law, naive_bias, zprior_bias
+from rmt.theory import GramLaw, naive_bias, zprior_bias
 
 MAX_DIGITS = 1000
 GUARD_DIGITS = 10
@@ -52,7 +52,7 @@ def command(
     show(table, style)
 
 
-def _columns(lam: Any, law: Law, lam_treatment: Exact | None = None, **model: Any) -> dict:
+def _columns(lam: Any, law: GramLaw, lam_treatment: Exact | None = None, **model: Any) -> dict:
     return {
         "lam": lam,
         "naive": naive_bias(law, lam, **model),
@@ -70,10 +70,13 @@ def _in_digits(lam: list[Exact], model: dict[str, Any], digits: int) -> Table:
     """Cells are text, since a JSON reader would round a number to 17 digits."""
     import mpmath
 
+    def cell(value: Any) -> str | float:
+        return mpmath.nstr(value, digits) if mpmath.isfinite(value) else float(value)
+
     table = []
     with mpmath.workdps(digits + GUARD_DIGITS):
         for penalty in with_progress(lam):
             parts = penalty.as_integer_ratio() if isinstance(penalty, Fraction) else (penalty, 1)
             row = _columns(mpmath.fdiv(*parts), **model)
-            table.append({name: mpmath.nstr(value, digits) for name, value in row.items()})
+            table.append({name: cell(value) for name, value in row.items()})
     return table

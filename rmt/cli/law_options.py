@@ -10,7 +10,7 @@ import click
 from rmt.cli.arrays import read_list, read_matrix
 from rmt.cli.numbers import number, numbers
 from rmt.cli.options import Command, flags, given
-from rmt.theory import Empirical, LatentFactor, Law, MarchenkoPastur, SampleCovariance
+from rmt.theory import Empirical, GramLaw, LatentFactor, MarchenkoPastur, SampleCovariance
 
 _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "ratio": (number, "NUMBER", "Covariates per observation, P/N. Alone, it means Σ = I."),
@@ -28,7 +28,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
 
 # The first of these options that is present picks the law. The builder's parameters are the
 # options that the law takes.
-_BUILDERS: dict[str, Callable[..., Law]] = {
+_BUILDERS: dict[str, Callable[..., GramLaw]] = {
     "data": lambda data: Empirical.from_data(data),
     "eigenvalues": Empirical,
     "loadings": LatentFactor,
@@ -60,7 +60,7 @@ def law_options(required: bool) -> Callable[[Command], Command]:
     return decorate
 
 
-def _build(chosen: dict[str, Any]) -> Law:
+def _build(chosen: dict[str, Any]) -> GramLaw:
     picker = next((name for name in _BUILDERS if name in chosen), None)
     if picker is None:
         raise click.UsageError("choose a law with --ratio, --eigenvalues or --data")

@@ -37,6 +37,8 @@ def _panels(table: Table, mark: Callable[[Axes, Table, str], None], mark_label: 
             panel = where(table, eta=eta, ratio=ratio)
             naive, zprior = (where(panel, kind="curve", estimator=name) for name in COLOURS)
             plot_biases(axes, column(naive, "lam"), column(naive, "bias"), column(zprior, "bias"))
+            # A penalty estimated far outside the grid must not stretch every panel.
+            axes.set_xlim(axes.get_xlim())
             for name, colour in COLOURS.items():
                 mark(axes, where(panel, kind="point", estimator=name), colour)
             axes.set_title(rf"$\eta$ = {eta:g},  $r$ = {ratio:g}")
@@ -45,4 +47,5 @@ def _panels(table: Table, mark: Callable[[Axes, Table, str], None], mark_label: 
     lines, _ = grid[0, 0].get_legend_handles_labels()
     point = Line2D([], [], color="0.35", marker="o", markersize=4, linestyle="", label=mark_label)
     figure.legend(handles=[*lines, point], loc="outside lower center", ncols=3)
+    figure.align_ylabels()
     return figure

@@ -40,5 +40,7 @@ def draw_latent_factor(table: Table) -> Figure:
         ("black", "--", r"Ideal $1/\lambda$"),
     ]
     handles = [Line2D([], [], color=colour, ls=dash, label=label) for colour, dash, label in keys]
-    figure.legend(handles=handles, loc="outside right center")
+    title = rf"$L$ = {table[0]['factors']},  $\eta$ = {table[0]['eta']:g}"
+    figure.legend(handles=handles, title=title, loc="outside right center")
+    figure.align_ylabels()
     return figure

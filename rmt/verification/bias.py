@@ -9,7 +9,7 @@ from typing import Any
 from rmt.checks import Floats, floats
 from rmt.errors import InputError
 from rmt.simulation import simulate
-from rmt.theory import Law, naive_bias, zprior_bias
+from rmt.theory import GramLaw, naive_bias, zprior_bias
 from rmt.verification.extrapolation import Estimate, average, extrapolate
 from rmt.verification.report import Check, Comparison
 from rmt.verification.seeds import independent_seeds
@@ -39,8 +39,8 @@ class BiasCheck:
     reps: int
     literal: bool = False
 
-    def on_law(self, law: Law, name: str | None = None) -> list[Check]:
-        if not isinstance(law, Law):
+    def on_law(self, law: GramLaw, name: str | None = None) -> list[Check]:
+        if not isinstance(law, GramLaw):
             raise InputError(f"law must be a law, such as MarchenkoPastur(2), not {law!r}")
         name = name or type(law).__name__
         checks = [self.on_ladder(ladder_for(law), name)]
@@ -69,7 +69,7 @@ class BiasCheck:
     def _treatment_stage(self) -> dict[str, Any]:
         return {} if self.lam_treatment is None else {"lam_treatment": self.lam_treatment}
 
-    def _theory(self, law: Law) -> dict[str, Floats]:
+    def _theory(self, law: GramLaw) -> dict[str, Floats]:
         theory = {}
         for key, formula in self.formulas.items():
             stage = self._treatment_stage if key == "zprior" else {}
@@ -96,7 +96,7 @@ class BiasCheck:
             for key in self.formulas
         }
 
-    def _setting(self, name: str, law: Law, sizes: str) -> str:
+    def _setting(self, name: str, law: GramLaw, sizes: str) -> str:
         setting = f"{name}, r={float(law.ratio):g}, N={sizes}, η={self.eta:g}, ω={self.omega:g}"
         if self.lam_treatment is not None:
             setting += f", treatment λ={self.lam_treatment:g}"

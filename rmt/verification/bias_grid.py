@@ -15,7 +15,8 @@ def bias_grid(base: BiasCheck) -> list[Check]:
     strong = replace(base, eta=base.eta * 2 / 5)
     weak = replace(base, eta=base.eta * 2)
     opposed = replace(weak, omega=base.omega * -2)
-    two_penalties = replace(strong, lam_treatment=base.lam_treatment or base.eta * 2)
+    lam_treatment = base.eta * 2 if base.lam_treatment is None else base.lam_treatment
+    two_penalties = replace(strong, lam_treatment=lam_treatment)
     literal = replace(strong, literal=True, reps=2 * base.reps)
     three_levels = "Σ with eigenvalues 1, 3, 10"
     power_law = Empirical(50 / np.arange(1, 101) ** 2, n=200)

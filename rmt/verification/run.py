@@ -5,7 +5,7 @@ from typing import Any
 
 from rmt.checks import finite_floats, floats, one_of, whole_number
 from rmt.errors import InputError
-from rmt.theory import Law
+from rmt.theory import GramLaw
 from rmt.verification.bias import BIAS_FORMULAS, BiasCheck, Formula
 from rmt.verification.bias_grid import bias_grid
 from rmt.verification.report import Check, Report, judge
@@ -17,7 +17,7 @@ MAX_PENALTIES = 200
 
 
 def verify(
-    law: Law | None = None,
+    law: GramLaw | None = None,
     lam: Any = (0.1, 1, 5),
     eta: Any = 1,
     omega: Any = 1,

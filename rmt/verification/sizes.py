@@ -9,7 +9,7 @@ import numpy as np
 
 from rmt.checks import floats
 from rmt.errors import InputError
-from rmt.theory import Empirical, Law, SampleCovariance
+from rmt.theory import Empirical, GramLaw, SampleCovariance
 from rmt.verification.extrapolation import GROWTH
 
 # √(NP) of the smaller sample, by the way it is simulated.
@@ -25,7 +25,7 @@ RATIO_LIMIT = 1000
 
 @dataclass(frozen=True)
 class Sample:
-    law: Law
+    law: GramLaw
     n: int
 
 
@@ -33,17 +33,17 @@ class Sample:
 class Ladder:
     """Samples of size N and GROWTH · N that approach `limit`."""
 
-    limit: Law
+    limit: GramLaw
     small: Sample
     large: Sample
     rounded: bool = False
 
     @classmethod
-    def of(cls, law: Law, n: int) -> "Ladder":
+    def of(cls, law: GramLaw, n: int) -> "Ladder":
         return cls(law, Sample(law, n), Sample(law, GROWTH * n))
 
 
-def ladder_for(law: Law) -> Ladder:
+def ladder_for(law: GramLaw) -> Ladder:
     """Every eigenvalue keeps its share as N grows, so a few factors become many."""
     if not 1 / RATIO_LIMIT <= float(law.ratio) <= RATIO_LIMIT:
         raise InputError(f"a check needs a ratio from 1/{RATIO_LIMIT} to {RATIO_LIMIT}")

@@ -15,7 +15,7 @@ X = np.array([[1.5, 2.25], [3.5, -4.75], [0.5, 1], [2, 0]])
 def files(rmtcalc):
     np.save("x.npy", X)
     np.savetxt("x.txt", X, header="a comment")
-    np.savetxt("x.csv", X, delimiter=",", newline="\r\n", encoding="utf-8-sig")
+    np.savetxt("x.csv", X, '"%g"', ",", "\r\n", footer=" ", comments="", encoding="utf-8-sig")
     np.savetxt("list.txt", [1, 3, 10])
 
 
@@ -48,8 +48,9 @@ def test_options_pick_the_law(rmtcalc, files, options, law, digits):
     assert float(row["naive"]) == pytest.approx(naive_bias(law, 0.5, 2, -3), rel=1e-12)
 
 
-def test_infinities_are_valid_json(rmtcalc):
-    zero, infinite = rmtcalc("bias --ratio 2 --eta 1 --lam 0,inf --format json").rows
+@pytest.mark.parametrize("digits", ["", "--digits 20"])
+def test_infinities_are_valid_json(rmtcalc, digits):
+    zero, infinite = rmtcalc(f"bias --ratio 2 --eta 1 --lam 0,inf {digits} --format json").rows
     assert (zero["zprior"], infinite["lam"]) == ("-Infinity", "Infinity")
 
 
@@ -113,6 +114,7 @@ def test_bad_options_get_one_line(rmtcalc, files, options, cause):
     [
         ("--data", "a.csv", b"y;x\n1,5;2,25\n3,5;4,75\n", "no header"),
         ("--data", "a.csv", b"1,5;2,25\n3,5;4,75\n", "decimal points"),
+        ("--data", "a.csv", b'"1,5","2,25"\n', "decimal points"),
         ("--data", "a.txt", b"1,5 2,25\n3,5 4,75\n", "decimal points"),
         ("--data", "a.csv", b"0,1,2\n4,5,7\n1,2,2\n", "header"),
         ("--data", "a.csv", b"1,2\n#N/A,3\n4,5\n", "#N/A"),

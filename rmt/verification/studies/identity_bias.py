@@ -10,7 +10,7 @@ from rmt.checks import Floats, whole_number
 from rmt.estimators import likelihood_penalty
 from rmt.output import Table
 from rmt.simulation import draw_data, simulate
-from rmt.theory import Law, MarchenkoPastur
+from rmt.theory import GramLaw, MarchenkoPastur
 from rmt.verification.bias import BIAS_FORMULAS
 from rmt.verification.seeds import independent_seeds
 from rmt.verification.studies.grids import curve_penalties, levels
@@ -34,7 +34,7 @@ def estimated_penalties(
 ) -> Table:
     """The curves, and on each the point that marginal likelihood picks in one data set."""
 
-    def points(law: Law, eta: float, lam: Floats, seed: int) -> Iterable[Point]:
+    def points(law: GramLaw, eta: float, lam: Floats, seed: int) -> Iterable[Point]:
         data = draw_data(law, n, eta, float(omega), seed=seed)
         penalties = {
             "naive": likelihood_penalty(data.X, data.outcome, unpenalised=data.treatment),
@@ -58,12 +58,13 @@ def simulated_bias(
     """The curves, and the mean error of simulated fits at evenly spaced penalties."""
     whole_number("reps", reps, least=2)
 
-    def points(law: Law, eta: float, lam: Floats, seed: int) -> Iterable[Point]:
+    def points(law: GramLaw, eta: float, lam: Floats, seed: int) -> Iterable[Point]:
         spaced = np.linspace(lam[0], lam[-1], SIMULATED_PENALTIES)
         fits = simulate(law, n, spaced, eta, float(omega), reps=reps, seed=seed)
         for name in BIAS_FORMULAS:
-            for values in np.column_stack([spaced, fits[name].bias, fits[name].bias_se]).tolist():
-                yield name, *values
+            means = np.column_stack([spaced, fits[name].bias, fits[name].bias_se])
+            for penalty, bias, standard_error in means.tolist():
+                yield name, penalty, bias, standard_error
 
     return _curves_and_points(etas, ratios, lam, omega, seed, points)
 
@@ -74,7 +75,7 @@ def _curves_and_points(
     lam: Any,
     omega: Any,
     seed: int,
-    points: Callable[[Law, float, Floats, int], Iterable[Point]],
+    points: Callable[[GramLaw, float, Floats, int], Iterable[Point]],
 ) -> Table:
     lam = curve_penalties(lam)
     panels = list(product(levels("etas", etas), levels("ratios", ratios)))

@@ -31,7 +31,8 @@ def latent_factor_curves(
             law = LatentFactor(ratio, noise_sd, factors, size)
             columns[f"v{suffix}"] = law.companion().stieltjes(-lam)
             columns[f"bias{suffix}"] = naive_bias(law, lam, eta, omega)
-        setting = {"ratio": ratio, "noise_sd": noise_sd, "n": n}
+        setting = {"ratio": ratio, "noise_sd": noise_sd, "factors": factors, "n": n}
+        setting["eta"] = float(eta)
         for values in np.column_stack(list(columns.values())).tolist():
             table.append(setting | dict(zip(columns, values, strict=True)))
     return table
