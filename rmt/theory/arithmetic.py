@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from enum import IntEnum
 from fractions import Fraction
@@ -45,7 +45,7 @@ class Arithmetic(ABC):
     """Formulas use + − × ÷, integer literals, and these."""
 
     kind: Kind
-    key: Hashable  # two arithmetics with one key may share converted parameters
+    bits: int
     pi: Number
     inf: Number
     epsilon: Number

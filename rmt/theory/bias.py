@@ -1,4 +1,4 @@
-"""The asymptotic biases of Linero's Theorem 1 and section 4.1; theory/bias.md derives these forms."""
+"""The biases of Linero's Theorem 1 and section 4.1, in the forms that theory/bias.md derives."""
 
 from typing import Any
 

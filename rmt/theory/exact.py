@@ -15,7 +15,7 @@ _MOST_STEPS_TO_FACTOR = 400
 
 
 class ExactArithmetic(Elementwise):
-    kind = key = Kind.SYMPY
+    kind = Kind.SYMPY
     epsilon = 0
 
     def __init__(self) -> None:

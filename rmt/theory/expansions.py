@@ -1,6 +1,7 @@
-"""The integrals ψ_jk of a sample-covariance law, as coefficients of series with positive terms.
+"""The integrals ψ_jk of a sample-covariance law, as coefficients of power series.
 
-theory/psi.md derives each series. The population's masses are those of ratio · H.
+theory/psi.md derives each series, and says why it keeps its digits.
+The population's masses are those of ratio · H.
 """
 
 from rmt.theory.arithmetic import Number

@@ -12,12 +12,13 @@ from rmt.theory.arithmetic import Arithmetic, Kind, Lazy, Number, common_shape
 from rmt.theory.domains import LARGEST, SMALLEST, Domain
 
 # Elements in a block whose temporaries stay in the processor's cache.
-_BLOCK = 16_000
+_BLOCK = 40_000
 _MOST_RESULTS = 10**9
 
 
 class FloatArithmetic(Arithmetic):
-    kind = key = Kind.FLOAT
+    kind = Kind.FLOAT
+    bits = 53
     pi = math.pi
     inf = math.inf
     epsilon = 2.0**-52

@@ -1,7 +1,6 @@
 """The spectral laws of XᵀX/N and of its companion XXᵀ/N."""
 
 from abc import abstractmethod
-from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -34,16 +33,16 @@ class GramLaw(Law):
         """The n-row covariate matrix that `rmt.simulate` draws for this law."""
 
     @cached_property
-    def _spectra(self) -> dict[Hashable, Spectrum]:
+    def _spectra(self) -> dict[int, Spectrum]:
         return {}
 
     def _spectrum(self, ops: Arithmetic) -> Spectrum:
         if ops.kind == Kind.SYMPY:  # an exact arithmetic lasts for one call
             return self._build_spectrum(ops)
-        if ops.key not in self._spectra:
+        if ops.bits not in self._spectra:
             with ops.working():
-                self._spectra[ops.key] = self._build_spectrum(ops)
-        return self._spectra[ops.key]
+                self._spectra[ops.bits] = self._build_spectrum(ops)
+        return self._spectra[ops.bits]
 
     def _regression_spectrum(self, ops: Arithmetic) -> Spectrum:
         """The spectrum of a regression whose covariates have this law."""

@@ -25,9 +25,9 @@ def _transform_class() -> Any:
         Its arguments are λ, the eigenvalues s, and their masses m = ratio · H.
         """
 
-        def _parts(self) -> tuple[Number, tuple[Number, ...], tuple[Number, ...]]:
+        def _parts(self) -> tuple[Number, Any, Any]:
             lam, *rest = self.args
-            return lam, tuple(rest[: len(rest) // 2]), tuple(rest[len(rest) // 2 :])
+            return lam, rest[: len(rest) // 2], rest[len(rest) // 2 :]
 
         def _excess(self, v: Number) -> Number:
             lam, points, masses = self._parts()

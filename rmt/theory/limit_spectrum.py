@@ -10,6 +10,7 @@ from typing import Any
 
 from rmt.theory.arithmetic import Arithmetic, Kind, Number
 from rmt.theory.expansions import Expansion, moment_series
+from rmt.theory.high_order import may_cancel, mixed_psi_precisely
 from rmt.theory.masses import Masses
 from rmt.theory.population import Population
 from rmt.theory.spectrum import Spectrum
@@ -82,7 +83,10 @@ class LimitSpectrum(Spectrum):
 
         def formula(lam: Number) -> Number:
             kappa = self._held(self.effective_penalty(lam))
-            return Expansion(masses, kappa, self._tau(lam, kappa)).psi(j, k)
+            tau = self._tau(lam, kappa)
+            if self.ops.kind != Kind.SYMPY and may_cancel(j, k):
+                return mixed_psi_precisely(self.ops, masses, kappa, tau, j, k)
+            return Expansion(masses, kappa, tau).psi(j, k)
 
         return self.ops.blockwise(formula, masses.size, lam)
 
@@ -97,36 +101,39 @@ class LimitSpectrum(Spectrum):
         spread = total((s - mean) ** 2) + self.null_mass * mean**2
         return spread / self.ratio + self.ratio * mean**2
 
+    def _shrinkage(self, masses: Masses, lam: Number) -> tuple[Number, Number]:
+        """κ, and w = κ/(s + κ) for each atom, spelled so that it holds at λ = ∞."""
+        kappa = self._held(self.effective_penalty(lam))
+        return kappa, 1 / (1 + masses.against(lam) * (1 / kappa))
+
     def tilted_mean(self, lam: Number) -> Number:
         masses = self.compressed(BIAS_DEGREE)
 
         def formula(lam: Number) -> Number:
-            s = masses.against(lam)
-            return masses.total(s / (1 + s / self._held(self.effective_penalty(lam))))
+            return masses.moment(1, self._shrinkage(masses, lam)[1])
 
         return self.ops.blockwise(formula, masses.size, lam)
 
     def tilted_nodes(self, lam: Number, mu: Number) -> tuple[Number, Number]:
         masses = self.compressed(BIAS_DEGREE)
-        total = masses.total
+        moment = masses.moment
 
         def formula(lam: Number, mu: Number) -> tuple[Number, Number]:
-            s = masses.against(lam)
-            kappa = self._held(self.effective_penalty(mu))
-            w = 1 / (1 + s / kappa)
-            sw = tilted = s * w
+            kappa, w = self._shrinkage(masses, mu)
+            tilt, pair = w, w * w
+            inner = moment(1, pair)
             if lam is not mu:
-                tilted = s / (1 + s / self._held(self.effective_penalty(lam)))
-            mean, inner = total(tilted), total(sw * w)
+                tilt = self._shrinkage(masses, lam)[1]
+                pair = tilt * w
+            mean = moment(1, tilt)
             slope = self._tau(mu, kappa) + inner / kappa
-            tilted = tilted * w
-            heavy = tilted * sw
-            norm = total(heavy)
-            spread = 0
-            if masses.size > 1:
-                centre = total(tilted * s) / total(tilted)
-                deviation = (s - centre) / (1 + centre / kappa)
-                spread = slope * total(tilted * w * deviation * deviation) / norm
-            return mean + inner + slope * total(heavy * s) / norm, mean * (inner + spread)
+            if masses.size == 1:
+                return mean + inner + slope * masses.points[0], mean * inner
+            triple = pair * w
+            gain = slope / moment(2, triple)
+            centre = moment(2, pair) / moment(1, pair)
+            spread = moment(1, triple * (masses.against(lam) - centre) ** 2)
+            spread = gain * spread / (1 + centre / kappa) ** 2
+            return mean + inner + gain * moment(3, triple), mean * (inner + spread)
 
         return self.ops.blockwise(formula, masses.size, lam, mu)

@@ -1,6 +1,7 @@
 """Point masses on the positive axis, and smaller sets that integrate like them."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ class Masses:
     def __init__(self, points: Any, masses: Any) -> None:
         self.points, self.masses = points, masses
         self.size = len(points)
+        self._weighted: dict[int, Any] = {}
 
     def against(self, argument: Number) -> Number:
         """The points, shaped to broadcast against a scalar or a one-dimensional argument."""
@@ -28,6 +30,13 @@ class Masses:
 
     def total(self, values: Number) -> Number:
         return self.masses[0] * values if self.size == 1 else self.masses @ values
+
+    def moment(self, k: int, values: Number) -> Number:
+        """The total of `values` times the k-th power of the points."""
+        if k not in self._weighted:
+            weighted = self.masses * self.points**k
+            self._weighted[k] = weighted[0] if self.size == 1 else weighted
+        return self._weighted[k] * values if self.size == 1 else self._weighted[k] @ values
 
     def __getitem__(self, part: slice) -> "Masses":
         return Masses(self.points[part], self.masses[part])
@@ -48,7 +57,7 @@ class Masses:
         panels = max(math.ceil(span / min(4, 12 / degree)), 1)
         cuts = np.searchsorted(logs, logs[0] + span * np.arange(1, panels) / panels)
         bounds = np.unique([0, *cuts, self.size])
-        rules = [self[a:b]._gauss_rule(degree) for a, b in zip(bounds, bounds[1:], strict=False)]
+        rules = [self[a:b]._gauss_rule(degree) for a, b in pairwise(bounds)]
         return sum(rules[1:], rules[0])
 
     def _gauss_rule(self, degree: int) -> "Masses":

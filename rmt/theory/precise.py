@@ -26,7 +26,7 @@ class PreciseArithmetic(Elementwise):
         self.mp = mp = sys.modules["mpmath"].mp
         if mp.dps > MOST_DIGITS:
             raise InputError(f"{mp.dps} digits are past the limit of {MOST_DIGITS:,}")
-        self.key = self.bits = mp.prec + _GUARD_BITS
+        self.bits = mp.prec + _GUARD_BITS
         self.pi, self.inf, self.epsilon = mp.pi, mp.inf, mp.ldexp(1, -self.bits)
         self.sqrt, self.log, self.atan2 = mp.sqrt, mp.log, mp.atan2
         self.clip = lambda value, low, high: min(max(value, low), high)

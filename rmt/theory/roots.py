@@ -13,8 +13,8 @@ _MOST_STEPS = 300
 
 def solve_increasing(
     function: Callable[[Floats, Any], tuple[Floats, Floats]],
-    low: Floats,
-    high: Floats,
+    low: Any,
+    high: Any,
     start: Floats,
     tolerance: float = 4e-16,
 ) -> Floats:
@@ -24,7 +24,9 @@ def solve_increasing(
     done when its step is within `tolerance` of its size, or its value is exactly zero.
     """
     roots = np.empty(len(start))
-    index, x, last_step = np.arange(len(start)), start, high - low
+    index: Any = np.arange(len(start))
+    x: Any = start
+    last_step: Any = high - low
     for _ in range(_MOST_STEPS):
         if not len(index):
             return roots

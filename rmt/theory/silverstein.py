@@ -12,7 +12,7 @@ from rmt.theory.arithmetic import Arithmetic, Number
 from rmt.theory.masses import Masses
 from rmt.theory.population import Population
 
-_TABLE_STEP = 0.125
+_TABLE_STEP = 1 / 40
 _MOST_STEPS = 5000
 
 
@@ -75,11 +75,11 @@ class Silverstein:
         return lams[first:], kappas[first:]
 
     def guess(self, lam: Number) -> Number:
-        """κ to about three digits."""
+        """κ to about four digits."""
         return np.interp(lam, *self._table)
 
     def refine(self, ops: Arithmetic, lam: Number, kappa: Number) -> Number:
-        """Newton's method in v = 1/κ, where the equation is concave: each step squares the error."""
+        """Newton's method in v = 1/κ, where the equation is concave: a step squares the error."""
         tolerance = ops.sqrt(ops.epsilon)
         for _ in range(_MOST_STEPS):
             tau, slope = self.balance(kappa)

@@ -1,0 +1,19 @@
+"""Times other packages, each in a virtual environment of its own."""
+
+import os
+import subprocess
+import venv
+from pathlib import Path
+
+HERE = Path(__file__).parent
+HOME = Path(os.environ.get("PEER_ENVIRONMENTS", HERE.parent / ".venv-peers"))
+
+
+def peer_time(package, setup, job):
+    """Seconds for the expression `job`, after the statements `setup`; installs on first use."""
+    python = HOME / package / "bin" / "python"
+    if not python.exists():
+        venv.create(HOME / package, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", package], check=True)
+    program = f"import timing, numpy as np\n{setup}\nprint(timing.best_time(lambda: {job}))"
+    return float(subprocess.check_output([python, "-c", program], cwd=HERE).split()[-1])
