@@ -13,7 +13,7 @@ from rmt.theory import Empirical, GramLaw, SampleCovariance
 from rmt.verification.extrapolation import GROWTH
 
 # √(NP) of the smaller sample, by the way it is simulated.
-LINEAR_TIME_SIZE = 2000
+LINEAR_TIME_SIZE = 6000
 FIXED_SPECTRUM_SIZE = 8000
 DECOMPOSITION_SIZE = 100
 

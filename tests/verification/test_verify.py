@@ -46,7 +46,7 @@ def distorted(formula, eta_power=1, factor=1):
 
 
 def verdicts(law, **options):
-    return {row.verdict for row in verify(law, lam=[1, 5], eta=0.4, **options).rows}
+    return {row.verdict for row in verify(law, lam=[3, 10], eta=0.4, reps=100, **options).rows}
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_right_formulas_pass_on_awkward_laws(law):
 
 
 def test_the_gap_at_a_few_factor_laws_own_size_is_shown_but_not_judged():
-    report = verify(FEW_FACTORS, lam=100, eta=0.5, formulas={"naive": naive_bias})
+    report = verify(FEW_FACTORS, lam=100, eta=0.5, reps=800, formulas={"naive": naive_bias})
     limit, own_size = report.rows
     assert (limit.verdict, own_size.verdict) == ("agrees", "information")
     assert own_size.theory - own_size.simulated > 4 * own_size.standard_error
