@@ -17,13 +17,14 @@ _TEXT_FORMAT = (
 
 def read_matrix(name: str) -> Floats:
     matrix = finite_floats(name, _read(Path(name)), ndim=2)
-    columns = matrix.shape[1]
-    # A data frame without column names is saved with this header.
-    if columns > 2 and not _is_binary(Path(name)) and (matrix[0] == np.arange(columns)).all():
-        raise InputError(
-            f"{name} starts with the row 0, 1, 2, ..., which may be a header: "
-            "delete it, or move it down if it is data"
-        )
+    # A data frame is saved with such labels unless told otherwise.
+    for side, line in (("row", matrix[0]), ("column", matrix[:, 0])):
+        is_count = len(line) > 2 and line[0] in (0, 1) and (np.diff(line) == 1).all()
+        if is_count and not _is_binary(Path(name)):
+            raise InputError(
+                f"the first {side} of {name} counts {line[0]:g}, {line[1]:g}, {line[2]:g}, ..., so "
+                "it may be a header or row numbers: delete it, or move it if it is data"
+            )
     return matrix
 
 

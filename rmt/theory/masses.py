@@ -9,7 +9,7 @@ import numpy as np
 from rmt.checks import Floats
 from rmt.theory.arithmetic import Number
 
-_LOG_TOLERANCE = math.log(1e-15)
+_LOG_TOLERANCE = math.log(1e-13)
 # The integrands' poles lie π from the real axis of log s; the error bound is taken this far out.
 _REACH = 2.5
 
@@ -47,7 +47,8 @@ class Masses:
     def compressed(self, degree: int) -> "Masses":
         """Gauss rules in log s, one a panel, for sorted float points.
 
-        They keep 15 digits of every sum of products of `degree` factors s, s/(s + κ) and
+        By a bound that is loose by about a hundredfold, they keep 13 digits
+        of every sum of products of `degree` factors s, s/(s + κ) and
         1/(s + κ) with κ ≥ 0. The masses stay positive, so small sums keep their digits too.
         """
         if self.points.dtype == object or self.size <= 32:
