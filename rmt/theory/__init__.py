@@ -2,11 +2,14 @@
 
 from rmt.theory.bias import naive_bias, zprior_bias
 from rmt.theory.empirical import Empirical
+from rmt.theory.families import ar1, equicorrelated, power_law
 from rmt.theory.gram_law import GramLaw
 from rmt.theory.latent_factor import LatentFactor
 from rmt.theory.law import Law
 from rmt.theory.marchenko_pastur import MarchenkoPastur
 from rmt.theory.sample_covariance import SampleCovariance
+from rmt.theory.wachter import Wachter
+from rmt.theory.wigner import Wigner
 
 __all__ = [
     "Empirical",
@@ -15,6 +18,11 @@ __all__ = [
     "Law",
     "MarchenkoPastur",
     "SampleCovariance",
+    "Wachter",
+    "Wigner",
+    "ar1",
+    "equicorrelated",
     "naive_bias",
+    "power_law",
     "zprior_bias",
 ]

@@ -5,9 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from rmt.theory.arithmetic import Arithmetic, Kind, Number
+from rmt.theory.edges import Gaps
 from rmt.theory.limit_spectrum import LimitSpectrum
 from rmt.theory.population import Population
-from rmt.theory.support import refuse_on_support
+from rmt.theory.square_root_bulk import Arc, bulk_density, outer_root
 
 
 class WhiteSpectrum(LimitSpectrum):
@@ -25,6 +26,13 @@ class WhiteSpectrum(LimitSpectrum):
     def bulks(self) -> list[tuple[Number, Number]]:
         return [self.edges]
 
+    @cached_property
+    def gaps(self) -> Gaps:
+        inf, root = self.ops.inf, 1 + self.ops.sqrt(self.mass)
+        inner = 2 - root if self.ops.kind == Kind.SYMPY else self.spare_rows / root
+        ends = (self.scale, self.scale), (self.scale * inner, self.scale * root), self.edges
+        return Gaps(*(np.array([[-inf, low], [high, inf]]) for low, high in ends))
+
     def effective_penalty(self, lam: Number) -> Number:
         b, c = lam - self.scale * self.spare_rows, lam * self.scale
         root = self.ops.sqrt(b * b + 4 * c)
@@ -38,17 +46,9 @@ class WhiteSpectrum(LimitSpectrum):
         b, c = lam - self.scale * self.spare_rows, lam * self.scale
         if ops.kind == Kind.SYMPY and lam.is_nonnegative:
             return self.effective_penalty(lam)
-        if ops.kind == Kind.FLOAT and not np.iscomplexobj(lam):
-            if lam.min() > 0:
-                return self.effective_penalty(lam)
-            refuse_on_support(-lam, (lam + low <= 0) & (lam + high >= 0))
-            root = np.copysign(np.sqrt((lam + low) * (lam + high)), lam + high)
-        else:
-            refuse_on_support(-lam, ops.is_between(-lam, low, high))
-            # Each factor's cut runs to the left, so past both edges the two cancel.
-            root = ops.sqrt(lam + low) * ops.sqrt(lam + high)
-            if ops.kind == Kind.MPMATH and not hasattr(lam, "_mpc_"):
-                root = root.real
+        if ops.kind == Kind.FLOAT and not np.iscomplexobj(lam) and lam.min() > 0:
+            return self.effective_penalty(lam)
+        root = outer_root(ops, -lam, lam + high, lam + low)
         if ops.kind == Kind.SYMPY:
             return (root + b) / 2
         agreement = (b.conjugate() * root).real
@@ -61,19 +61,9 @@ class WhiteSpectrum(LimitSpectrum):
         return self.ops.blockwise(self._mass_below, 1, x)
 
     def _density(self, x: Number, share: Number) -> Number:
-        ops, (low, high) = self.ops, self.edges
-        height = share / (2 * ops.pi * self.scale)
-        product = (x - low) * (high - x)
-        return ops.where(product > 0, lambda: height * ops.sqrt(product) / x, lambda: 0)
+        return bulk_density(self.ops, x, self.edges, share / (2 * self.ops.pi * self.scale), x)
 
     def _mass_below(self, x: Number) -> Number:
-        ops, (low, high) = self.ops, self.edges
-        x = ops.clip(x, low, high)
-        left, right = x - low, high - x
-        root_low, root_high = ops.sqrt(low), ops.sqrt(high)
-        width = (high - low) / (root_high + root_low)
-        chord = ops.sqrt(left * right)
-        angle = ops.atan2(2 * chord, right - left) / 2
-        lead = ops.atan2(width * chord, root_low * right + root_high * left) if low != 0 else 0
-        area = chord + width**2 * angle - 2 * root_low * root_high * lead
+        ops, arc = self.ops, Arc(self.ops, x, self.edges)
+        area = arc.chord + arc.pole_term(*map(ops.sqrt, self.edges), 1)
         return area / (2 * ops.pi * self.scale)

@@ -1,0 +1,108 @@
+from dataclasses import dataclass
+from typing import Any
+
+from rmt.errors import InputError
+from rmt.theory.arithmetic import Arithmetic, Kind, Number
+from rmt.theory.dispatch import check_parameter
+from rmt.theory.domains import POSITIVE
+from rmt.theory.law import Law
+from rmt.theory.series import integer_power
+from rmt.theory.square_root_bulk import Arc, Edges, bulk_density, outer_root, quadratic_resolvent
+from rmt.theory.support import refuse_on_support
+
+
+@dataclass(frozen=True)
+class Wachter(Law):
+    """Limiting spectrum of (S₁ + S₂)⁻¹S₁, where Sᵢ = XᵢᵀXᵢ, P/N₁ → a and P/N₂ → b.
+
+    The Xᵢ are Nᵢ × P with one covariance, and the Sᵢ are not divided by Nᵢ: the mean is
+    b/(a + b). Where a exceeds 1, an atom of mass 1 − 1/a is at 0; where b does, 1 − 1/b is at 1.
+    """
+
+    a: Number
+    b: Number
+
+    def __post_init__(self) -> None:
+        check_parameter("a", self.a, POSITIVE)
+        check_parameter("b", self.b, POSITIVE)
+        if (self._rows(self._arithmetic())[2] <= 1) in (True,):
+            raise InputError(
+                f"1/a + 1/b must exceed 1, so that S₁ + S₂ has more rows than columns, "
+                f"but a = {self.a} and b = {self.b}"
+            )
+
+    def _rows(self, ops: Arithmetic) -> tuple[Number, Number, Number]:
+        """p = N₁/P, q = N₂/P and their sum n, unrounded."""
+        p, q = 1 / ops.exactly(self.a), 1 / ops.exactly(self.b)
+        return p, q, p + q
+
+    def _edge_roots(self, ops: Arithmetic) -> tuple[Edges, Edges]:
+        """The square roots of the edges' distances from 0, and from 1."""
+        p, q, n = self._rows(ops)
+
+        def near_and_far(p: Number, q: Number) -> Edges:
+            first, second = ops.sqrt(ops.number(p * (n - 1))), ops.sqrt(ops.number(q))
+            return ops.number(abs(p - 1)) / (first + second), (first + second) / ops.number(n)
+
+        return near_and_far(p, q), near_and_far(q, p)[::-1]
+
+    def _edges(self, ops: Arithmetic) -> Edges:
+        (root_low, root_high), (_, root_gap) = self._edge_roots(ops)
+        if ops.kind == Kind.SYMPY:
+            return root_low**2, root_high**2
+        # An edge near 1 is measured from there, so that rounding never carries it past.
+        return root_low**2, root_high**2 if root_high < root_gap else 1 - root_gap**2
+
+    def _missing_rank(self, ops: Arithmetic) -> list[Number]:
+        """The masses at 0 and at 1, unrounded."""
+        return [(1 - rows + abs(1 - rows)) / 2 for rows in self._rows(ops)[:2]]
+
+    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
+        atoms = {end: mass for end, mass in enumerate(self._missing_rank(ops)) if mass != 0}
+        return ops.numbers(list(atoms)), ops.numbers(list(atoms.values()))
+
+    def _bulks(self, ops: Arithmetic) -> list[Edges]:
+        return [self._edges(ops)]
+
+    def _height(self, ops: Arithmetic) -> Number:
+        return ops.number(self._rows(ops)[2]) / (2 * ops.pi)
+
+    def _density(self, ops: Arithmetic, x: Number) -> Number:
+        return bulk_density(ops, x, self._edges(ops), self._height(ops), x * (1 - x))
+
+    def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
+        arc, (from_zero, from_one) = Arc(ops, x, self._edges(ops)), self._edge_roots(ops)
+        return self._height(ops) * (arc.pole_term(*from_zero, 1) + arc.pole_term(*from_one, -1))
+
+    def _moment(self, ops: Arithmetic, k: int) -> Number:
+        # x(1 − x) times the law is a semicircle, whose moments obey Motzkin's recurrence.
+        # Each is the difference of two of ours; that cancels, so nothing is rounded.
+        p, q, n = self._rows(ops)
+        moment, before, current = p / n, 0, 1
+        for j in range(1, k):
+            moment -= p * q * (n - 1) * current / n ** (2 * j + 1)
+            rising = (2 * j + 1) * (p * (n - 1) + q) * current
+            before, current = current, (rising - (j - 1) * (n * (p - 1)) ** 2 * before) / (j + 2)
+            current = current.expand() if ops.kind == Kind.SYMPY else current
+        return ops.number(moment)
+
+    def _variance(self, ops: Arithmetic) -> Number:
+        p, q, n = self._rows(ops)
+        return ops.number(p * q / n**3)
+
+    def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
+        (p, q, n), (low, high) = self._rows(ops), self._edges(ops)
+        past_high = z - high
+        if ops.kind != Kind.SYMPY and 2 * high > 1:
+            past_high = (z - 1) + self._edge_roots(ops)[1][1] ** 2
+        root = ops.number(n) * ops.hold(outer_root(ops, z, z - low, past_high))
+        # Without the atoms, the linear coefficient and the root never cancel.
+        mass = 1 - sum(self._missing_rank(ops))
+        at_zero, at_one = ops.number(abs(p - 1)), ops.number(abs(q - 1))
+        quadratic = [z * (z - 1), 2 * z - 1, 1]
+        linear = [at_one * z + at_zero * (z - 1), at_one + at_zero]
+        value = quadratic_resolvent(quadratic, linear, ops.number(mass * (mass - n)), root, power)
+        for position, weight in zip(*self._atoms(ops), strict=True):
+            refuse_on_support(z, z == position)
+            value = value + weight * integer_power(1 / (position - z), power)
+        return value
