@@ -22,6 +22,10 @@ MOST_ORDER = 200
 MOST_DRAWS = 10**8
 
 
+def on_arrays(f: Callable[[Number], Number]) -> Callable[[Floats], Any]:
+    return lambda x: np.reshape([f(point) for point in x.flat], x.shape)
+
+
 class Law(ABC):
     """Subclasses are frozen dataclasses that supply the methods with a leading underscore.
 
@@ -95,7 +99,10 @@ class Law(ABC):
     def sf(self, x: Number) -> Number:
         """P(X > x)."""
         ops = self._arithmetic(x)
-        return ops.run(lambda x: 1 - self._cdf(ops, x), ops.argument("x", x, REAL))
+        return ops.run(lambda x: self._sf(ops, x), ops.argument("x", x, REAL))
+
+    def _sf(self, ops: Arithmetic, x: Number) -> Number:
+        return 1 - self._cdf(ops, x)
 
     def _cdf(self, ops: Arithmetic, x: Number) -> Number:
         positions, masses = self._atoms(ops)
@@ -196,8 +203,7 @@ class Law(ABC):
     def _integrate(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
         bulks = self._bulks(ops)
         if ops.kind == Kind.FLOAT:
-            on_arrays = lambda x: np.reshape([f(point) for point in x.flat], x.shape)  # noqa: E731
-            return integrate(on_arrays, lambda x: self._density(ops, x), np.array(bulks))
+            return integrate(on_arrays(f), lambda x: self._density(ops, x), np.array(bulks))
 
         def integrand(x: Number) -> Number:
             density = self._density(ops, x)
