@@ -109,7 +109,11 @@ class Law(ABC):
         total = self._mass_below(ops, x)
         if len(masses):
             total = total + ops.staircase(positions, masses, x)
-        return ops.probability(total)
+        if ops.kind == Kind.SYMPY:
+            return ops.probability(total)
+        # The parts' rounding errors must not leave any mass above the support.
+        top = max([*positions[-1:], *(high for _, high in self._bulks(ops)[-1:])])
+        return ops.probability(total + (x >= top))
 
     def ppf(self, q: Number) -> Number:
         """The least x with cdf(x) ≥ q."""

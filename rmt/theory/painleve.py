@@ -69,10 +69,10 @@ def _airy(s: Floats) -> tuple[Floats, Floats]:
 
 def _taylor_terms(s: Floats, starts: Floats, count: int) -> Floats:
     """The series of q(s − t · step) in t, from its first two terms."""
-    q, factor = np.empty((2, count, len(s)))
-    q[:2], linear = starts, [s, -_STEP]
+    q, factor = np.zeros((2, count, len(s)))
+    q[:2], factor[0], factor[1] = starts, s, -_STEP
     for k in range(count - 2):
-        factor[k] = 2 * _product_term(q, q, k) + (linear[k] if k < 2 else 0)
+        factor[k] += 2 * _product_term(q, q, k)
         q[k + 2] = _product_term(factor, q, k) * (_STEP**2 / ((k + 1) * (k + 2)))
     return q
 

@@ -65,13 +65,12 @@ class Piecewise:
         t = (np.arange(_CUBICS_A_CELL)[:, None] + points) / _CUBICS_A_CELL
         fits = t ** self._powers[:, None, None] @ np.linalg.inv(np.vander(points)).T
         fits[0] = 0, 0, 0, 1
-        return (self.terms.T @ fits.reshape(len(fits), -1)).reshape(-1, 4)
+        return (self.terms.T @ np.moveaxis(fits, 2, 0).copy()).reshape(4, -1)
 
     def _from_cubics(self, x: Floats) -> Floats:
         part, t = self._locate(x, _CUBICS_A_CELL)
-        first, *rest = self._cubics.take(part, axis=0, mode="clip").T
-        value = first.copy()
-        for coefficient in rest:
+        value = self._cubics[0].take(part, mode="clip")
+        for coefficients in self._cubics[1:]:
             value *= t
-            value += coefficient
+            value += coefficients.take(part, mode="clip")
         return value

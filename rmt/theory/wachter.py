@@ -46,12 +46,16 @@ class Wachter(Law):
 
         return near_and_far(p, q), near_and_far(q, p)[::-1]
 
+    def _anchored_edges(self, ops: Arithmetic) -> list[tuple[int, Number]]:
+        """Each edge as the nearer of 0 and 1, and an offset: a narrow gap keeps its digits."""
+        return [
+            (0, below**2) if ops.kind == Kind.SYMPY or below < above else (1, -(above**2))
+            for below, above in zip(*self._edge_roots(ops), strict=True)
+        ]
+
     def _edges(self, ops: Arithmetic) -> Edges:
-        (root_low, root_high), (_, root_gap) = self._edge_roots(ops)
-        if ops.kind == Kind.SYMPY:
-            return root_low**2, root_high**2
-        # An edge near 1 is measured from there, so that rounding never carries it past.
-        return root_low**2, root_high**2 if root_high < root_gap else 1 - root_gap**2
+        low, high = (end + offset for end, offset in self._anchored_edges(ops))
+        return low, high
 
     def _missing_rank(self, ops: Arithmetic) -> list[Number]:
         """The masses at 0 and at 1, unrounded."""
@@ -91,11 +95,9 @@ class Wachter(Law):
         return ops.number(p * q / n**3)
 
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
-        (p, q, n), (low, high) = self._rows(ops), self._edges(ops)
-        past_high = z - high
-        if ops.kind != Kind.SYMPY and 2 * high > 1:
-            past_high = (z - 1) + self._edge_roots(ops)[1][1] ** 2
-        root = ops.number(n) * ops.hold(outer_root(ops, z, z - low, past_high))
+        p, q, n = self._rows(ops)
+        past_edges = (z - end - offset for end, offset in self._anchored_edges(ops))
+        root = ops.number(n) * ops.hold(outer_root(ops, z, *past_edges))
         # Without the atoms, the linear coefficient and the root never cancel.
         mass = 1 - sum(self._missing_rank(ops))
         at_zero, at_one = ops.number(abs(p - 1)), ops.number(abs(q - 1))

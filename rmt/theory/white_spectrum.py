@@ -64,6 +64,6 @@ class WhiteSpectrum(LimitSpectrum):
         return bulk_density(self.ops, x, self.edges, share / (2 * self.ops.pi * self.scale), x)
 
     def _mass_below(self, x: Number) -> Number:
-        ops, arc = self.ops, Arc(self.ops, x, self.edges)
-        area = arc.chord + arc.pole_term(*map(ops.sqrt, self.edges), 1)
+        ops, (low, high), arc = self.ops, self.edges, Arc(self.ops, x, self.edges)
+        area = arc.chord + arc.pole_term(ops.sqrt(low), ops.sqrt(high), 1)
         return area / (2 * ops.pi * self.scale)

@@ -86,8 +86,9 @@ def top_of_tridiagonal(diagonal, beside):
 
 
 def assert_follows(tops, law, distance):
+    """The slack holds both the sampling noise and the error of a finite size."""
     assert stats.kstest(tops, law.cdf).statistic < distance
-    assert np.std(tops) == pytest.approx(math.sqrt(law.var()), rel=0.06)
+    assert np.std(tops) == pytest.approx(math.sqrt(law.var()), rel=2 * distance)
 
 
 @each_beta
@@ -109,6 +110,15 @@ def test_top_of_wigner_matrices(beta):
     besides = np.sqrt(rng.chisquare(beta * (n - np.arange(1, 200)), (2000, 199)))
     tops = 2 * np.array(list(map(top_of_tridiagonal, diagonals, besides))) / math.sqrt(beta * n)
     assert_follows(tops, largest_eigenvalue(rmt.Wigner(4), n, beta), 0.05)
+
+
+def test_top_of_a_sample_covariance_with_two_variances():
+    rng, n, variances = np.random.default_rng(0), 120, np.repeat([1, 3], 30)
+    x = rng.normal(size=(1000, n, 60, 2)).view(complex)[..., 0] * np.sqrt(variances / 2)
+    tops = np.linalg.eigvalsh(x.conj().mT @ x / n)[:, -1]
+    law = rmt.SampleCovariance(0.5, [1, 3])
+    assert_follows(tops, largest_eigenvalue(law, n, beta=2), 0.05)
+    assert largest_eigenvalue(law.companion(), n) == largest_eigenvalue(law, n)
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def test_transform_and_derivatives(law):
 
 
 @pytest.mark.parametrize(
-    ("a", "b", "z"), [(0.3, 0.6, 0), (0.3, 0.6, 1), (3, 0.5, 0.01), (0.4, 3, 0.99)]
+    ("a", "b", "z"), [(0.3, 0.6, 0), (0.3, 0.6, 1), (3, 0.5, 0.01), (0.4, 3, 0.99), (1e-9, 0.5, 1)]
 )
 def test_transform_between_the_bulk_and_the_ends(a, b, z):
     law = Wachter(a, b)
