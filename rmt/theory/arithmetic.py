@@ -100,6 +100,9 @@ class Arithmetic(ABC):
     def is_zero(self, value: Number) -> Any:
         return value == 0
 
+    def may_be_positive(self, value: Number) -> bool:
+        return bool(value > 0)
+
     def least(self, values: list[Number]) -> Number:
         return min(values)
 

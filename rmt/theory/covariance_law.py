@@ -1,6 +1,7 @@
 """What the limits of sample covariance matrices share."""
 
 from abc import abstractmethod
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,12 @@ import numpy as np
 from rmt.checks import Floats, whole_number
 from rmt.design import Design, RandomDesign
 from rmt.errors import InputError
-from rmt.theory.arithmetic import Arithmetic, Kind
+from rmt.theory import spikes
+from rmt.theory.arithmetic import Arithmetic, Kind, Number
+from rmt.theory.domains import POSITIVE
 from rmt.theory.general_spectrum import GeneralSpectrum
 from rmt.theory.gram_law import GramLaw
+from rmt.theory.limit_spectrum import LimitSpectrum
 from rmt.theory.population import Population
 from rmt.theory.sample_spectrum import SampleSpectrum
 from rmt.theory.spectrum import Spectrum
@@ -34,6 +38,49 @@ class CovarianceLaw(GramLaw):
         # With no positive eigenvalue X is zero, and so is its own limit.
         kinds = (SampleSpectrum, WhiteSpectrum, GeneralSpectrum)
         return kinds[min(population.masses.size, 2)](ops, population)
+
+    def _limit(self, ops: Arithmetic) -> LimitSpectrum:
+        spectrum = self._spectrum(ops)
+        if self._is_cut:
+            raise InputError("the population is unbounded, so no spike stands apart from it")
+        if not isinstance(spectrum, LimitSpectrum):
+            raise InputError("this law has no bulk, so every spike is its own outlier")
+        return spectrum
+
+    def _for_spikes(self, formula: Any, name: str, value: Number) -> Number:
+        ops = self._arithmetic(value)
+        return ops.run(partial(formula, self._limit(ops)), ops.argument(name, value, POSITIVE))
+
+    def detectable_spikes(self) -> list[tuple[Number, Number]]:
+        """The intervals in which one more eigenvalue of Σ makes an outlier."""
+        ops = self._arithmetic()
+
+        def intervals() -> list[tuple[Number, Number]]:
+            (_, first), *rest = self._limit(ops).gaps.w
+            return [(0, first), *rest] if ops.may_be_positive(first) else rest
+
+        return ops.compute(intervals)
+
+    def spike_threshold(self) -> Number:
+        """The phase transition: a larger spike makes an outlier above the last bulk."""
+        return self.detectable_spikes()[-1][0]
+
+    def outlier(self, spike: Number) -> Number:
+        """Where a spike's sample eigenvalue lands: the nearby edge, if it is not detectable."""
+        return self._for_spikes(spikes.outlier, "spike", spike)
+
+    def overlap(self, spike: Number) -> Number:
+        """The squared cosine between a spike's population and sample eigenvectors."""
+        return self._for_spikes(spikes.overlap, "spike", spike)
+
+    def spike(self, outlier: Number) -> Number:
+        """The spike that puts a sample eigenvalue at `outlier`."""
+        return self._for_spikes(spikes.spike, "outlier", outlier)
+
+    def edge_scale(self) -> Number:
+        """σ such that N^(2/3) (largest eigenvalue − upper edge)/σ tends to Tracy–Widom."""
+        ops = self._arithmetic()
+        return ops.run(lambda: spikes.edge_scale(self._limit(ops)))
 
     def _columns(self, n: int) -> int:
         if self._kind == Kind.SYMPY:

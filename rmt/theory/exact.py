@@ -63,6 +63,9 @@ class ExactArithmetic(Elementwise):
     def is_zero(self, value: Number) -> Any:
         return self.sympy.Eq(value, 0)
 
+    def may_be_positive(self, value: Number) -> bool:
+        return self.number(value).is_positive is not False
+
     def least(self, values: list[Number]) -> Number:
         return self.sympy.Min(*values)
 

@@ -81,6 +81,9 @@ class GramLaw(Law):
     def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
         return self._spectrum(ops).bulks()
 
+    def _last_edge(self, ops: Arithmetic) -> Number:
+        return self._spectrum(ops).last_edge
+
     def _density(self, ops: Arithmetic, x: Number) -> Number:
         spectrum = self._spectrum(ops)
         return spectrum.density(x, self._share(spectrum))
@@ -88,6 +91,11 @@ class GramLaw(Law):
     def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
         spectrum = self._spectrum(ops)
         return spectrum.mass_below(x) * self._share(spectrum)
+
+    def _cdf_and_pdf(self, ops: Arithmetic, x: Number) -> tuple[Number, Number]:
+        spectrum = self._spectrum(ops)
+        mass, density = (part * self._share(spectrum) for part in spectrum.mass_and_density(x))
+        return mass + ops.staircase(*self._atoms(ops), x), density
 
     def _moment(self, ops: Arithmetic, k: int) -> Number:
         spectrum = self._spectrum(ops)
@@ -129,6 +137,10 @@ class Companion(GramLaw):
     @property
     def ratio(self) -> Number:
         return 1 / self.law.ratio
+
+    @property
+    def _is_cut(self) -> bool:
+        return self.law._is_cut
 
     def companion(self) -> GramLaw:
         return self.law

@@ -75,12 +75,19 @@ class Law(ABC):
     def bulks(self) -> list[tuple[Number, Number]]:
         """The intervals that carry the density, from left to right."""
         ops = self._arithmetic()
-        return ops.compute(lambda: self._bulks(ops))
+        bulks = ops.compute(lambda: self._bulks(ops))
+        return [*bulks[:-1], (bulks[-1][0], math.inf)] if self._is_cut else bulks
+
+    @property
+    def _is_cut(self) -> bool:
+        """Whether the last bulk is unbounded, and `_bulks` ends it where no mass is left."""
+        return False
 
     def support(self) -> tuple[Number, Number]:
         """The smallest interval that holds the atoms and the bulks."""
         ops = self._arithmetic()
-        return ops.compute(lambda: self._hull(ops))
+        low, high = ops.compute(lambda: self._hull(ops))
+        return low, math.inf if self._is_cut else high
 
     def _hull(self, ops: Arithmetic) -> tuple[Number, Number]:
         points = [*self._atoms(ops)[0], *(edge for bulk in self._bulks(ops) for edge in bulk)]
@@ -109,11 +116,14 @@ class Law(ABC):
         total = self._mass_below(ops, x)
         if len(masses):
             total = total + ops.staircase(positions, masses, x)
-        if ops.kind == Kind.SYMPY:
+        if ops.kind != Kind.FLOAT:
             return ops.probability(total)
         # The parts' rounding errors must not leave any mass above the support.
-        top = max([*positions[-1:], *(high for _, high in self._bulks(ops)[-1:])])
-        return ops.probability(total + (x >= top))
+        return ops.probability(total + (x >= max([*positions[-1:], self._last_edge(ops)])))
+
+    def _last_edge(self, ops: Arithmetic) -> Number:
+        """Or any point above it. A law with many bulks need not find them all."""
+        return self._bulks(ops)[-1][1] if self._bulks(ops) else -ops.inf
 
     def ppf(self, q: Number) -> Number:
         """The least x with cdf(x) ≥ q."""
@@ -145,7 +155,8 @@ class Law(ABC):
 
     @np.errstate(all="ignore")
     def _quantiles(self, q: Floats) -> Floats:
-        return quantiles(q, *self._float_knots, lambda x: self._cdf_and_pdf(FLOATS, x))
+        x = quantiles(q, *self._float_knots, lambda x: self._cdf_and_pdf(FLOATS, x))
+        return np.where(q == 1, np.inf, x) if self._is_cut else x
 
     def _precise_quantile(self, ops: Arithmetic, q: Number) -> Number:
         knots, jumps, levels = self._knots(ops)

@@ -9,10 +9,12 @@ from functools import cached_property
 from typing import Any
 
 from rmt.theory.arithmetic import Arithmetic, Kind, Number
+from rmt.theory.edges import Gaps
 from rmt.theory.expansions import Expansion, moment_series
 from rmt.theory.high_order import may_cancel, mixed_psi_precisely
 from rmt.theory.masses import Masses
 from rmt.theory.population import Population
+from rmt.theory.silverstein import Silverstein
 from rmt.theory.spectrum import Spectrum
 
 # The biases' sums are products of at most this many factors s, s/(s + κ) or 1/(s + κ).
@@ -35,6 +37,26 @@ class LimitSpectrum(Spectrum):
     @abstractmethod
     def continued_penalty(self, lam: Number) -> Number:
         """κ wherever −λ is off the support."""
+
+    @property
+    @abstractmethod
+    def gaps(self) -> Gaps: ...
+
+    def bulks(self) -> list[tuple[Number, Number]]:
+        return self.gaps.bulks()
+
+    @cached_property
+    def equation(self) -> Silverstein:
+        return Silverstein.of(self.population)
+
+    def curve(self, w: Number) -> tuple[Number, Number, Number]:
+        """z = −λ as a function of w = −κ, its slope, and half its second derivative."""
+
+        def formula(w: Number) -> tuple[Number, Number, Number]:
+            tau, change, bend = self.equation.balance(-w, with_bend=True)
+            return w * tau, tau - w * change, -bend
+
+        return self.ops.blockwise(formula, min(2 * self.masses.size, 1000), w)
 
     @cached_property
     def spare_columns(self) -> Number:

@@ -8,12 +8,13 @@ import numpy as np
 
 from rmt.checks import Floats
 from rmt.errors import AccuracyError
-from rmt.theory.arithmetic import Arithmetic, Number
+from rmt.theory.arithmetic import Arithmetic, Kind, Number
 from rmt.theory.masses import Masses
 from rmt.theory.population import Population
 
 _TABLE_STEP = 1 / 40
 _MOST_STEPS = 5000
+_SLAB = 500
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Silverstein:
     @classmethod
     def of(cls, population: Population) -> "Silverstein":
         masses = population.masses
+        if population.ops.kind == Kind.SYMPY:
+            return cls(masses, masses[:0], 1)
         tails = np.append(np.cumsum(masses.masses[::-1].astype(float))[::-1], 0)
         cut = int(np.argmin(np.abs(1 - tails)))
         return cls(masses[:cut], masses[cut:], population.ops.number(population.spare_rows(cut)))
@@ -45,18 +48,29 @@ class Silverstein:
         return self.small + self.large
 
     @cached_property
-    def _rows(self) -> tuple[Number, Number]:
+    def _slabs(self) -> list[tuple[Number, Number]]:
+        """The points with the weights of the four sums, in pieces that fit the cache."""
         s, m, cut = self.masses.points, self.masses.masses, self.small.size
-        rows = np.array([m * s, m, m * s])
+        rows = np.array([m * s, m, m * s, m * s * s])
         rows[0, cut:] = rows[1, :cut] = 0
-        return rows[:2], rows[2]
+        return [(s[i : i + _SLAB], rows[:, i : i + _SLAB].copy()) for i in range(0, len(s), _SLAB)]
 
-    def balance(self, kappa: Number) -> tuple[Number, Number]:
-        """τ(κ) and its derivative."""
-        inverse = 1 / (self.masses.against(kappa) + kappa)
-        small, large = self._rows[0] @ inverse
-        inverse *= inverse
-        return self.offset - small + kappa * large, self._rows[1] @ inverse
+    def balance(self, kappa: Number, with_bend: bool = False) -> tuple[Number, ...]:
+        """τ(κ), its derivative and, if asked for, half the second derivative of λ = κτ."""
+        tau, change, bend = self.offset, 0, 0
+        first = self._slabs[0][0]
+        dtype = np.result_type(first, kappa) if first.dtype == float else object
+        # One allocation: several large temporaries would be handed back to the system each time.
+        space = np.empty((2, len(first), *np.shape(kappa)), dtype)
+        for points, rows in self._slabs:
+            inverse, power = space[:, : len(points)]
+            np.divide(1, np.add.outer(points, kappa, out=inverse), out=inverse)
+            small, large = _totals(rows[:2], inverse)
+            tau = tau + (kappa * large - small)
+            change = change + _totals(rows[2], np.multiply(inverse, inverse, out=power))
+            if with_bend:
+                bend = bend + _totals(rows[3], np.multiply(power, inverse, out=power))
+        return (tau, change, bend) if with_bend else (tau, change)
 
     @cached_property
     def _table(self) -> tuple[Floats, Floats]:
@@ -89,3 +103,9 @@ class Silverstein:
             if np.all(abs(step) < tolerance):
                 return kappa
         raise AccuracyError("Silverstein's equation did not converge; rescale the population")
+
+
+def _totals(rows: Number, values: Number) -> Number:
+    if values.dtype == complex and values.ndim == 2:  # one real product does both parts
+        return (rows @ values.view(float)).view(complex)
+    return rows @ values

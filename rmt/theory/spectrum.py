@@ -59,6 +59,10 @@ class Spectrum(ABC):
     @abstractmethod
     def bulks(self) -> list[tuple[Number, Number]]: ...
 
+    @cached_property
+    def last_edge(self) -> Number:
+        return max((high for _, high in self.bulks()), default=0)
+
     @abstractmethod
     def density(self, x: Number, share: Number) -> Number:
         """F's density, times `share`."""
@@ -66,3 +70,6 @@ class Spectrum(ABC):
     @abstractmethod
     def mass_below(self, x: Number) -> Number:
         """The integral of the density up to x."""
+
+    def mass_and_density(self, x: Number) -> tuple[Number, Number]:
+        return self.mass_below(x), self.density(x, 1)

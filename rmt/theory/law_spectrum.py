@@ -1,0 +1,90 @@
+"""The limiting spectrum when the population is itself a law, known through its transform."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rmt.theory.arithmetic import Arithmetic, Number
+from rmt.theory.general_spectrum import GeneralSpectrum
+from rmt.theory.homotopy import Homotopy
+from rmt.theory.jets import Jet, implicit_jet
+from rmt.theory.population import Population
+
+
+class LawSpectrum(GeneralSpectrum):
+    """For λ ≥ 0 the law's quadrature rule is the population. Elsewhere no fixed rule would do."""
+
+    def __init__(self, ops: Arithmetic, ratio: Number, law: Any) -> None:
+        rule = law._rule(ops)
+        super().__init__(ops, Population(ops, ratio, rule.points, rule.masses))
+        self.law = law
+
+    def _transform(self, w: Jet) -> Jet:
+        return w.through(lambda point, count: self.law._resolvents(self.ops, point, count))
+
+    def _image(self, w: Jet, transform: Jet) -> Jet:
+        return w * (self._spare - w * transform * self.ratio)
+
+    @cached_property
+    def _spare(self) -> Number:
+        return self.ops.number(1 - self.population.ratio)
+
+    def curve(self, w: Number) -> tuple[Number, Number, Number]:
+        jet = Jet.variable(w, 3)
+        image, slope, bend = self._image(jet, self._transform(jet)).terms
+        return image, slope, bend
+
+    def resolvent(self, lam: Number, power: int, companion: bool) -> Number:
+        if np.all(lam.imag == 0) and np.all(lam.real >= 0):
+            return super().resolvent(lam, power, companion)
+        root = -self.continued_penalty(lam)
+
+        def residual(w: Jet) -> Jet:
+            return self._image(w, self._transform(w)) - Jet.variable(-lam, len(w.terms))
+
+        w = implicit_jet(residual, root, self.curve(root)[1], power)
+        if companion:
+            return (-1 / w).terms[-1]
+        transform = self._transform(w) * self.ratio
+        return (transform / (self._spare - w * transform)).terms[-1]
+
+    def psi(self, j: int, k: int, lam: Number) -> Number:
+        self.law.require_moment(max(k - j, 0))
+        return super().psi(j, k, lam)
+
+    def moment(self, k: int) -> Number:
+        self.law.require_moment(k)
+        return super().moment(k)
+
+    @cached_property
+    def _homotopy(self) -> Homotopy:
+        edges = np.array(self.law._bulks(self.ops), dtype=float).ravel()
+
+        def is_in_gap(w: Any) -> Any:
+            return np.searchsorted(edges, w) % 2 == 0
+
+        return replace(super()._homotopy, tolerance=1e-8, may_be_real=is_in_gap)
+
+    def _angles(self, w: Number) -> Number:
+        # π − arg(w − s) for each eigenvalue, less the share of those at zero.
+        at_zero = self.null_mass * self.ops.atan2(w.imag, -w.real)
+        return self.ratio * (self.ops.pi - self.law._angle(self.ops, w)) - at_zero
+
+    def _gap_candidates(self) -> tuple[Any, Any]:
+        atoms = [(x, x) for x in self.law._atoms(self.ops)[0] if x > 0]
+        parts = np.array(sorted([*atoms, *self.law._bulks(self.ops)]))
+        floors = np.append(-np.inf, np.maximum.accumulate(parts[:, 1]))
+        around = np.column_stack([floors, np.append(parts[:, 0], np.inf)])
+        around = around[around[:, 0] * (1 + 1e-12) < around[:, 1]]
+        starts = around * [1 + 1e-13, 1 - 1e-13]
+        # Derivatives are noisy right beside a density's end, so start as far in as is safe.
+        for step in 10.0 ** np.arange(-11, -2, 2):
+            trial = around * [1 + step, 1 - step]
+            is_safe = np.isfinite(trial) & (trial != 0) & (trial[:, :1] < trial[:, 1:])
+            is_safe[is_safe] = self.curve(trial[is_safe])[1] < -1e-3
+            starts[is_safe] = trial[is_safe]
+        if starts[0, 1] == 0 and self.spare_rows < 0:
+            starts[0, 1] = -1e-6 * self.effective_penalty(np.float64(0))
+        return around, starts
