@@ -20,7 +20,7 @@ def three_eigenvalues():
         theirs = peer_time(
             "rmtool",
             "import warnings; warnings.simplefilter('ignore')\n"
-            "from rmtool import *; from sympy import Rational as R; x = np.linspace(0.01, 25, 1000)",
+            "from rmtool import *; from sympy import Rational as R\nx = np.linspace(0.1, 25, 1000)",
             f"Lmz2pdf(AtimesWish(atomLmz([1, 3, 10], [R(1, 3)] * 3), R({tenths}, 10)), x)",
         )
         ours = best_time(density_job(tenths / 10, [1, 3, 10]))

@@ -31,7 +31,8 @@ class Panels:
 
     @classmethod
     def fitted(cls, pdf: Callable, mass_between: Callable, breaks: Floats) -> "Panels":
-        low, high, done = breaks[:-1], breaks[1:], []
+        low, high = breaks[:-1], breaks[1:]
+        done: list[tuple[Floats, Floats, Floats]] = []
         while len(low):
             if len(low) + sum(len(part[0]) for part in done) > _MOST_PANELS:
                 raise AccuracyError("the population's density is too rough; pass its quantiles")
@@ -69,7 +70,7 @@ class Panels:
             zip(self.low[np.append(0, holes + 1)], self.high[np.append(holes, -1)], strict=True)
         )
 
-    def _near(self, z: Any, reach: float = _NEAR) -> tuple[Any, Any]:
+    def _near(self, z: Any, reach: float = _NEAR) -> tuple[Any, ...]:
         distances = abs(z - self.low[:, None]) + abs(z - self.high[:, None])
         return np.nonzero(distances < reach * (self.high - self.low)[:, None])
 

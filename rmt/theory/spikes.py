@@ -13,7 +13,7 @@ def _detectable_part(spectrum: LimitSpectrum, spike: Number) -> tuple[Number, An
     """The nearest detectable spike in the same gap of the population, and whether there is one."""
     ops, gaps = spectrum.ops, spectrum.gaps
     if ops.kind == Kind.SYMPY:
-        row = 0 if (spike - gaps.around[0, 1]).is_negative else 1
+        row: Any = 0 if (spike - gaps.around[0, 1]).is_negative else 1
         return ops.clip(spike, *gaps.w[row]), True
     row = np.searchsorted(gaps.around[1:, 0].astype(float), np.asarray(spike, float), side="right")
     return ops.clip(spike, gaps.w[row, 0], gaps.w[row, 1]), spike <= gaps.around[row, 1]
