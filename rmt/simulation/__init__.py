@@ -1,8 +1,23 @@
-"""Data drawn from the random-effects model, and replicated fits to it."""
+"""Sampled matrices, data drawn from the random-effects model, and replicated fits to it."""
 
 from rmt.simulation.data import Data, draw_data
+from rmt.simulation.extremes import spiked_eigenpairs, wigner_largest, wishart_largest
 from rmt.simulation.replication import replicate
 from rmt.simulation.results import Replicates, Simulation
+from rmt.simulation.spectra import covariance_eigenvalues, manova_eigenvalues, wigner_eigenvalues
 from rmt.simulation.study import simulate
 
-__all__ = ["Data", "Replicates", "Simulation", "draw_data", "replicate", "simulate"]
+__all__ = [
+    "Data",
+    "Replicates",
+    "Simulation",
+    "covariance_eigenvalues",
+    "draw_data",
+    "manova_eigenvalues",
+    "replicate",
+    "simulate",
+    "spiked_eigenpairs",
+    "wigner_eigenvalues",
+    "wigner_largest",
+    "wishart_largest",
+]

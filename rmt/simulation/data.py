@@ -36,7 +36,7 @@ def draw_data(
 
 
 def draw(model: Model, rng: np.random.Generator) -> Data:
-    X = _covariates(model, rng)
+    X = covariates(model.design, model.entries, rng)
     n, p = X.shape
     phi, b = rng.standard_normal((2, p)) / np.sqrt(n * model.eta)
     beta = model.omega * phi + b
@@ -45,8 +45,7 @@ def draw(model: Model, rng: np.random.Generator) -> Data:
     return Data(X, treatment, outcome, phi, beta)
 
 
-def _covariates(model: Model, rng: np.random.Generator) -> Floats:
-    design = model.design
+def covariates(design: Design, entry_law: str, rng: np.random.Generator) -> Floats:
     n, p = design.n, design.p
     require_room("drawing X", n * p)
     if isinstance(design, FixedDesign):
@@ -54,7 +53,7 @@ def _covariates(model: Model, rng: np.random.Generator) -> Floats:
         left, right = (np.linalg.qr(rng.standard_normal((size, rank))).Q for size in (n, p))
         return left * np.sqrt(n * design.eigenvalues) @ right.T
     require_room("drawing the factors", max(n, p) * design.factors)
-    entries = ENTRIES[model.entries]
+    entries = ENTRIES[entry_law]
     X = entries(rng, (n, p)) * np.sqrt(design.variances)
     if design.factors:
         loadings = design.loadings

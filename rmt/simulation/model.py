@@ -44,13 +44,13 @@ class Model:
     def checked(
         cls, law: HasDesign | Design, n: int, eta: float, omega: float, gamma: float, entries: str
     ) -> "Model":
-        eta, omega, gamma = map(_parameter, ("eta", "omega", "gamma"), (eta, omega, gamma))
+        eta, omega, gamma = map(parameter, ("eta", "omega", "gamma"), (eta, omega, gamma))
         if eta < 1 / LARGEST_PARAMETER:
             raise InputError(
                 f"eta must be positive (at least {1 / LARGEST_PARAMETER:g}), not {eta}"
             )
         one_of("entries", entries, ENTRIES)
-        design = _design_of(law, whole_number("n", n, 2, MOST_ROWS))
+        design = design_of(law, n)
         if isinstance(design, FixedDesign) and entries != "gaussian":
             raise InputError(f"entries={entries!r} does not apply to a fixed matrix")
         return cls(design, eta, omega, gamma, entries)
@@ -64,14 +64,15 @@ def require_room(what: str, entries: int) -> None:
         )
 
 
-def _parameter(name: str, value: float) -> float:
+def parameter(name: str, value: float) -> float:
     number = float(finite_floats(name, value, 0))
     if abs(number) > LARGEST_PARAMETER:
         raise InputError(f"{name} is {number:g}, past the limit of {LARGEST_PARAMETER:g}")
     return number
 
 
-def _design_of(law: HasDesign | Design, n: int) -> Design:
+def design_of(law: HasDesign | Design, n: int) -> Design:
+    n = whole_number("n", n, 2, MOST_ROWS)
     if isinstance(law, Design):
         design = law
     elif hasattr(law, "design"):
@@ -102,11 +103,18 @@ def _checked_random(design: RandomDesign) -> RandomDesign:
     return RandomDesign(design.n, variances, factors, loadings)
 
 
+def variance_of(name: str, value: float) -> float:
+    number = parameter(name, value)
+    if number <= 0:
+        raise InputError(f"{name} must be positive, not {number:g}")
+    return number
+
+
 def _spectrum(name: str, value: Floats) -> Floats:
     spectrum = finite_floats(name, value, 1)
     if spectrum.min(initial=0) < 0:
         raise InputError(f"{name} must not be negative")
-    largest = _parameter(f"the largest of the {name}", spectrum.max(initial=0))
+    largest = parameter(f"the largest of the {name}", spectrum.max(initial=0))
     if 0 < largest < 1 / LARGEST_PARAMETER:
         raise InputError(f"{name} are all below {1 / LARGEST_PARAMETER:g}; rescale them")
     return spectrum

@@ -5,13 +5,15 @@ from contextlib import ExitStack
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from rmt.checks import whole_number
+from rmt.checks import Floats, whole_number
 from rmt.errors import InputError
 
 MOST_REPLICATES = 5_000_000
 MOST_JOBS = 256
+MOST_KEPT = 50_000_000
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], object]
@@ -62,6 +64,18 @@ def replicate(
             if progress is not None:
                 progress(min(len(results) * block, reps), reps)
     return results
+
+
+def replicate_rows(
+    draw: Callable[[np.random.Generator], ArrayLike], width: int, reps: int, seed: int
+) -> Floats:
+    """One row of `width` numbers for each replicate."""
+    reps = whole_number("reps", reps, 1)
+    whole_number("reps × the numbers kept from each", reps * width, most=MOST_KEPT)
+    blocks = replicate(
+        lambda rng, count: np.array([draw(rng) for _ in range(count)]), reps, block=256, seed=seed
+    )
+    return np.concatenate(blocks).reshape(reps, width)
 
 
 def _on_one_thread(

@@ -105,7 +105,7 @@ class IsotropicRoot(Root):
         standard[:, 0], bands[0, :, 0] = bands[0, :, 0], 0
         bands *= np.sqrt(self.variance / self.n)
         correlated[:, 0], correlated[:, 1:2] = bands[1, :, 0], bands[0, :, 1:2]
-        return bands, standard, correlated * _chi(rng, np.array([rows]), count)
+        return bands, standard, correlated * chi(rng, np.array([rows]), count)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +148,7 @@ class SpikedRoot(Root):
         if not self.random_factors:
             return self.excess
         short, long = sorted((self.random_factors, self.loading_rows))
-        loadings = np.stack([_bartlett(rng, short, long) for _ in range(count)])
+        loadings = np.stack([bartlett(rng, short, long) for _ in range(count)])
         return np.linalg.svd(loadings, compute_uv=False) ** 2
 
 
@@ -169,7 +169,7 @@ class DenseRoot(Root):
 
     def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats, Floats]:
         row_scales = np.sqrt(self.variances / self.n)[:, None]
-        dense = (row_scales * _bartlett(rng, len(row_scales), self.n) for _ in range(count))
+        dense = (row_scales * bartlett(rng, len(row_scales), self.n) for _ in range(count))
         return _with_vectors(np.stack([self._bidiagonal(root) for root in dense], axis=1), rng)
 
     def _bidiagonal(self, root: Floats) -> Floats:
@@ -228,7 +228,7 @@ def _factor_root(design: RandomDesign, least_penalty: float) -> Root | None:
     return _diagonal_root(design.n, variances, least_penalty)
 
 
-def _chi(rng: np.random.Generator, degrees: np.ndarray, count: int) -> Floats:
+def chi(rng: np.random.Generator, degrees: np.ndarray, count: int) -> Floats:
     """`count` rows of χ variables, which are 0 where no degree of freedom is left."""
     return np.sqrt(2 * rng.standard_gamma(np.maximum(degrees, 0) / 2, (count, len(degrees))))
 
@@ -241,18 +241,18 @@ def _gaussian_bands(
     """
     (rows, columns), j = shape, np.arange(depth)
     bands = np.empty((width + 1, count, depth))
-    bands[0] = _chi(rng, columns - j, count)
+    bands[0] = chi(rng, columns - j, count)
     for k in range(1, width):
         bands[k] = rng.standard_normal((count, depth)) * (j + k < rows)
-    bands[width] = _chi(rng, rows - width - j, count)
+    bands[width] = chi(rng, rows - width - j, count)
     return bands
 
 
-def _bartlett(rng: np.random.Generator, rows: int, columns: int) -> Floats:
+def bartlett(rng: np.random.Generator, rows: int, columns: int) -> Floats:
     """The lower-trapezoidal factor L of a Gaussian matrix LQ with this shape."""
     rank = min(rows, columns)
     factor = np.zeros((rows, rank))
     below = np.tri(rows, rank, -1, dtype=bool)
     factor[below] = rng.standard_normal(np.count_nonzero(below))
-    np.fill_diagonal(factor, _chi(rng, columns - np.arange(rank), 1))
+    np.fill_diagonal(factor, chi(rng, columns - np.arange(rank), 1))
     return factor
