@@ -40,8 +40,6 @@ class BiasCheck:
     literal: bool = False
 
     def on_law(self, law: GramLaw, name: str | None = None) -> list[Check]:
-        if not isinstance(law, GramLaw):
-            raise InputError(f"law must be a law, such as MarchenkoPastur(2), not {law!r}")
         name = name or type(law).__name__
         checks = [self.on_ladder(ladder_for(law), name)]
         own_size: Any = getattr(law, "n", math.inf)

@@ -5,11 +5,12 @@ from typing import Any
 
 from rmt.checks import finite_floats, floats, one_of, whole_number
 from rmt.errors import InputError
-from rmt.theory import GramLaw
+from rmt.theory import GramLaw, Law
 from rmt.verification.bias import BIAS_FORMULAS, BiasCheck, Formula
 from rmt.verification.bias_grid import bias_grid
 from rmt.verification.report import Check, Report, judge
 from rmt.verification.seeds import independent_seeds
+from rmt.verification.spectral_grid import checks_of_law, spectral_grid
 
 # With fewer replicates, a mean is too far from normal for the stated false-alarm rate.
 LEAST_REPS = 50
@@ -17,7 +18,7 @@ MAX_PENALTIES = 200
 
 
 def verify(
-    law: GramLaw | None = None,
+    law: Law | None = None,
     lam: Any = (0.1, 1, 5),
     eta: Any = 1,
     omega: Any = 1,
@@ -29,13 +30,17 @@ def verify(
     false_alarm_rate: float = 0.001,
     progress: Callable[[Sequence[Check]], Iterable[Check]] = iter,
 ) -> Report:
-    """Compare the bias formulas with simulated ridge fits, on `law` or on the standard grid.
+    """Compare formulas with simulation, on `law` or on the standard grid.
+
+    A law of covariates has its bias formulas checked against ridge fits. Any other law is itself
+    checked against sampled matrices. The standard grid does both.
 
     `formulas` maps "naive" or "zprior" to a function of your own to check instead, with the
     arguments of `naive_bias` or `zprior_bias`. `progress` wraps the list of checks, as tqdm does.
     """
     if not 0 < _one_float("false_alarm_rate", false_alarm_rate) < 1:
         raise InputError(f"false_alarm_rate must be between 0 and 1, not {false_alarm_rate}")
+    bias_alone = formulas is not None
     formulas = BIAS_FORMULAS if formulas is None else formulas
     if not formulas:
         raise InputError("formulas must hold at least one formula")
@@ -52,7 +57,14 @@ def verify(
         None if lam_treatment is None else _one_float("lam_treatment", lam_treatment),
         whole_number("reps", reps, LEAST_REPS),
     )
-    checks = bias_grid(model) if law is None else model.on_law(law)
+    if law is None:
+        checks = bias_grid(model) + ([] if bias_alone else spectral_grid(model.reps))
+    elif isinstance(law, GramLaw):
+        checks = model.on_law(law)
+    elif bias_alone:
+        raise InputError(f"formulas needs a law of covariates, not {law!r}")
+    else:
+        checks = checks_of_law(law, model.reps)
     seeds = iter(independent_seeds(seed, len(checks)))
     comparisons = [item for check in progress(checks) for item in check(next(seeds))]
     return judge(comparisons, float(false_alarm_rate))

@@ -47,7 +47,11 @@ def ladder_for(law: GramLaw) -> Ladder:
     """Every eigenvalue keeps its share as N grows, so a few factors become many."""
     if not 1 / RATIO_LIMIT <= float(law.ratio) <= RATIO_LIMIT:
         raise InputError(f"a check needs a ratio from 1/{RATIO_LIMIT} to {RATIO_LIMIT}")
-    return _repeated_spectrum(law) if isinstance(law, Empirical) else _repeated_population(law)
+    if isinstance(law, Empirical):
+        return _repeated_spectrum(law)
+    if isinstance(law, SampleCovariance) and law.weights is None:
+        return _whole_columns(law, _rows(DECOMPOSITION_SIZE, float(law.ratio)))
+    return _repeated_population(law)
 
 
 def _repeated_spectrum(law: Empirical) -> Ladder:
@@ -78,8 +82,11 @@ def _repeated_population(law: Any) -> Ladder:
     if whole_sizes.size:
         n = int(whole_sizes[-1])
         return Ladder(law, Sample(same_law, n), Sample(same_law, GROWTH * n))
+    return _whole_columns(same_law, n)
 
-    design: Any = same_law.design(n)
+
+def _whole_columns(law: GramLaw, n: int) -> Ladder:
+    design: Any = law.design(n)
     realised = SampleCovariance(Fraction(design.p, n), design.variances)
     return Ladder(realised, Sample(realised, n), Sample(realised, GROWTH * n), rounded=True)
 

@@ -1,0 +1,67 @@
+"""Statistics of sampled matrices at two sizes, against their limits in theory."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from rmt.checks import Floats
+from rmt.verification.extrapolation import GROWTH, average, extrapolate
+from rmt.verification.report import Comparison
+from rmt.verification.seeds import independent_seeds
+
+ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """`measure` takes the draws, a row a replicate, and gives a number for each replicate."""
+
+    formula: str
+    where: str
+    theory: float
+    measure: Callable[[Floats], Floats]
+
+
+def cdf_statistic(formula: str, x: float, theory: float) -> Statistic:
+    return Statistic(formula, f"cdf at {x:.4g}", theory, lambda draws: (draws <= x).mean(axis=1))
+
+
+def column(index: int) -> Callable[[Floats], Floats]:
+    return partial(np.take, indices=index, axis=1)
+
+
+@dataclass(frozen=True)
+class TwoSizes:
+    """Draws at `size` and at `growth` times that, over which every gap must at least halve."""
+
+    name: str
+    draw: Callable[[int, int, int], Floats]
+    size: int
+    reps: int
+    growth: int = GROWTH
+    size_name: str = "N"
+
+    def sample(self, seed: int) -> list[Floats]:
+        sizes = (self.size, self.growth * self.size)
+        seeds = independent_seeds(seed, 2)
+        return [self.draw(size, self.reps, own) for size, own in zip(sizes, seeds, strict=True)]
+
+    def compare(self, statistics: Sequence[Statistic], samples: list[Floats]) -> list[Comparison]:
+        setting = f"{self.name}, {self.size_name}={self.size} and {self.growth * self.size}"
+        comparisons = []
+        for statistic in statistics:
+            limit = extrapolate(*(average(statistic.measure(draws)) for draws in samples))
+            comparisons.append(
+                Comparison(
+                    formula=statistic.formula,
+                    setting=f"{setting}, {statistic.where}",
+                    theory=float(statistic.theory),
+                    simulated=float(limit.mean),
+                    standard_error=float(limit.standard_error),
+                    degrees_of_freedom=self.reps - 1,
+                    allowance=float(limit.allowance + ROUNDING * abs(limit.mean)),
+                )
+            )
+        return comparisons
