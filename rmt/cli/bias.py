@@ -1,21 +1,25 @@
 """`rmtcalc bias`."""
 
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
+from rmt.cli.digits import as_text, digits_option, precise, working_digits
 from rmt.cli.law_options import law_options
 from rmt.cli.numbers import Exact, number, numbers
-from rmt.cli.options import format_option, given, lam_treatment_option, omega_option
+from rmt.cli.options import (
+    format_option,
+    given,
+    lam_treatment_option,
+    omega_option,
+    plot_option,
+    title_option,
+)
 from rmt.cli.printing import show, with_progress
-from rmt.output import Table, write_files
+from rmt.output import Table
 from rmt.theory import GramLaw, naive_bias, zprior_bias
-
-MAX_DIGITS = 1000
-GUARD_DIGITS = 10
 
 
 @click.command("bias")
@@ -29,13 +33,9 @@ GUARD_DIGITS = 10
 )
 @omega_option
 @lam_treatment_option
-@click.option("--digits", type=click.IntRange(1, MAX_DIGITS), help="Compute this many digits.")
-@click.option(
-    "--plot",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Also draw the curves, as .png, .pdf or .svg.",
-)
-@click.option("--title", default="", help="Title of the plot.")
+@digits_option
+@plot_option("the curves")
+@title_option
 @format_option
 def command(
     lam: list[Exact], digits: int | None, plot: Path | None, title: str, style: str, **model: Any
@@ -45,10 +45,9 @@ def command(
     table = _in_floats(lam, model) if digits is None else _in_digits(lam, model, digits)
     if plot is not None:
         from rmt.figures.bias_curve import draw_bias_curve
-        from rmt.figures.rendering import render
+        from rmt.figures.rendering import save
 
-        (image,) = render(lambda: draw_bias_curve(table, title), [plot.suffix])
-        write_files({plot: image})
+        save(lambda: draw_bias_curve(table, title), plot)
     show(table, style)
 
 
@@ -67,16 +66,6 @@ def _in_floats(lam: list[Exact], model: dict[str, Any]) -> Table:
 
 
 def _in_digits(lam: list[Exact], model: dict[str, Any], digits: int) -> Table:
-    """Cells are text, since a JSON reader would round a number to 17 digits."""
-    import mpmath
-
-    def cell(value: Any) -> str | float:
-        return mpmath.nstr(value, digits) if mpmath.isfinite(value) else float(value)
-
-    table = []
-    with mpmath.workdps(digits + GUARD_DIGITS):
-        for penalty in with_progress(lam):
-            parts = penalty.as_integer_ratio() if isinstance(penalty, Fraction) else (penalty, 1)
-            row = _columns(mpmath.fdiv(*parts), **model)
-            table.append({name: cell(value) for name, value in row.items()})
-    return table
+    with working_digits(digits):
+        rows = [_columns(precise(penalty), **model) for penalty in with_progress(lam)]
+        return [{name: as_text(name, cell, digits) for name, cell in row.items()} for row in rows]

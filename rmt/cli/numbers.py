@@ -3,6 +3,7 @@
 import math
 import re
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,15 +33,60 @@ def number(text: str) -> Exact:
 
 
 def numbers(text: str) -> list[Exact]:
-    """Numbers separated by commas, or FIRST:LAST:COUNT for a range even in the logarithm."""
+    """Numbers separated by commas, or a range: FIRST:LAST:COUNT is even in the logarithm, and
+    FIRST..LAST:COUNT is even.
+    """
     if ":" not in text:
         return [number(item) for item in text.split(",")]
-    parts = [number(item) for item in text.split(":")]
-    if len(parts) != 3 or not all(0 < part < math.inf for part in parts):
-        raise ValueError("a range is FIRST:LAST:COUNT, all positive and finite, as in 0.01:5:50")
+    is_even = ".." in text
+    parts = [number(item) for item in text.replace("..", ":", 1).split(":")]
+    least = -math.inf if is_even else 0
+    if len(parts) != 3 or not all(least < part < math.inf for part in parts):
+        raise ValueError(
+            "a range is FIRST:LAST:COUNT, all positive and finite, as in 0.01:5:50, "
+            "or FIRST..LAST:COUNT for even steps, as in -2..2:41"
+        )
     first, last, count = parts
     if count % 1 or not 2 <= count <= MAX_POINTS:
         raise ValueError(f"a range has a whole number of points, from 2 to {MAX_POINTS:,}")
+    if is_even:
+        return [first + (last - first) * step / (count - 1) for step in range(int(count))]
     inner = np.geomspace(float(first), float(last), int(count))[1:-1]
     # Short decimals, so that the point that is printed is the point that was computed.
     return [first, *(Fraction(f"{point:.12g}") for point in inner), last]
+
+
+def pair(text: str) -> list[Exact]:
+    if text.count(",") != 1:
+        raise ValueError("give two numbers with a comma between them")
+    return numbers(text)
+
+
+def orders(text: str) -> list[int]:
+    values = numbers(text)
+    if not all(0 <= value < math.inf and value % 1 == 0 for value in values):
+        raise ValueError("give whole numbers from 0 up, such as 1,2,3")
+    return [int(value) for value in values]
+
+
+class Point(NamedTuple):
+    """A point of the complex plane."""
+
+    real: Exact
+    imag: Exact = 0
+
+
+def points(text: str) -> list[Point]:
+    """As `numbers`, but an item of a list may be complex: 1+0.5i, -2j."""
+    if ":" in text:
+        return [Point(value) for value in numbers(text)]
+    return [_point(item.strip().lower()) for item in text.split(",")]
+
+
+def _point(text: str) -> Point:
+    if not text.endswith(("i", "j")):
+        return Point(number(text))
+    # The last sign that is not an exponent's starts the imaginary part.
+    start = max((sign.start() for sign in re.finditer(r"(?<!e)[+-]", text)), default=0)
+    real, imag = text[:start], text[start:-1]
+    return Point(number(real or "0"), number(f"{imag}1" if imag in ("", "+", "-") else imag))

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import click
@@ -25,6 +26,15 @@ lam_treatment_option = click.option(
     type=number,
     help="Penalty of the Z-prior's treatment stage; λ unless given.",
 )
+title_option = click.option("--title", default="", help="Title of the plot.")
+
+
+def plot_option(subject: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--plot",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help=f"Also draw {subject}, as .png, .pdf or .svg.",
+    )
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,14 +8,22 @@ import click
 from rmt.cli import CHECK_FAILED
 from rmt.cli.law_options import law_options
 from rmt.cli.numbers import number, numbers
-from rmt.cli.options import format_option, given, lam_treatment_option, omega_option, seed_option
+from rmt.cli.options import (
+    flags,
+    format_option,
+    given,
+    lam_treatment_option,
+    omega_option,
+    seed_option,
+)
 from rmt.cli.printing import show, with_progress
 from rmt.output import as_csv, write_files
+from rmt.theory import GramLaw
 from rmt.verification import verify
 
 
 @click.command("verify")
-@law_options(required=False)
+@law_options(required=False, any_matrix=True)
 @click.option("--lam", type=numbers, help="Penalties λ; 0.1,1,5 unless given.")
 @click.option("--eta", type=number, help="η = ratio/τ², for signal strength τ²; 1 unless given.")
 @omega_option
@@ -29,11 +37,15 @@ from rmt.verification import verify
 )
 @format_option
 def command(out: Path | None, style: str, **options: Any) -> int:
-    """Check the formulas against simulated ridge fits.
+    """Check the formulas against simulated ridge fits and sampled matrices.
 
     Without a law, this runs the standard grid. It exits with 1 if any formula differs.
     """
-    report = verify(**given(options), progress=with_progress)
+    options = given(options)
+    regression = [name for name in ("lam", "eta", "omega", "lam_treatment") if name in options]
+    if regression and "law" in options and not isinstance(options["law"], GramLaw):
+        raise click.UsageError(f"{flags(regression)} applies only to a law of covariates")
+    report = verify(**options, progress=with_progress)
     table, footer = report.table(), report.summary()
     if out is not None:
         texts = {out / "report.md": report.markdown(), out / "report.csv": as_csv(table)}

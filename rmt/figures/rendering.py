@@ -2,12 +2,14 @@
 
 import io
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import matplotlib.style
 from matplotlib.figure import Figure
 
 from rmt.checks import one_of
+from rmt.output import write_files
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -45,3 +47,8 @@ def render(draw: Callable[[], Figure], suffixes: Sequence[str]) -> list[bytes]:
             # The first image has fixed the layout, which is half of the time of each.
             figure.set_layout_engine("none")
     return images
+
+
+def save(draw: Callable[[], Figure], path: Path) -> None:
+    (image,) = render(draw, [path.suffix])
+    write_files({path: image})

@@ -11,13 +11,14 @@ from rmt.theory import naive_bias
 from rmt.verification.bias import BIAS_FORMULAS
 
 BIAS = ["-m", "rmt", "bias", "--ratio", "2", "--eta", "1"]
+LAW = ["-m", "rmt", "law", "--ratio", "2", "--population", "1,3,10"]
 SMALL_FIGURE = "figures 5 --ratios 2 --noise-sds 0.5 --lam 1,2"
 
 
 def test_help_lists_the_commands(rmtcalc):
     outcome = rmtcalc("")
     assert outcome.code == 0
-    assert {"bias", "figures", "verify"} <= set(outcome.out.split())
+    assert {"bias", "figures", "law", "verify"} <= set(outcome.out.split())
 
 
 @pytest.mark.parametrize(
@@ -34,8 +35,9 @@ def test_usage_errors_get_one_line(rmtcalc, line, cause):
     assert rmtcalc(line).is_refusal(cause)
 
 
-def test_bias_loads_no_heavy_library():
-    run = subprocess.run([sys.executable, "-X", "importtime", *BIAS], capture_output=True)
+@pytest.mark.parametrize("line", [BIAS, LAW])
+def test_a_plain_command_loads_no_heavy_library(line):
+    run = subprocess.run([sys.executable, "-X", "importtime", *line], capture_output=True)
     loaded = {line.split()[-1].split(".")[0] for line in run.stderr.decode().splitlines()}
     assert run.returncode == 0
     assert "numpy" in loaded
@@ -85,7 +87,16 @@ def test_the_standard_grid_passes_and_writes_its_report(rmtcalc):
     assert [float(row["theory"]) for row in written] == [row["theory"] for row in outcome.rows]
     markdown = Path("report/report.md").read_text("utf-8")
     assert all(row["setting"] in markdown for row in outcome.rows)
-    for kind in ("Σ = I", "eigenvalues 1, 3, 10", "factors", "treatment λ", "literal"):
+    for kind in (
+        "Σ = I",
+        "eigenvalues 1, 3, 10",
+        "factors",
+        "treatment λ",
+        "literal",
+        "Wachter",
+        "β=4",
+        "spike",
+    ):
         assert kind in markdown
 
 

@@ -1,0 +1,127 @@
+"""`rmtcalc law`."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rmt.cli.digits import as_text, digits_option, precise_law, working_digits
+from rmt.cli.law_options import law_options
+from rmt.cli.numbers import numbers, orders, points
+from rmt.cli.options import flags, format_option, given, plot_option, seed_option, title_option
+from rmt.cli.printing import show
+from rmt.cli.quantities import Entry, Quantities
+from rmt.output import Table
+from rmt.theory import Law
+
+MAX_DRAWS = 1_000_000
+
+# An option that does nothing without one of some others.
+_NEEDS = {
+    "derivative": ["stieltjes"],
+    "psi": ["lam"],
+    "lam": ["psi"],
+    "beta": ["largest"],
+    "seed": ["rvs", "plot"],
+}
+
+
+@click.command("law")
+@law_options(required=True, any_matrix=True)
+@click.option("--companion", is_flag=True, help="Take the law of XXᵀ/N in place of XᵀX/N.")
+@click.option("--pdf", type=numbers, help="The density at points: 1,2,3 or 0..4:41 or 0.01:9:50.")
+@click.option("--cdf", type=numbers, help="P(X ≤ x) at points.")
+@click.option("--sf", type=numbers, help="P(X > x) at points.")
+@click.option("--ppf", type=numbers, help="Quantiles at probabilities.")
+@click.option("--moment", type=orders, help="Moments of these orders.")
+@click.option("--rvs", type=click.IntRange(1, MAX_DRAWS), help="This many independent draws.")
+@click.option("--stieltjes", type=points, help="E[1/(X − z)] at points such as -1,2+0.5i.")
+@click.option("--derivative", type=orders, help="Orders of its derivatives; 0 unless given.")
+@click.option("--psi", type=orders, metavar="J,K", help="ψ_jk(λ) = E[X^k/(X + λ)^j] at --lam.")
+@click.option("--lam", type=numbers, help="The points λ of --psi.")
+@click.option("--spike", type=numbers, help="The outlier and overlap of population spikes.")
+@click.option("--outlier", type=numbers, help="The population spikes behind sample outliers.")
+@click.option("--detectable", is_flag=True, default=None, help="The spikes that give outliers.")
+@click.option("--largest", type=int, metavar="N", help="Tracy–Widom centre and scale for N rows.")
+@click.option("--beta", type=int, help="β of --largest: 1 (real data) unless given.")
+@digits_option
+@plot_option("the density over a simulated histogram")
+@title_option
+@seed_option
+@format_option
+def command(
+    law: Law, companion: bool, digits: int | None, title: str, style: str, **options: Any
+) -> None:
+    """A spectral law: edges, density, moments, transform and spikes.
+
+    Unless a quantity is asked for, this prints a summary.
+    """
+    asked = given(options)
+    for name, partners in _NEEDS.items():
+        if name in asked and asked.keys().isdisjoint(partners):
+            raise click.UsageError(f"{flags([name])} needs {flags(partners).replace(',', ' or')}")
+
+    def quantities_of(law: Law, in_mpmath: bool) -> Quantities:
+        quantities = Quantities(law, in_mpmath)
+        return quantities.companion() if companion else quantities
+
+    with working_digits(digits) if digits else nullcontext():
+        quantities = quantities_of(precise_law(law) if digits else law, bool(digits))
+        table = _table(list(_entries(quantities, asked)) or list(quantities.summary()), digits)
+    if "plot" in asked:
+        _plot(quantities_of(law, False).law, asked["plot"], title, asked.get("seed", 0))
+    show(table, style)
+
+
+def _entries(quantities: Quantities, asked: dict[str, Any]) -> Iterator[Entry]:
+    for method in ("pdf", "cdf", "sf", "ppf"):
+        if method in asked:
+            yield from quantities.distribution(method, asked[method])
+    if "moment" in asked:
+        yield from quantities.moments(asked["moment"])
+    if "rvs" in asked:
+        yield from quantities.draws(asked["rvs"], asked.get("seed", 0))
+    if "stieltjes" in asked:
+        yield from quantities.transform(asked["stieltjes"], asked.get("derivative", [0]))
+    if "psi" in asked:
+        yield from quantities.psi(asked["psi"], asked["lam"])
+    if "spike" in asked:
+        yield from quantities.spikes(asked["spike"])
+    if "outlier" in asked:
+        yield from quantities.spikes_behind(asked["outlier"])
+    if "detectable" in asked:
+        yield from quantities.detectable_spikes()
+    if "largest" in asked:
+        yield from quantities.largest(asked["largest"], asked.get("beta", 1))
+
+
+def _table(entries: list[Entry], digits: int | None) -> Table:
+    """Imaginary parts get columns of their own, if any point is complex."""
+    is_complex = any(entry.at is not None and entry.at.imag for entry in entries)
+    parts = {"": "real", "_imag": "imag"} if is_complex else {"": "real"}
+
+    def cell(quantity: str, number: Any, part: str) -> Any:
+        if number is None or isinstance(number, int):
+            return getattr(number, part, None)
+        value = getattr(number, part)
+        return as_text(quantity, value, digits) if digits else float(value)
+
+    return [
+        {"quantity": quantity}
+        | {
+            name + suffix: cell(quantity, number, part)
+            for name, number in (("at", at), ("value", value))
+            for suffix, part in parts.items()
+        }
+        for quantity, at, value in entries
+    ]
+
+
+def _plot(law: Law, path: Path, title: str, seed: int) -> None:
+    from rmt.figures.density import draw_density
+    from rmt.figures.histogram import sample_histogram
+    from rmt.figures.rendering import save
+
+    save(lambda: draw_density(sample_histogram(law, seed), title), path)
