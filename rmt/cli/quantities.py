@@ -1,5 +1,6 @@
 """What `rmtcalc law` can say of a law, as the entries of one table."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -29,12 +30,14 @@ class Quantities:
     def summary(self) -> Iterator[Entry]:
         for position, mass in self.law.atoms().items():
             yield Entry("atom", position, mass)
-        for number, (low, high) in enumerate(self.law.bulks(), 1):
+        bulks = self.law.bulks()
+        for number, (low, high) in enumerate(bulks, 1):
             yield Entry("lower_edge", number, low)
             yield Entry("upper_edge", number, high)
         yield Entry("mean", None, self.law.mean())
         yield Entry("var", None, self.law.var())
-        if isinstance(self.law, CovarianceLaw) and self.law.bulks():
+        has_top_edge = bool(bulks) and bulks[-1][1] < math.inf
+        if isinstance(self.law, CovarianceLaw) and has_top_edge:
             yield Entry("spike_threshold", None, self.law.spike_threshold())
 
     def distribution(self, method: str, points: Sequence[Exact]) -> list[Entry]:

@@ -66,6 +66,11 @@ def test_complex_points(entries, text, z, digits):
     assert list(map(float, parts)) == pytest.approx([z.real, z.imag, m.real, m.imag])
 
 
+def test_an_unbounded_population_has_no_spike_threshold(entries):
+    names = [name for name, _, _ in entries("--ratio 0.5 --distribution expon")]
+    assert names == ["lower_edge", "upper_edge", "mean", "var"]
+
+
 def test_digits_reach_the_summary(entries):
     with mpmath.workdps(80):
         edge = mpmath.nstr((1 + mpmath.sqrt(mpmath.mpf(1) / 3)) ** 2, 50)
