@@ -11,3 +11,10 @@ class InputError(RmtError, ValueError):
 
 class AccuracyError(RmtError, ArithmeticError):
     """A result could not be computed to the stated accuracy."""
+
+
+class NoClosedFormError(InputError):
+    """An exact expression was asked for where there is none."""
+
+    def __str__(self) -> str:
+        return f"there is no closed form for {self.args[0]}; use float or mpmath numbers"

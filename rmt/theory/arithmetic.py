@@ -41,6 +41,14 @@ def kind_of(value: Any) -> Kind:
     return Kind.FLOAT
 
 
+def symbols_in(value: Any) -> set[Any]:
+    if kind_of(value) != Kind.SYMPY:
+        return set()
+    if isinstance(value, np.ndarray | list | tuple):
+        return set().union(*map(symbols_in, value))
+    return set(value.free_symbols)
+
+
 class Arithmetic(ABC):
     """Formulas use + − × ÷, integer literals, and these."""
 
@@ -50,6 +58,7 @@ class Arithmetic(ABC):
     inf: Number
     epsilon: Number
     sqrt: Callable[[Number], Number]
+    exp: Callable[[Number], Number]
     log: Callable[[Number], Number]
     atan2: Callable[[Number, Number], Number]
     clip: Callable[[Number, Number, Number], Number]
@@ -83,6 +92,10 @@ class Arithmetic(ABC):
 
     def exactly(self, value: Any) -> Number:
         """A parameter in a form whose sums and products are not rounded."""
+        if not getattr(value, "is_Rational", True):  # a sympy number such as √2
+            value = value.evalf(self.bits // 3 + 5)
+        if getattr(value, "is_Rational", False):
+            return Fraction(value.p, value.q)
         if hasattr(value, "_mpf_"):
             return Fraction(*map(int, sys.modules["mpmath"].libmp.to_rational(value._mpf_)))
         return Fraction(value.item() if isinstance(value, np.generic) else value)
@@ -96,6 +109,32 @@ class Arithmetic(ABC):
     def by_sign(self, value: Number, if_positive: Lazy, if_negative: Lazy) -> Number:
         """Choose between two equal spellings, each of which cancels where the other does not."""
         return self.where(value < 0, if_negative, if_positive)
+
+    def finite(self, x: Number, bound: Any) -> Number:
+        """x, or ±bound where it is further out."""
+        return self.clip(x, self.number(-bound), self.number(bound))
+
+    def upper(self, z: Number, least: Number = 0) -> Number:
+        """z or its conjugate, at least this far above the real axis."""
+        return z.real + 1j * self.clip(abs(z.imag), least, self.inf)
+
+    def angle(self, z: Number) -> Number:
+        """The argument of z or of its conjugate, from 0 to π."""
+        return self.atan2(abs(z.imag), z.real)
+
+    def like(self, z: Number, value: Number) -> Number:
+        """`value`, real if z is of a real type."""
+        return value if np.iscomplexobj(z) or hasattr(z, "_mpc_") else value.real
+
+    def complex_sqrt(self, z: Number) -> Number:
+        return self.sqrt(z + 0j)
+
+    def unit_circle(self, count: int) -> Any:
+        """Evenly spaced points, none of them real."""
+        half_turns = (
+            self.number(Fraction(2 * k + 1, count + count % 2)) for k in range(count + count % 2)
+        )
+        return np.array([self.exp(1j * self.pi * turn) for turn in half_turns])
 
     def is_zero(self, value: Number) -> Any:
         return value == 0

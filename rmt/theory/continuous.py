@@ -40,7 +40,7 @@ class Continuous(Law):
             raise InputError(
                 f"population must live on [0, inf), but its support is {low} to {high}"
             )
-        self.require_moment(3)
+        self._require_moment(3)
 
     @cached_property
     @np.errstate(all="ignore")
@@ -64,7 +64,7 @@ class Continuous(Law):
     def _is_cut(self) -> bool:
         return bool(self.distribution.support()[1] == np.inf)
 
-    def require_moment(self, k: int) -> None:
+    def _require_moment(self, k: int) -> None:
         x = self.panels.points
         terms = self.panels.weights * (x / x.max()) ** k
         if self._is_cut and not terms[x > x.max() / 2].sum() <= 1e-13 * terms.sum():
@@ -80,8 +80,7 @@ class Continuous(Law):
             raise InputError("a scipy distribution is known to float64 only; use float arguments")
         return ops
 
-    def _rule(self, ops: Arithmetic) -> Masses:
-        self._in_floats(ops)
+    def _rule(self) -> Masses:
         return Masses(self.panels.points.ravel(), self.panels.weights.ravel())
 
     def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
@@ -105,11 +104,11 @@ class Continuous(Law):
         return integrate(on_arrays(f), self.distribution.pdf, panels)
 
     def _moment(self, ops: Arithmetic, k: int) -> Number:
-        self.require_moment(k)
-        return self._rule(ops).moment(k, np.ones(self.panels.points.size))
+        self._require_moment(k)
+        return self._rule().moment(k, np.ones(self.panels.points.size))
 
     def _variance(self, ops: Arithmetic) -> Number:
-        rule = self._rule(ops)
+        rule = self._rule()
         return rule.total((rule.points - self._moment(ops, 1)) ** 2)
 
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:

@@ -7,7 +7,7 @@ import numpy as np
 from rmt.checks import whole_number
 from rmt.errors import InputError
 from rmt.theory.arithmetic import Arithmetic, Kind, is_number, kind_of
-from rmt.theory.domains import SCALE, SIZE, Domain
+from rmt.theory.domains import POSITIVE, SCALE, SIZE, Domain
 from rmt.theory.exact import ExactArithmetic
 from rmt.theory.floats import FLOATS
 from rmt.theory.precise import PreciseArithmetic
@@ -58,3 +58,14 @@ def eigenvalue_list(name: str, values: Any) -> Any:
     if kind_of(eigenvalues) != Kind.SYMPY:
         check_parameter(f"the largest value in {name}", eigenvalues.max(), SCALE)
     return eigenvalues
+
+
+def weight_list(weights: Any, of: str, count: int) -> Any:
+    weights = parameter_list("weights", np.ones(count) if weights is None else weights, SIZE)
+    if len(weights) != count:
+        raise InputError(f"weights has {len(weights)} entries, but {of} has {count}")
+    if not (weights != 0).any():
+        raise InputError("weights must not all be zero")
+    if kind_of(weights) != Kind.SYMPY:
+        check_parameter("the largest of the weights", weights.max(), POSITIVE)
+    return weights

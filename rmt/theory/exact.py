@@ -21,7 +21,7 @@ class ExactArithmetic(Elementwise):
     def __init__(self) -> None:
         self.sympy = sympy = sys.modules["sympy"]
         self.pi, self.inf = sympy.pi, sympy.oo
-        self.sqrt, self.log, self.atan2 = sympy.sqrt, sympy.log, sympy.atan2
+        self.sqrt, self.exp, self.log, self.atan2 = sympy.sqrt, sympy.exp, sympy.log, sympy.atan2
         self.clip = lambda value, low, high: sympy.Min(sympy.Max(value, low), high)
         self._held: dict[Number, Number] = {}
 
@@ -65,6 +65,15 @@ class ExactArithmetic(Elementwise):
 
     def may_be_positive(self, value: Number) -> bool:
         return self.number(value).is_positive is not False
+
+    def finite(self, x: Number, bound: Any) -> Number:
+        return x
+
+    def upper(self, z: Number, least: Number = 0) -> Number:
+        return z
+
+    def complex_sqrt(self, z: Number) -> Number:
+        return self.sqrt(z)
 
     def least(self, values: list[Number]) -> Number:
         return self.sympy.Min(*values)

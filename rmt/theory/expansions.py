@@ -70,17 +70,17 @@ class Expansion:
             growth.append(u * scaled[n])
         return growth, scaled, alpha
 
-    def companion_resolvent(self, power: int) -> Number:
-        """∫ dF/(x + λ)^power, from v = 1/(κ − Δ)."""
+    def companion_resolvents(self, power: int) -> Series:
+        """∫ dF/(x + λ)^k up to k = power, from v = 1/(κ − Δ)."""
         fall = self._lowered(power)[0]
-        return quotient([[1] + [0] * (power - 1)], self.kappa, [fall])[0][-1]
+        return quotient([[1] + [0] * (power - 1)], self.kappa, [fall])[0]
 
-    def resolvent(self, power: int) -> Number:
-        """ratio · ∫ dG/(x + λ)^power, from Σ 1/(s + κ) over τ."""
+    def resolvents(self, power: int) -> Series:
+        """ratio · ∫ dG/(x + λ)^k up to k = power, from Σ 1/(s + κ) over τ."""
         growth = self._lowered(power)[1]
         top = [self.total(self.inverse)] + [self.total(self.inverse * g) for g in growth[1:]]
         falling = [0] + [self.total(self.u * g) for g in growth[1:]]
-        return quotient([top], self.tau, [falling])[0][-1]
+        return quotient([top], self.tau, [falling])[0]
 
     def psi(self, j: int, k: int) -> Number:
         return self._mixed(k, j - k) if k < j else self._polynomial(j, k - j)

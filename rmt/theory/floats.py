@@ -22,7 +22,7 @@ class FloatArithmetic(Arithmetic):
     pi = math.pi
     inf = math.inf
     epsilon = 2.0**-52
-    sqrt, log, atan2 = np.sqrt, np.log, np.arctan2
+    sqrt, exp, log, atan2 = np.sqrt, np.exp, np.log, np.arctan2
     clip = staticmethod(np.clip)
 
     def number(self, value: Any) -> Number:

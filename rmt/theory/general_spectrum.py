@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rmt.checks import whole_number
-from rmt.errors import InputError
+from rmt.errors import NoClosedFormError
 from rmt.theory.arithmetic import Kind, Number
 from rmt.theory.domains import LARGEST, SMALLEST
 from rmt.theory.edges import Gaps, find_gaps, refine_gaps
@@ -97,7 +97,7 @@ class GeneralSpectrum(LimitSpectrum):
     def _root_at(self, x: Number) -> tuple[Number, Number]:
         """x moved to where the density and cdf are the same, and its root."""
         if self.ops.kind == Kind.SYMPY:
-            raise InputError("this law's density has no closed form; use floats or mpmath numbers")
+            raise NoClosedFormError("this law's density")
         ceiling = self.ops.number(2 * self._bound)
         inside = self.ops.where((x > 1e-200) & (x < ceiling), lambda: x, lambda: x**0 * ceiling)
         return inside, self._root(inside)
@@ -110,30 +110,14 @@ class GeneralSpectrum(LimitSpectrum):
         return self.mass_and_density(x)[0]
 
     def mass_and_density(self, x: Number) -> tuple[Number, Number]:
-        ops, spare = self.ops, self.spare_rows
-        inside, w = self._root_at(x)
-        height = w.imag / abs(w) ** 2
-        # The imaginary part of the log potential, less F's atom.
-        turn = ops.atan2(w.imag, w.real if spare > 0 else -w.real)
-        angles = self._angles(w) - abs(spare) * turn + inside * height
-        return ops.where(x > 1e-200, lambda: angles / ops.pi, lambda: 0 * angles), height / ops.pi
-
-    def _angles(self, w: Number) -> Number:
-        """Σ m arg(s − w̄)."""
-        masses = self.masses
-
-        def formula(w: Number) -> Number:
-            atan2 = (
-                np.arctan2 if self.ops.kind == Kind.FLOAT else np.frompyfunc(self.ops.atan2, 2, 1)
-            )
-            return masses.total(atan2(w.imag, masses.against(w) - w.real))
-
-        return self.ops.blockwise(formula, masses.size, w)
+        ops, (inside, w) = self.ops, self._root_at(x)
+        mass = min(self.masses.masses.sum(), 1) - self._angle_at(w, inside) / ops.pi
+        return ops.where(x > 1e-200, lambda: mass, lambda: 0 * mass), w.imag / abs(w) ** 2 / ops.pi
 
     @cached_property
     def gaps(self) -> Gaps:
         if self.ops.kind == Kind.SYMPY:
-            raise InputError("this law's edges have no closed form; use floats or mpmath numbers")
+            raise NoClosedFormError("this law's edges")
         if self.ops.kind == Kind.MPMATH:
             return refine_gaps(self.ops, self.curve, self._in_floats.gaps)
         around, starts = self._gap_candidates()

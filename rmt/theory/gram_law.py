@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from rmt.checks import whole_number
 from rmt.design import Design
 from rmt.errors import InputError
-from rmt.theory.arithmetic import Arithmetic, Kind, Number
+from rmt.theory.arithmetic import Arithmetic, Number
 from rmt.theory.domains import POSITIVE
 from rmt.theory.law import MOST_ORDER, Law
 from rmt.theory.spectrum import Spectrum
@@ -32,17 +31,8 @@ class GramLaw(Law):
     def design(self, n: int) -> Design:
         """The n-row covariate matrix that `rmt.simulate` draws for this law."""
 
-    @cached_property
-    def _spectra(self) -> dict[int, Spectrum]:
-        return {}
-
     def _spectrum(self, ops: Arithmetic) -> Spectrum:
-        if ops.kind == Kind.SYMPY:  # an exact arithmetic lasts for one call
-            return self._build_spectrum(ops)
-        if ops.bits not in self._spectra:
-            with ops.working():
-                self._spectra[ops.bits] = self._build_spectrum(ops)
-        return self._spectra[ops.bits]
+        return self._remembered(ops, "spectrum", self._build_spectrum)
 
     def _regression_spectrum(self, ops: Arithmetic) -> Spectrum:
         """The spectrum of a regression whose covariates have this law."""
@@ -54,9 +44,6 @@ class GramLaw(Law):
             "this companion is not the law of a matrix with independent rows; "
             "pass the law of XᵀX/N itself"
         )
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def companion(self) -> "GramLaw":
         """The law of XXᵀ/N: the same positive eigenvalues, and another atom at zero."""
@@ -105,10 +92,19 @@ class GramLaw(Law):
         return self._spectrum(ops).variance(self._is_companion)
 
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
+        return self._resolvents(ops, z, power)[-1]
+
+    def _angle(self, ops: Arithmetic, z: Number) -> Number:
+        spectrum = self._spectrum(ops)
+        positive = spectrum.angle(z) * self._share(spectrum)
+        return positive + self._atom_at_zero(spectrum) * ops.angle(z)
+
+    def _resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
         spectrum = self._spectrum(ops)
         if self._atom_at_zero(spectrum) != 0:
             refuse_on_support(z, z == 0)
-        return spectrum.resolvent(-z, power, self._is_companion) * self._share(spectrum)
+        share = self._share(spectrum)
+        return [term * share for term in spectrum.resolvents(-z, count, self._is_companion)]
 
     def psi(self, j: int, k: int, lam: Number) -> Number:
         """ψ_jk(λ) = E[X^k / (X + λ)^j] for λ > 0: j is the resolvent's power, k that of X."""
@@ -137,6 +133,10 @@ class Companion(GramLaw):
     @property
     def ratio(self) -> Number:
         return 1 / self.law.ratio
+
+    def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
+        high = self.law._bounds(ops)[1]
+        return 0 * high, high
 
     @property
     def _is_cut(self) -> bool:

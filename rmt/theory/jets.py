@@ -3,8 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from rmt.theory.arithmetic import Number
 from rmt.theory.series import Series, product_term, quotient
+
+Branch = Callable[..., tuple["Jet", ...]]
 
 
 class Jet:
@@ -43,12 +47,42 @@ class Jet:
         return Jet([product_term(self.terms, other.terms, n) for n in range(len(self.terms))])
 
     def __truediv__(self, other: Any) -> "Jet":
-        return other.__rtruediv__(self) if isinstance(other, Jet) else self * (1 / other)
+        if isinstance(other, Jet):
+            return other.__rtruediv__(self)
+        return self if type(other) is int and other == 1 else Jet([t / other for t in self.terms])
 
     def __rtruediv__(self, other: Any) -> "Jet":
         return Jet(quotient([self._lifted(other)], self.terms[0], [(-self).terms])[0])
 
     __radd__, __rmul__ = __add__, __mul__
+
+    def sqrt(self, root_of: Callable[[Number], Number]) -> "Jet":
+        root = [root_of(self.terms[0])]
+        for n, term in enumerate(self.terms[1:], start=1):
+            root.append((term - product_term(root, root, n, first=1)) / (2 * root[0]))
+        return Jet(root)
+
+    @staticmethod
+    def piecewise(condition: Any, then: Branch, otherwise: Branch, *arguments: Any) -> Any:
+        """Each branch sees only its own elements of the arguments, and returns a tuple of jets."""
+        count = np.count_nonzero(condition)
+        if count in (0, np.size(condition)):
+            return (then if count else otherwise)(*arguments)
+
+        def part(value: Any, chosen: Any) -> Any:
+            if isinstance(value, Jet):
+                return Jet([part(term, chosen) for term in value.terms])
+            return value[chosen] if np.ndim(value) else value
+
+        def joined(first: Number, second: Number) -> Any:
+            whole = np.empty(condition.shape, np.result_type(first, second))
+            whole[condition], whole[~condition] = first, second
+            return whole
+
+        firsts = then(*(part(argument, condition) for argument in arguments))
+        seconds = otherwise(*(part(argument, ~condition) for argument in arguments))
+        pairs = zip(firsts, seconds, strict=True)
+        return tuple(Jet(list(map(joined, a.terms, b.terms))) for a, b in pairs)
 
     def through(self, taylor: Callable[[Number, int], Series]) -> "Jet":
         """g of this jet, where `taylor(point, length)` gives g's Taylor coefficients."""

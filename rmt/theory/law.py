@@ -2,24 +2,27 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import fields
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from rmt.checks import Floats, whole_number
-from rmt.errors import AccuracyError, InputError
-from rmt.theory.arithmetic import Arithmetic, Kind, Number, kind_of
+from rmt.errors import InputError, NoClosedFormError
+from rmt.theory.arithmetic import Arithmetic, Kind, Number, kind_of, symbols_in
 from rmt.theory.dispatch import arithmetic_for
-from rmt.theory.domains import COMPLEX, PROBABILITY, REAL
+from rmt.theory.domains import COMPLEX, PROBABILITY, REAL, Domain
 from rmt.theory.floats import FLOATS
-from rmt.theory.quadrature import integrate
-from rmt.theory.quantiles import quantiles
+from rmt.theory.masses import Masses
+from rmt.theory.quadrature import integrate, positive_rule
+from rmt.theory.quantiles import precise_quantile, quantiles
 
 MOST_ORDER = 200
 MOST_DRAWS = 10**8
+
+T = TypeVar("T")
 
 
 def on_arrays(f: Callable[[Number], Number]) -> Callable[[Floats], Any]:
@@ -58,55 +61,130 @@ class Law(ABC):
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
         """∫ (x − z)^−power, or an error where z is on the support."""
 
+    def _resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
+        """The powers 1, ..., count: the Taylor coefficients of the transform."""
+        return [self._resolvent(ops, z, power) for power in range(1, count + 1)]
+
+    def _angle(self, ops: Arithmetic, z: Number) -> Number:
+        """E[arg(z − X)] for Im z ≥ 0. The cdf of a free operation is built from its operands'."""
+        raise InputError(f"{type(self).__name__} cannot be an operand")
+
+    @cached_property
+    def _parameters(self) -> tuple[list["Law"], list[Any]]:
+        """The operands, and everything else."""
+        values = [getattr(self, field.name) for field in fields(self)]  # type: ignore[arg-type]
+        values = [item for v in values for item in (v if isinstance(v, tuple) else [v])]
+        return [v for v in values if isinstance(v, Law)], [
+            v for v in values if not isinstance(v, Law)
+        ]
+
     @cached_property
     def _kind(self) -> Kind:
-        parameters = [getattr(self, field.name) for field in fields(self)]  # type: ignore[arg-type]
-        return max(p._kind if isinstance(p, Law) else kind_of(p) for p in parameters)
+        operands, numbers = self._parameters
+        return max([*(law._kind for law in operands), *map(kind_of, numbers)])
 
-    def _arithmetic(self, *arguments: Any) -> Arithmetic:
-        return arithmetic_for(*arguments, least=self._kind)
+    @cached_property
+    def _symbols(self) -> set[Any]:
+        operands, numbers = self._parameters
+        return symbols_in(numbers).union(*(law._symbols for law in operands))
 
-    def atoms(self) -> dict[Number, Number]:
-        """The point masses, as {position: mass}."""
-        ops = self._arithmetic()
-        pairs = ops.compute(lambda: list(zip(*self._atoms(ops), strict=True)))
-        return dict(pairs)
+    @cached_property
+    def _depth(self) -> int:
+        return 1 + max((law._depth for law in self._parameters[0]), default=0)
 
-    def bulks(self) -> list[tuple[Number, Number]]:
-        """The intervals that carry the density, from left to right."""
-        ops = self._arithmetic()
-        bulks = ops.compute(lambda: self._bulks(ops))
-        return [*bulks[:-1], (bulks[-1][0], math.inf)] if self._is_cut else bulks
+    @cached_property
+    def _solves(self) -> int:
+        """How many equations are solved, one inside the other, for one value of the transform."""
+        return max((law._solves for law in self._parameters[0]), default=0)
 
     @property
     def _is_cut(self) -> bool:
         """Whether the last bulk is unbounded, and `_bulks` ends it where no mass is left."""
         return False
 
-    def support(self) -> tuple[Number, Number]:
-        """The smallest interval that holds the atoms and the bulks."""
-        ops = self._arithmetic()
-        low, high = ops.compute(lambda: self._hull(ops))
-        return low, math.inf if self._is_cut else high
+    @property
+    def _is_bounded(self) -> bool:
+        return not self._is_cut
 
     def _hull(self, ops: Arithmetic) -> tuple[Number, Number]:
         points = [*self._atoms(ops)[0], *(edge for bulk in self._bulks(ops) for edge in bulk)]
         return ops.least(points), -ops.least([-point for point in points])
 
+    def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
+        """An interval that holds the support, where that is cheaper than the hull."""
+        return self._hull(ops)
+
+    @cached_property
+    def _radius(self) -> float:
+        return float(max(map(abs, self._bounds(FLOATS))))
+
+    def _mass_at_zero(self, ops: Arithmetic) -> Number:
+        positions, masses = self._atoms(ops)
+        return ops.number(sum(masses[positions == 0]))
+
+    def _require_moment(self, k: int) -> None:  # noqa: B027
+        """Raise if cutting an unbounded tail would change this moment."""
+
+    def _remembered(self, ops: Arithmetic, name: Hashable, compute: Callable[[Any], T]) -> T:
+        """`compute(ops)`, once for each precision. An exact arithmetic lasts for one call only."""
+        if ops.kind == Kind.SYMPY:
+            return compute(ops)
+        memory, key = vars(self).setdefault("_memory", {}), (name, ops.bits)
+        if key not in memory:
+            with ops.working():
+                memory[key] = compute(ops)
+        return memory[key]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def _arithmetic(self, *arguments: Any) -> Arithmetic:
+        return arithmetic_for(*arguments, least=self._kind)
+
+    def _exact_if_possible(self, job: Callable[[Arithmetic], T], argument: Any = None) -> T:
+        """Exact numbers with no closed form for the result are evaluated numerically."""
+        try:
+            return job(self._arithmetic(argument))
+        except NoClosedFormError:
+            if self._symbols or symbols_in(argument):
+                raise
+        return job(arithmetic_for(argument) if kind_of(argument) < Kind.SYMPY else FLOATS)
+
+    def _at(self, formula: Callable[..., Number], name: str, value: Any, domain: Domain) -> Number:
+        def job(ops: Arithmetic) -> Number:
+            return ops.run(partial(formula, ops), ops.argument(name, value, domain))
+
+        return self._exact_if_possible(job, value)
+
+    def atoms(self) -> dict[Number, Number]:
+        """The point masses, as {position: mass}."""
+
+        def job(ops: Arithmetic) -> Any:
+            return ops.compute(lambda: list(zip(*self._atoms(ops), strict=True)))
+
+        return dict(self._exact_if_possible(job))
+
+    def bulks(self) -> list[tuple[Number, Number]]:
+        """The intervals that carry the density, from left to right."""
+        bulks = self._exact_if_possible(lambda ops: ops.compute(lambda: self._bulks(ops)))
+        return [*bulks[:-1], (bulks[-1][0], math.inf)] if self._is_cut else bulks
+
+    def support(self) -> tuple[Number, Number]:
+        """The smallest interval that holds the atoms and the bulks."""
+        low, high = self._exact_if_possible(lambda ops: ops.compute(lambda: self._hull(ops)))
+        return low, math.inf if self._is_cut else high
+
     def pdf(self, x: Number) -> Number:
         """The density of the continuous part; zero at the edges and outside."""
-        ops = self._arithmetic(x)
-        return ops.run(lambda x: self._density(ops, x), ops.argument("x", x, REAL))
+        return self._at(self._density, "x", x, REAL)
 
     def cdf(self, x: Number) -> Number:
         """P(X ≤ x), atoms included."""
-        ops = self._arithmetic(x)
-        return ops.run(lambda x: self._cdf(ops, x), ops.argument("x", x, REAL))
+        return self._at(self._cdf, "x", x, REAL)
 
     def sf(self, x: Number) -> Number:
         """P(X > x)."""
-        ops = self._arithmetic(x)
-        return ops.run(lambda x: self._sf(ops, x), ops.argument("x", x, REAL))
+        return self._at(self._sf, "x", x, REAL)
 
     def _sf(self, ops: Arithmetic, x: Number) -> Number:
         return 1 - self._cdf(ops, x)
@@ -127,13 +205,15 @@ class Law(ABC):
 
     def ppf(self, q: Number) -> Number:
         """The least x with cdf(x) ≥ q."""
-        ops = self._arithmetic(q)
+        return self._at(self._quantile, "q", q, PROBABILITY)
+
+    def _quantile(self, ops: Arithmetic, q: Number) -> Number:
         if ops.kind == Kind.SYMPY:
-            raise InputError("quantiles have no closed form; use floats or mpmath numbers")
-        q = ops.argument("q", q, PROBABILITY)
+            raise NoClosedFormError("quantiles")
         if ops.kind == Kind.FLOAT:
-            return ops.run(lambda q: self._quantiles(np.ravel(q)).reshape(np.shape(q)), q)
-        return ops.run(lambda q: self._precise_quantile(ops, q), q)
+            return self._quantiles(np.ravel(q)).reshape(np.shape(q))
+        start = self._quantiles(np.array([float(q)]))[0]
+        return precise_quantile(ops, q, start, *self._knots(ops), partial(self._cdf_and_pdf, ops))
 
     def _knots(self, ops: Arithmetic) -> tuple[Any, Any, Any]:
         """The atoms and edges in order, the mass at each, and the cdf at each."""
@@ -158,28 +238,10 @@ class Law(ABC):
         x = quantiles(q, *self._float_knots, lambda x: self._cdf_and_pdf(FLOATS, x))
         return np.where(q == 1, np.inf, x) if self._is_cut else x
 
-    def _precise_quantile(self, ops: Arithmetic, q: Number) -> Number:
-        knots, jumps, levels = self._knots(ops)
-        slack = ops.epsilon * 2**32
-        upper = next((i for i, level in enumerate(levels) if level >= q * (1 - slack)), -1)
-        if q >= levels[upper] - jumps[upper] - q * slack or q == 0:
-            return knots[upper]
-        low, high = knots[upper - 1], knots[upper]
-        x = ops.number(self._quantiles(np.array([float(q)]))[0])
-        for _ in range(1000):
-            x = x if low < x < high else (low + high) / 2
-            cdf, pdf = self._cdf_and_pdf(ops, x)
-            low, high = (x, high) if cdf < q else (low, x)
-            step = (cdf - q) / pdf
-            x -= step
-            if abs(step) <= slack * abs(x) or abs(cdf - q) <= ops.epsilon * q:
-                return x
-        raise AccuracyError("the quantile did not converge; raise mpmath's precision")
-
     def rvs(self, size: int | tuple[int, ...] | None = None, seed: Any = None) -> Number:
         """Independent float64 draws. `seed` is an integer or a numpy Generator."""
-        if self._kind == Kind.SYMPY:
-            raise InputError("draws need a law with float or mpmath parameters")
+        if self._symbols:
+            raise InputError("draws need a law without symbols")
         shape = () if size is None else size if isinstance(size, tuple | list) else (size,)
         count = math.prod(whole_number("size", length) for length in shape)
         whole_number("size", count, most=MOST_DRAWS)
@@ -206,14 +268,13 @@ class Law(ABC):
         """E[f(X)], atoms included. `f` is called with one number at a time."""
         if not callable(f):
             raise InputError(f"f must be a function, not {f!r}")
-        ops = self._arithmetic()
 
-        def formula() -> Number:
+        def formula(ops: Arithmetic) -> Number:
             positions, masses = self._atoms(ops)
             at_atoms = sum(mass * f(x) for x, mass in zip(positions, masses, strict=True))
             return at_atoms + (self._integrate(ops, f) if self._bulks(ops) else 0)
 
-        return ops.run(formula)
+        return self._exact_if_possible(lambda ops: ops.run(lambda: formula(ops)))
 
     def _integrate(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
         bulks = self._bulks(ops)
@@ -226,13 +287,17 @@ class Law(ABC):
 
         return sum(ops.integral(integrand, low, high) for low, high in bulks)
 
+    def _rule(self) -> Masses:
+        """Float atoms that integrate like this law, for functions that are smooth in log x."""
+        density = partial(self._density, FLOATS)
+        return positive_rule(Masses(*self._atoms(FLOATS)), density, self._bulks(FLOATS))
+
     def stieltjes(self, z: Number, derivative: int = 0) -> Number:
         """m(z) = E[1/(X − z)], or its derivative of the given order, off the support."""
         order = whole_number("derivative", derivative, most=MOST_ORDER // 2)
-        ops = self._arithmetic(z)
 
-        def formula(z: Number) -> Number:
+        def formula(ops: Arithmetic, z: Number) -> Number:
             value = self._resolvent(ops, z, order + 1)
             return ops.number(math.factorial(order)) * value if order > 1 else value
 
-        return ops.run(formula, ops.argument("z", z, COMPLEX))
+        return self._at(formula, "z", z, COMPLEX)

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from rmt.theory.arithmetic import Arithmetic, Number
+from rmt.errors import InputError, NoClosedFormError
+from rmt.theory.arithmetic import Arithmetic, Kind, Number
+from rmt.theory.floats import FLOATS
 from rmt.theory.general_spectrum import GeneralSpectrum
 from rmt.theory.homotopy import Homotopy
 from rmt.theory.jets import Jet, implicit_jet
+from rmt.theory.masses import Masses
 from rmt.theory.population import Population
 
 
@@ -17,12 +20,38 @@ class LawSpectrum(GeneralSpectrum):
     """For λ ≥ 0 the law's quadrature rule is the population. Elsewhere no fixed rule would do."""
 
     def __init__(self, ops: Arithmetic, ratio: Number, law: Any) -> None:
-        rule = law._rule(ops)
+        if ops.kind == Kind.SYMPY:
+            raise NoClosedFormError("this quantity when the population is a law")
+        with FLOATS.working():
+            rule = law._rule()
         super().__init__(ops, Population(ops, ratio, rule.points, rule.masses))
         self.law = law
 
+    @cached_property
+    def _in_floats(self) -> GeneralSpectrum:
+        return LawSpectrum(FLOATS, self.population.ratio, self.law)
+
+    def _lifted(self, w: Number) -> Number:
+        """Off the axis, where the population's transform exists even at its edges."""
+        lifted = self.ops.upper(w, self.ops.epsilon**2 * abs(w))
+        return self.ops.where(w.imag < 0, lifted.conjugate, lambda: lifted)
+
     def _transform(self, w: Jet) -> Jet:
-        return w.through(lambda point, count: self.law._resolvents(self.ops, point, count))
+        def taylor(point: Number, count: int) -> list[Number]:
+            terms = self.law._resolvents(self.ops, self._lifted(point), count)
+            return [self.ops.like(point, term) for term in terms]
+
+        return w.through(taylor)
+
+    def _solve(self, lam: Number) -> Number:
+        if self.ops.kind == Kind.FLOAT:
+            return super()._solve(lam)
+        return -self._root(-lam)
+
+    def compressed(self, degree: int) -> Masses:
+        if self.ops.kind != Kind.FLOAT:
+            raise InputError("ψ and the biases are float64 only when the population is a law")
+        return super().compressed(degree)
 
     def _image(self, w: Jet, transform: Jet) -> Jet:
         return w * (self._spare - w * transform * self.ratio)
@@ -36,41 +65,41 @@ class LawSpectrum(GeneralSpectrum):
         image, slope, bend = self._image(jet, self._transform(jet)).terms
         return image, slope, bend
 
-    def resolvent(self, lam: Number, power: int, companion: bool) -> Number:
-        if np.all(lam.imag == 0) and np.all(lam.real >= 0):
-            return super().resolvent(lam, power, companion)
+    def resolvents(self, lam: Number, count: int, companion: bool) -> list[Number]:
+        if self.ops.kind == Kind.FLOAT and np.all(lam.imag == 0) and np.all(lam.real >= 0):
+            return super().resolvents(lam, count, companion)
         root = -self.continued_penalty(lam)
 
         def residual(w: Jet) -> Jet:
             return self._image(w, self._transform(w)) - Jet.variable(-lam, len(w.terms))
 
-        w = implicit_jet(residual, root, self.curve(root)[1], power)
+        w = implicit_jet(residual, root, self.curve(root)[1], count)
         if companion:
-            return (-1 / w).terms[-1]
+            return (-1 / w).terms
         transform = self._transform(w) * self.ratio
-        return (transform / (self._spare - w * transform)).terms[-1]
+        return (transform / (self._spare - w * transform)).terms
 
     def psi(self, j: int, k: int, lam: Number) -> Number:
-        self.law.require_moment(max(k - j, 0))
+        self.law._require_moment(max(k - j, 0))
         return super().psi(j, k, lam)
 
     def moment(self, k: int) -> Number:
-        self.law.require_moment(k)
+        self.law._require_moment(k)
         return super().moment(k)
 
     @cached_property
     def _homotopy(self) -> Homotopy:
-        edges = np.array(self.law._bulks(self.ops), dtype=float).ravel()
+        edges = np.array(self.law._bulks(FLOATS), dtype=float).ravel()
 
         def is_in_gap(w: Any) -> Any:
             return np.searchsorted(edges, w) % 2 == 0
 
         return replace(super()._homotopy, tolerance=1e-8, may_be_real=is_in_gap)
 
-    def _angles(self, w: Number) -> Number:
-        # π − arg(w − s) for each eigenvalue, less the share of those at zero.
-        at_zero = self.null_mass * self.ops.atan2(w.imag, -w.real)
-        return self.ratio * (self.ops.pi - self.law._angle(self.ops, w)) - at_zero
+    def _population_angle(self, w: Number) -> Number:
+        return self.ratio * self.law._angle(
+            self.ops, self._lifted(w)
+        ) - self.null_mass * self.ops.angle(w)
 
     def _gap_candidates(self) -> tuple[Any, Any]:
         atoms = [(x, x) for x in self.law._atoms(self.ops)[0] if x > 0]

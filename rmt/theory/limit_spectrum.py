@@ -87,18 +87,32 @@ class LimitSpectrum(Spectrum):
             lambda: lam / kappa,
         )
 
-    def resolvent(self, lam: Number, power: int, companion: bool) -> Number:
-        def formula(lam: Number, kappa: Number) -> Number:
+    def resolvents(self, lam: Number, count: int, companion: bool) -> list[Number]:
+        def formula(lam: Number, kappa: Number) -> tuple[Number, ...]:
             kappa = self._held(kappa)
-            is_plain = self.ops.kind == Kind.SYMPY and power == 1 and lam != 0
+            is_plain = self.ops.kind == Kind.SYMPY and count == 1 and lam != 0
             tau = lam / kappa if is_plain else self._tau(lam, kappa)
             expansion = Expansion(self.masses, kappa, tau)
             if companion:
-                return expansion.companion_resolvent(power)
-            value = expansion.resolvent(power)
-            return value + self.null_mass / lam**power if self.null_mass != 0 else value
+                return tuple(expansion.companion_resolvents(count))
+            values = expansion.resolvents(count)
+            if self.null_mass == 0:
+                return tuple(values)
+            return tuple(v + self.null_mass / lam**k for k, v in enumerate(values, start=1))
 
-        return self.ops.blockwise(formula, self.masses.size, lam, self.continued_penalty(lam))
+        return list(self.ops.blockwise(formula, self.masses.size, lam, self.continued_penalty(lam)))
+
+    def _population_angle(self, w: Number) -> Number:
+        return self.masses.angle(self.ops, w)
+
+    def _angle_at(self, w: Number, z: Number) -> Number:
+        """From the log potential ⟨log(w − s)⟩ + (1 − ⟨1⟩) log w + z/w, less F's atom."""
+        ops, spare = self.ops, self.spare_rows
+        turn = ops.angle(w) - ops.angle(z) if spare > 0 else ops.angle(w)
+        return self._population_angle(w) + spare * turn + (z / w).imag
+
+    def angle(self, z: Number) -> Number:
+        return self._angle_at(-self.continued_penalty(-z), z)
 
     def psi(self, j: int, k: int, lam: Number) -> Number:
         masses = self.compressed(max(j, k, BIAS_DEGREE))

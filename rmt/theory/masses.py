@@ -1,13 +1,15 @@
-"""Point masses on the positive axis, and smaller sets that integrate like them."""
+"""Point masses on the real line, and smaller sets that integrate like them."""
 
 import math
-from itertools import pairwise
+import operator
+from itertools import accumulate, pairwise, repeat
 from typing import Any
 
 import numpy as np
 
 from rmt.checks import Floats
-from rmt.theory.arithmetic import Number
+from rmt.theory.arithmetic import Arithmetic, Kind, Number
+from rmt.theory.support import refuse_on_support
 
 _LOG_TOLERANCE = math.log(1e-13)
 # The integrands' poles lie π from the real axis of log s; the error bound is taken this far out.
@@ -37,6 +39,26 @@ class Masses:
             weighted = self.masses * self.points**k
             self._weighted[k] = weighted[0] if self.size == 1 else weighted
         return self._weighted[k] * values if self.size == 1 else self._weighted[k] @ values
+
+    def resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
+        """The totals of (point − z)^−k for k = 1, ..., count."""
+
+        def formula(z: Number) -> tuple[Number, ...]:
+            distance = self.against(z) - z
+            refuse_on_support(z, distance == 0 if self.size == 1 else (distance == 0).any(0))
+            powers = accumulate(repeat(1 / distance, count), operator.mul)
+            return tuple(map(self.total, powers))
+
+        return list(ops.blockwise(formula, self.size, z))
+
+    def angle(self, ops: Arithmetic, z: Number) -> Number:
+        """The total of arg(z − point), for Im z ≥ 0."""
+        atan2 = np.arctan2 if ops.kind == Kind.FLOAT else np.frompyfunc(ops.atan2, 2, 1)
+
+        def formula(z: Number) -> Number:
+            return self.total(atan2(abs(z.imag), -(self.against(z) - z.real)))
+
+        return ops.blockwise(formula, self.size, z)
 
     def __getitem__(self, part: slice) -> "Masses":
         return Masses(self.points[part], self.masses[part])

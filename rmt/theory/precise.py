@@ -28,10 +28,12 @@ class PreciseArithmetic(Elementwise):
             raise InputError(f"{mp.dps} digits are past the limit of {MOST_DIGITS:,}")
         self.bits = mp.prec + _GUARD_BITS
         self.pi, self.inf, self.epsilon = mp.pi, mp.inf, mp.ldexp(1, -self.bits)
-        self.sqrt, self.log, self.atan2 = mp.sqrt, mp.log, mp.atan2
+        self.sqrt, self.exp, self.log, self.atan2 = mp.sqrt, mp.exp, mp.log, mp.atan2
         self.clip = lambda value, low, high: min(max(value, low), high)
 
     def number(self, value: Any) -> Number:
+        if hasattr(value, "is_Rational"):
+            value = self.exactly(value)
         if isinstance(value, Fraction):
             return self.mp.fdiv(value.numerator, value.denominator, prec=self.bits)
         return self.mp.convert(value.item() if isinstance(value, np.generic) else value)

@@ -1,7 +1,9 @@
 """Integrals against a density whose bulks have square-root edges."""
 
+import math
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from rmt.checks import Floats
 from rmt.errors import AccuracyError
 from rmt.theory.arithmetic import Number
+from rmt.theory.masses import Masses
 
 _TOLERANCE = 1e-12
 _MOST_ROUNDS = 200
@@ -25,34 +28,59 @@ def _rule() -> tuple[Floats, Floats]:
 def integrate(
     f: Callable[[Floats], Any], density: Callable[[Floats], Floats], bulks: Floats
 ) -> Number:
-    """∫ f · density, to 12 digits of ∫ |f| · density, by halving panels in each bulk's angle."""
+    """∫ f · density, to 12 digits of ∫ |f| · density."""
+    return _resolve(f, density, bulks)[2].sum()
+
+
+def positive_rule(atoms: Masses, density: Callable[[Floats], Floats], bulks: Any) -> Masses:
+    """A law on [0, ∞) as atoms, with a Gauss rule for each factor of four."""
+    pieces: list[tuple[float, float]] = []
+    for low, high in bulks:
+        count = math.ceil(math.log(high / max(low, 1e-36 * high), 4))
+        cuts = np.geomspace(max(low, 1e-36 * high), high, count + 1)
+        pieces += pairwise([low, *cuts[1:]])
+    if not pieces:
+        return atoms
+    x, mass, _ = _resolve(np.ones_like, density, np.array(pieces))
+    x, mass = x[mass > 0], mass[mass > 0]
+    # A critical ratio turns on the exact total, so put its rounding error into the masses.
+    for index in (mass.argmax(), abs(np.log(1e8 * mass)).argmin()):
+        mass[index] += math.fsum([1, *-atoms.masses, *-mass])
+    return atoms + Masses(x, mass)
+
+
+def _resolve(f: Callable[[Floats], Any], density: Callable[[Floats], Floats], bulks: Floats) -> Any:
+    """Nodes, their masses, and f times those, from halving panels in each bulk's angle."""
     nodes, weights = _rule()
 
-    def panel_sums(bulk: Any, start: Floats, width: Floats) -> Any:
+    def sample(bulk: Any, start: Floats, width: Floats) -> Any:
         low, high = bulks[bulk].T[:, :, None]
         angle = start[:, None] + width[:, None] * nodes
         x = low + (high - low) * np.sin(angle) ** 2
         mass = density(x) * (high - low) * np.sin(2 * angle) * width[:, None] * weights
-        values = f(x) * mass
+        return np.array([x, mass, f(x) * mass])
+
+    def sums(panels: Any) -> Any:
         # The mass is followed too: f may vanish at the nodes of a panel that is still too coarse.
-        return np.array([values.sum(1), abs(values).sum(1), mass.sum(1)])
+        return np.array([panels[2].sum(1), abs(panels[2]).sum(1), panels[1].sum(1)])
 
     bulk = np.repeat(np.arange(len(bulks)), 2)
     start, width = np.tile([0, np.pi / 4], len(bulks)), np.full(len(bulk), np.pi / 4)
-    coarse, settled = panel_sums(bulk, start, width), np.zeros(3)
+    coarse, settled, done = sums(sample(bulk, start, width)), np.zeros(3), []
     for _ in range(_MOST_ROUNDS):
         # An uneven cut, so that a jump in f does not hide in a symmetry of the two rules.
         cut = 0.47 * width
         bulk, start = np.tile(bulk, 2), np.append(start, start + cut)
         width = np.append(cut, width - cut)
-        parts = panel_sums(bulk, start, width)
+        panels = sample(bulk, start, width)
+        parts = sums(panels)
         fine = parts.reshape(3, 2, -1).sum(1)
         scales = abs(settled + fine.sum(1))[1:, None]
         is_done = (abs(fine - coarse)[::2] <= _TOLERANCE * scales / np.sqrt(len(bulks))).all(0)
-        settled = settled + fine[:, is_done].sum(1)
+        settled, keep = settled + fine[:, is_done].sum(1), np.tile(~is_done, 2)
+        done.append(panels[:, ~keep].reshape(3, -1))
         if is_done.all():
-            return settled[0]
-        keep = np.tile(~is_done, 2)
+            return np.concatenate(done, axis=1)
         bulk, start, width, coarse = bulk[keep], start[keep], width[keep], parts[:, keep]
         if len(bulk) > _MOST_PANELS_A_BULK * len(bulks) or not np.isfinite(coarse).all():
             break

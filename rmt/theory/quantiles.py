@@ -1,10 +1,13 @@
 """Quantiles of a law with atoms and bulks, from its cdf."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from rmt.checks import Floats
+from rmt.errors import AccuracyError
+from rmt.theory.arithmetic import Arithmetic, Number
 from rmt.theory.roots import solve_increasing
 
 # The cdf's own rounding error: no search can do better.
@@ -50,3 +53,30 @@ def quantiles(
 
     result[inside] = solve_increasing(miss, low, high, low + share * (high - low), 1e-13)
     return result
+
+
+def precise_quantile(
+    ops: Arithmetic,
+    q: Number,
+    start: float,
+    knots: Any,
+    jumps: Any,
+    levels: Any,
+    cdf_and_pdf: Callable[[Number], tuple[Number, Number]],
+) -> Number:
+    """One quantile in mpmath, from its value in floats."""
+    slack = ops.epsilon * 2**32
+    upper = next((i for i, level in enumerate(levels) if level >= q * (1 - slack)), -1)
+    if q >= levels[upper] - jumps[upper] - q * slack or q == 0:
+        return knots[upper]
+    low, high = knots[upper - 1], knots[upper]
+    x = ops.number(start)
+    for _ in range(1000):
+        x = x if low < x < high else (low + high) / 2
+        cdf, pdf = cdf_and_pdf(x)
+        low, high = (x, high) if cdf < q else (low, x)
+        step = (cdf - q) / pdf
+        x -= step
+        if abs(step) <= slack * abs(x) or abs(cdf - q) <= ops.epsilon * q:
+            return x
+    raise AccuracyError("the quantile did not converge; raise mpmath's precision")

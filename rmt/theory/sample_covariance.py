@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -6,12 +7,14 @@ import numpy as np
 from rmt.checks import finite_floats, whole_number
 from rmt.design import Design, RandomDesign
 from rmt.errors import InputError
-from rmt.theory.arithmetic import Arithmetic, Kind, Number, kind_of
+from rmt.theory.arithmetic import Arithmetic, Number
 from rmt.theory.continuous import Continuous, is_distribution
 from rmt.theory.covariance_law import CovarianceLaw
-from rmt.theory.dispatch import check_parameter, eigenvalue_list, parameter_list
-from rmt.theory.domains import POSITIVE, SIZE
-from rmt.theory.empirical import MOST_RANK
+from rmt.theory.derived import check_nonnegative
+from rmt.theory.discrete import Discrete, merged_atoms
+from rmt.theory.dispatch import check_parameter, eigenvalue_list, weight_list
+from rmt.theory.domains import POSITIVE
+from rmt.theory.empirical import MOST_RANK, Empirical
 from rmt.theory.law import Law
 from rmt.theory.law_spectrum import LawSpectrum
 from rmt.theory.spectrum import Spectrum
@@ -21,7 +24,7 @@ from rmt.theory.spectrum import Spectrum
 class SampleCovariance(CovarianceLaw):
     """Limiting spectrum of XᵀX/N for P/N → ratio, where Σ has the eigenvalues `population`.
 
-    `population` may also be Σ itself, or a continuous scipy distribution of its eigenvalues.
+    `population` may also be Σ itself, or the law of its eigenvalues: ours or scipy's.
     `weights` are the eigenvalues' shares or multiplicities, equal by default.
     """
 
@@ -31,23 +34,22 @@ class SampleCovariance(CovarianceLaw):
 
     def __post_init__(self) -> None:
         check_parameter("ratio", self.ratio, POSITIVE)
-        if is_distribution(self.population):
-            object.__setattr__(self, "population", Continuous(self.population))
-        if isinstance(self.population, Law):
-            if self.weights is not None:
-                raise InputError("weights do not apply to a population that is a law")
-            return
-        population = eigenvalue_list("population", _diagonalised(self.population))
-        given = np.ones(len(population)) if self.weights is None else self.weights
-        weights = parameter_list("weights", given, SIZE)
-        if len(weights) != len(population):
-            raise InputError(
-                f"weights has {len(weights)} entries, but population has {len(population)}"
-            )
-        if not (weights != 0).any():
-            raise InputError("weights must not all be zero")
-        if kind_of(weights) != Kind.SYMPY:
-            check_parameter("the largest of the weights", weights.max(), POSITIVE)
+        population, weights = self.population, self.weights
+        if is_distribution(population):
+            population = Continuous(population)
+        if isinstance(population, Law) and weights is not None:
+            raise InputError("weights do not apply to a population that is a law")
+        if isinstance(population, Discrete):
+            population, weights = population.points, population.weights
+        elif isinstance(population, Empirical):
+            population = population.eigenvalues
+        if isinstance(population, Law):
+            if not (population._is_bounded or population._is_cut):
+                raise InputError("population must have bounded support")
+            check_nonnegative("population", population)
+        else:
+            population = eigenvalue_list("population", _diagonalised(population))
+            weights = weight_list(weights, "population", len(population))
         object.__setattr__(self, "population", population)
         object.__setattr__(self, "weights", weights)
 
@@ -57,6 +59,25 @@ class SampleCovariance(CovarianceLaw):
     @property
     def _is_cut(self) -> bool:
         return isinstance(self.population, Law) and self.population._is_cut
+
+    @cached_property
+    def _solves(self) -> int:
+        return super()._solves + isinstance(self.population, Law)
+
+    def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
+        """Without solving for any edge."""
+        if isinstance(self.population, Law):
+            largest = self.population._bounds(ops)[1]
+        else:
+            largest = -ops.least(list(-ops.numbers(self.population)))
+        return 0 * largest, largest * (1 + ops.sqrt(ops.number(self.ratio))) ** 2
+
+    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
+        if not isinstance(self.population, Law):
+            return super()._atoms(ops)
+        null = self.population._mass_at_zero(ops)
+        spare = ops.number(1 - 1 / ops.exactly(self.ratio))
+        return merged_atoms(ops, [0], [-ops.least([-null, -spare])])
 
     def _build_spectrum(self, ops: Arithmetic) -> Spectrum:
         if isinstance(self.population, Law):

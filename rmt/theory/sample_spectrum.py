@@ -10,7 +10,6 @@ from rmt.theory.masses import Masses
 from rmt.theory.population import Population
 from rmt.theory.series import integer_power
 from rmt.theory.spectrum import Spectrum
-from rmt.theory.support import refuse_on_support
 
 # Computed eigenvalues closer than this, relatively, are one value that rounding has split.
 _ONE_POINT = 1e-13
@@ -33,15 +32,11 @@ class SampleSpectrum(Spectrum):
     def _companion(self) -> Masses:
         return self._with_atom(self.positive.compressed(BIAS_DEGREE + 1), companion=True)
 
-    def resolvent(self, lam: Number, power: int, companion: bool) -> Number:
-        masses = self._with_atom(self.positive, companion)
+    def resolvents(self, lam: Number, count: int, companion: bool) -> list[Number]:
+        return self._with_atom(self.positive, companion).resolvents(self.ops, -lam, count)
 
-        def formula(lam: Number) -> Number:
-            shifted = masses.against(lam) + lam
-            refuse_on_support(-lam, (shifted == 0) if masses.size == 1 else (shifted == 0).any(0))
-            return masses.total(integer_power(1 / shifted, power))
-
-        return self.ops.blockwise(formula, masses.size, lam)
+    def angle(self, z: Number) -> Number:
+        return self.positive.angle(self.ops, z)
 
     def psi(self, j: int, k: int, lam: Number) -> Number:
         masses = self.positive

@@ -27,8 +27,12 @@ class Spectrum(ABC):
         return (self.spare_rows > 0) | self.has_hard_edge
 
     @abstractmethod
-    def resolvent(self, lam: Number, power: int, companion: bool) -> Number:
-        """∫ (x + λ)^−power, atom included, under F or under ratio · G."""
+    def resolvents(self, lam: Number, count: int, companion: bool) -> list[Number]:
+        """∫ (x + λ)^−k for k = 1, ..., count, atom included, under F or under ratio · G."""
+
+    @abstractmethod
+    def angle(self, z: Number) -> Number:
+        """∫ arg(z − x) dF over x > 0, for Im z ≥ 0."""
 
     @abstractmethod
     def psi(self, j: int, k: int, lam: Number) -> Number:

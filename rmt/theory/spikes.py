@@ -7,6 +7,7 @@ import numpy as np
 from rmt.errors import InputError
 from rmt.theory.arithmetic import Kind, Number
 from rmt.theory.limit_spectrum import LimitSpectrum
+from rmt.theory.support import OnSupportError
 
 
 def _detectable_part(spectrum: LimitSpectrum, spike: Number) -> tuple[Number, Any]:
@@ -40,7 +41,10 @@ def overlap(spectrum: LimitSpectrum, spike: Number) -> Number:
 
 
 def spike(spectrum: LimitSpectrum, position: Number) -> Number:
-    size = -spectrum.continued_penalty(-position)
+    try:
+        size = -spectrum.continued_penalty(-position)
+    except OnSupportError:
+        raise InputError("outlier lies on the law's support, so no spike explains it") from None
     if spectrum.ops.kind != Kind.SYMPY and np.any(size <= 0):
         raise InputError("no spike makes an outlier below the bulk when Σ's rank exceeds N")
     return size

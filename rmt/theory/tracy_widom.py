@@ -41,6 +41,10 @@ class TracyWidom(Law):
         check_parameter("scale", self.scale, POSITIVE)
         self._arithmetic()
 
+    @property
+    def _is_bounded(self) -> bool:
+        return False
+
     def _arithmetic(self, *arguments: Any) -> Arithmetic:
         if super()._arithmetic(*arguments).kind != Kind.FLOAT:
             raise InputError(

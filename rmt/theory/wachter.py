@@ -94,6 +94,12 @@ class Wachter(Law):
         p, q, n = self._rows(ops)
         return ops.number(p * q / n**3)
 
+    def _angle(self, ops: Arithmetic, z: Number) -> Number:
+        # The law is a projection of rank p in n dimensions, compressed to one of them.
+        (p, q, n), m = map(ops.number, self._rows(ops)), self._resolvent(ops, z, 1)
+        omega = z - (n - 1) / m
+        return q * ops.angle(omega) + p * ops.angle(omega - 1) - (n - 1) * (ops.pi - ops.angle(m))
+
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
         p, q, n = self._rows(ops)
         past_edges = (z - end - offset for end, offset in self._anchored_edges(ops))

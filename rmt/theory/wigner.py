@@ -49,6 +49,10 @@ class Wigner(Law):
     def _variance(self, ops: Arithmetic) -> Number:
         return ops.number(self.variance)
 
+    def _angle(self, ops: Arithmetic, z: Number) -> Number:
+        m = self._resolvent(ops, z, 1)
+        return ops.pi - ops.angle(m) + self._variance(ops) * (m * m).imag / 2
+
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
         low, high = self._edges(ops)
         root = ops.hold(outer_root(ops, z, z - low, z - high))
