@@ -62,45 +62,58 @@ class Homotopy:
             return self._solve_sorted(z[:1])
         spacing = np.gradient(knots)
         raised = knots + 1j * (z[0].imag + spacing)
-        sparse = self._descend(raised, *self._from_above(raised), _FIRST_PACE, tolerance=1e-2)
+        sparse = self._descend(raised, *self._from_above(raised), _FIRST_PACE, slack=1e-2)
         return self._descend(z, np.interp(x, knots, sparse), np.interp(x, knots, spacing), 0.01)
 
     def _from_above(self, z: Any) -> tuple[Any, Any]:
         height = np.where(abs(z) < 4 * self.radius, self.radius, abs(z))
         return self.far_root(z + 1j * height), height
 
-    def _descend(self, z: Any, omega: Any, height: Any, pace: Any, tolerance: float = 0) -> Any:
-        """Each step corrects ω and multiplies the height by `pace`."""
+    def _descend(self, z: Any, omega: Any, height: Any, pace: Any, slack: float = 0) -> Any:
+        """Each step corrects ω and multiplies the height by `pace`.
+
+        `slack` allows an error of that share of Im ω, for roots that only serve as starts.
+        """
         roots, index = np.empty_like(z), np.arange(len(z))
         pace, last = np.full(len(z), pace), None
         for _ in range(_MOST_STEPS):
             f, slope, bend, drift = self.expand(omega, z + 1j * height)
             lift = 1j * height * drift
-            state = np.array([omega, f - lift, slope, bend, lift, height])
-            final_step = self.tolerance * (abs(omega) + self.floor)
-            noise, sizes = _NOISE * abs(z * drift), abs(state[1:4])
-            miss = _step_size(np.maximum(abs(f) - noise, 0), *sizes[1:]) / (omega.imag + final_step)
+            size = abs(omega) + self.floor
+            limit = slack * omega.imag + self.tolerance * size
+            state = np.array([omega, f - lift, slope, bend, lift, height, limit])
+            remaining, *derivatives = abs(state[1:4])
+            noise = _NOISE * ((abs(z) + self.floor) * abs(drift) + np.minimum(size, self.floor))
+            miss = _step_size(np.maximum(abs(f) - noise, 0), *derivatives)
+            miss /= omega.imag + self.tolerance * size
             is_on_track, tried = miss < _ON_TRACK, pace
             pace = np.where(miss < _EASY, pace * pace, pace).clip(_FASTEST_PACE, _SLOWEST_PACE)
+            is_done = (_step_size(remaining, *derivatives) <= limit) | (remaining <= noise)
+            is_done &= is_on_track
 
-            limit = tolerance * omega.imag + final_step
-            is_done = ((_step_size(*sizes) <= limit) | (sizes[0] <= noise)) & is_on_track
             if not is_on_track.all():
                 lost = ~is_on_track
                 if last is None:
-                    roots[lost] = self._restart(z[lost], height[lost], tolerance)
-                    index, z, pace, is_done = (a[is_on_track] for a in (index, z, pace, is_done))
+                    roots[lost] = self._restart(z[lost], height[lost], slack)
+                    rest = (index, z, pace, is_done, noise)
+                    index, z, pace, is_done, noise = (a[is_on_track] for a in rest)
                     state = state[:, is_on_track]
                 else:
                     # Retry from the last good point, more slowly, and in the end upwards.
                     state[:, lost] = last[:, lost]
                     pace[lost] = np.maximum(np.sqrt(tried[lost]), 2 * tried[lost])
 
-            omega, f, slope, bend, lift, height = state
+            omega, f, slope, bend, lift, height, limit = last = state
             aim = np.where(is_done, 0, pace)
-            omega, height = omega + quadratic_step(f + aim * lift, slope, bend), aim * height.real
-            omega.imag, last = abs(omega.imag), state
+            step = quadratic_step(f + aim * lift, slope, bend)
+            step[is_done & ~(abs(step) <= 100 * limit.real)] = 0  # a leap on rounding error alone
+            omega, height = omega + step, aim * height.real
+            omega.imag = abs(omega.imag)
             if is_done.any():
+                if self.floor and not slack:
+                    # Rounding can leave an imaginary part. At an edge, a true one sets the slope.
+                    doubt = np.minimum(noise / abs(slope), 1e-3 * abs(slope / bend))
+                    omega.imag[is_done & (z.imag == 0) & (omega.imag < doubt)] = 0
                 roots[index[is_done]] = omega[is_done]
                 keep = np.flatnonzero(~is_done)
                 index, z, omega, height, pace = (a[keep] for a in (index, z, omega, height, pace))
@@ -109,11 +122,11 @@ class Homotopy:
                 return roots
         raise _unsolved(z[0])
 
-    def _restart(self, z: Any, failed_height: Any, tolerance: float) -> Any:
+    def _restart(self, z: Any, failed_height: Any, slack: float) -> Any:
         height = np.maximum(self._from_above(z)[1], 4 * failed_height)
         if not height.max() < 1e6 * (self.radius + abs(z).max()):
             raise _unsolved(z[0])
-        return self._descend(z, self.far_root(z + 1j * height), height, _FIRST_PACE, tolerance)
+        return self._descend(z, self.far_root(z + 1j * height), height, _FIRST_PACE, slack)
 
     def polish(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
         """One float root, carried to the precision of `ops`, which `expand` must work in."""

@@ -1,7 +1,10 @@
+import operator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from rmt.theory.arithmetic import Arithmetic, Number
+from rmt.theory.compression import Compression
 from rmt.theory.derived import check_nonnegative, check_operand, self_energy, transform
 from rmt.theory.discrete import merged_atoms
 from rmt.theory.floats import FLOATS
@@ -9,6 +12,7 @@ from rmt.theory.jets import Jet
 from rmt.theory.law import Law
 from rmt.theory.subordinated import Subordinated
 from rmt.theory.summed import shared_eigenspaces
+from rmt.theory.two_atoms import degenerate_points, fixed_point
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,25 @@ class FreeProduct(Subordinated):
         first = [ops.clip(end, 0, ops.inf) for end in self.first._bounds(ops)]
         corners = [a * b for a in first for b in self.second._bounds(ops)]
         return ops.least(corners), -ops.least([-corner for corner in corners])
+
+    def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
+        mass = super()._mass_below(ops, x)
+        return ops.where(x == 0, lambda: self._negative_mass(ops) + 0 * mass, lambda: mass)
+
+    def _negative_mass(self, ops: Arithmetic) -> Number:
+        """The density may be infinite at zero, but Sylvester's law of inertia counts the signs."""
+        rank, zero = 1 - self.first._mass_at_zero(ops), ops.number(0)
+        block = self.second if rank == 1 else Compression(self.second, rank)
+        negative = rank * (block._cdf(ops, zero) - block._mass_at_zero(ops))
+        return negative - sum(mass for x, mass in zip(*self._atoms(ops), strict=True) if x < 0)
+
+    @cached_property
+    def _degenerate_points(self) -> list[float]:
+        return [x for x in degenerate_points((self.first, self.second), operator.mul) if x]
+
+    def _degenerate_root(self, z: Number, bits: int) -> Number:
+        laws = (self.second, self.first)
+        return fixed_point(laws, lambda z: [[0, -z], [1, 0]], z, self._radius, bits)
 
     def _far_root(self, z: Number) -> Number:
         return z / self.first._moment(FLOATS, 1)

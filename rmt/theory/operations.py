@@ -69,7 +69,7 @@ def square(law: Law) -> Law:
 
 
 def mixture(laws: Sequence[Law], weights: Any = None) -> Law:
-    """The spectrum of a block-diagonal matrix. `weights` are the blocks' sizes, equal by default."""
+    """The spectrum of a block-diagonal matrix. `weights` are the block sizes, equal by default."""
     if not isinstance(laws, list | tuple) or not laws:
         raise InputError("laws must be a list of one or more laws")
     return Mixture(tuple(laws), weight_list(weights, "laws", len(laws)))

@@ -32,6 +32,24 @@ def integrate(
     return _resolve(f, density, bulks)[2].sum()
 
 
+def integrate_with_masses(
+    f: Callable[[Floats], Any], density: Callable[[Floats], Floats], edges: Floats, halves: Floats
+) -> Number:
+    """Like `integrate`, given the mass of each bulk's two halves.
+
+    Beside a point where the density is infinite, rounding x hides some mass; it goes back there.
+    """
+    pieces = np.column_stack([edges, np.repeat((edges[::2] + edges[1::2]) / 2, 2)])
+    x, mass, values, heights = _resolve(f, density, pieces)
+    total, x, mass = values.sum(), x.real, mass.real
+    for (low, high), half in zip(np.sort(pieces), halves, strict=True):
+        own = np.flatnonzero((low <= x) & (x <= high) & (mass > 0))
+        if abs(hidden := half - mass[own].sum()) > _TOLERANCE:
+            peak = own[heights[own].real.argmax()]
+            total += hidden * values[peak] / mass[peak]
+    return total
+
+
 def positive_rule(atoms: Masses, density: Callable[[Floats], Floats], bulks: Any) -> Masses:
     """A law on [0, ∞) as atoms, with a Gauss rule for each factor of four."""
     pieces: list[tuple[float, float]] = []
@@ -41,7 +59,7 @@ def positive_rule(atoms: Masses, density: Callable[[Floats], Floats], bulks: Any
         pieces += pairwise([low, *cuts[1:]])
     if not pieces:
         return atoms
-    x, mass, _ = _resolve(np.ones_like, density, np.array(pieces))
+    x, mass, *_ = _resolve(np.ones_like, density, np.array(pieces))
     x, mass = x[mass > 0], mass[mass > 0]
     # A critical ratio turns on the exact total, so put its rounding error into the masses.
     for index in (mass.argmax(), abs(np.log(1e8 * mass)).argmin()):
@@ -50,15 +68,16 @@ def positive_rule(atoms: Masses, density: Callable[[Floats], Floats], bulks: Any
 
 
 def _resolve(f: Callable[[Floats], Any], density: Callable[[Floats], Floats], bulks: Floats) -> Any:
-    """Nodes, their masses, and f times those, from halving panels in each bulk's angle."""
+    """Nodes, their masses, f times those, and the density, from halving panels in the angle."""
     nodes, weights = _rule()
 
     def sample(bulk: Any, start: Floats, width: Floats) -> Any:
         low, high = bulks[bulk].T[:, :, None]
         angle = start[:, None] + width[:, None] * nodes
         x = low + (high - low) * np.sin(angle) ** 2
-        mass = density(x) * (high - low) * np.sin(2 * angle) * width[:, None] * weights
-        return np.array([x, mass, f(x) * mass])
+        heights = density(x)
+        mass = heights * abs(high - low) * np.sin(2 * angle) * width[:, None] * weights
+        return np.array([x, mass, f(x) * mass, heights])
 
     def sums(panels: Any) -> Any:
         # The mass is followed too: f may vanish at the nodes of a panel that is still too coarse.
@@ -78,7 +97,7 @@ def _resolve(f: Callable[[Floats], Any], density: Callable[[Floats], Floats], bu
         scales = abs(settled + fine.sum(1))[1:, None]
         is_done = (abs(fine - coarse)[::2] <= _TOLERANCE * scales / np.sqrt(len(bulks))).all(0)
         settled, keep = settled + fine[:, is_done].sum(1), np.tile(~is_done, 2)
-        done.append(panels[:, ~keep].reshape(3, -1))
+        done.append(panels[:, ~keep].reshape(4, -1))
         if is_done.all():
             return np.concatenate(done, axis=1)
         bulk, start, width, coarse = bulk[keep], start[keep], width[keep], parts[:, keep]

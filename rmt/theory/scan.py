@@ -1,4 +1,4 @@
-"""The bulks of a law that can be solved at any point, but whose edges have no equation of their own.
+"""The bulks of a law that can be solved at any point, but has no equation for its edges.
 
 The cdf shows every bulk that the grid has stepped over. A gap shows as a dip in the density, or as
 mass that the density does not account for.

@@ -5,6 +5,7 @@ the law's algebraic degree.
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
@@ -16,8 +17,11 @@ from rmt.theory.derived import MOST_NESTED_SOLVES, Derived
 from rmt.theory.floats import FLOATS
 from rmt.theory.homotopy import Homotopy
 from rmt.theory.jets import Jet, implicit_jet
+from rmt.theory.law import on_arrays
+from rmt.theory.quadrature import integrate_with_masses
 from rmt.theory.scan import scan_bulks
 from rmt.theory.support import refuse_on_support
+from rmt.theory.two_atoms import REACH
 
 
 class Subordinated(Derived):
@@ -69,10 +73,30 @@ class Subordinated(Derived):
                 "this law's transform or density; polynomial() has its equation"
             )
         if ops.kind == Kind.MPMATH:
+            if self._is_degenerate(complex(z)):
+                return self._lifted(ops, self._degenerate_root(z, ops.bits))
             start = ops.number(complex(self._root(FLOATS, np.complex128(z))))
             return self._lifted(ops, self._homotopy(ops).polish(ops, start, z))
-        roots = self._homotopy(ops).solve(np.ravel(z)).reshape(np.shape(z))[()]
-        return self._lifted(ops, roots)
+        points = np.ravel(z)
+        roots, is_degenerate = np.empty(len(points), complex), self._is_degenerate(points)
+        roots[~is_degenerate] = self._homotopy(ops).solve(points[~is_degenerate])
+        roots[is_degenerate] = [self._degenerate_root(x, ops.bits) for x in points[is_degenerate]]
+        return self._lifted(ops, roots.reshape(np.shape(z))[()])
+
+    @cached_property
+    def _degenerate_points(self) -> list[float]:
+        """Where the equation holds, or nearly holds, for every ω."""
+        return []
+
+    def _degenerate_root(self, z: Number, bits: int) -> Number:
+        raise NotImplementedError
+
+    def _scale_at(self, z: Any) -> Any:
+        return abs(z) + self._floor * self._radius
+
+    def _is_degenerate(self, z: Any) -> Any:
+        distances = abs(np.subtract.outer(self._degenerate_points, z))
+        return (distances < REACH * self._scale_at(z)).any(axis=0)
 
     def _height(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
         """Im m, and zero where that is rounding error."""
@@ -85,16 +109,17 @@ class Subordinated(Derived):
         if ops.kind == Kind.SYMPY:
             return x
         x = ops.finite(x, 2 * self._radius)
-        step = 4000 * ops.epsilon * (abs(x) + self._floor * self._radius)
+        step = 4000 * ops.epsilon * self._scale_at(x)
         positions, masses = self._remembered(ops, "atoms", self._atoms)
         count = partial(ops.staircase, positions, masses)
         is_singular = (count(x + step) != count(x - step)) | ((x == 0) & (self._floor < 1))
+        step = ops.where(x == 0, lambda: 4000 * ops.epsilon * self._radius, lambda: step)
         return ops.where(is_singular, lambda: x + 2 * step, lambda: x)
 
     def _density(self, ops: Arithmetic, x: Number) -> Number:
         point = self._off_atoms(ops, x)
         height = self._height(ops, self._root(ops, point), point)
-        return ops.where((x == 0) & (self._floor < 1), lambda: 0 * height, lambda: height / ops.pi)
+        return ops.where(x <= self._bounds(ops)[0], lambda: 0 * height, lambda: height / ops.pi)
 
     def _mass_and_density(self, ops: Arithmetic, x: Number) -> tuple[Number, Number]:
         x = self._off_atoms(ops, x)
@@ -110,6 +135,14 @@ class Subordinated(Derived):
     def _cdf_and_pdf(self, ops: Arithmetic, x: Number) -> tuple[Number, Number]:
         mass, density = self._mass_and_density(ops, x)
         return mass + ops.staircase(*self._remembered(ops, "atoms", self._atoms), x), density
+
+    def _integrate(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
+        if ops.kind != Kind.FLOAT:
+            return super()._integrate(ops, f)
+        edges = np.array(self._bulks(ops)).ravel()
+        around = np.concatenate([[edges[0] - self._radius], edges, [edges[-1] + self._radius]])
+        halves = np.diff(self._mass_below(ops, (around[:-1] + around[1:]) / 2))
+        return integrate_with_masses(on_arrays(f), partial(self._density, ops), edges, halves)
 
     def _last_edge(self, ops: Arithmetic) -> Number:
         return self._bounds(ops)[1]
@@ -131,9 +164,7 @@ class Subordinated(Derived):
         slope = self._slopes(ops, root, upper)[1] if count > 1 else 1
         omega = implicit_jet(residual, root, slope, count)
         terms = self._transform(ops, omega, Jet.variable(upper, count)).terms
-        return [
-            ops.like(z, ops.where(z.imag < 0, term.conjugate, lambda t=term: t)) for term in terms
-        ]
+        return [ops.like(z, _mirrored(ops, z, term)) for term in terms]
 
     def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
         if ops.kind == Kind.SYMPY:
@@ -161,3 +192,8 @@ class Subordinated(Derived):
             if abs(step) + abs(slope**2 / bend / drift) <= 2**32 * ops.epsilon * self._radius:
                 return z
         raise AccuracyError(f"the edge at {edge} is not a square-root edge; use float parameters")
+
+
+def _mirrored(ops: Arithmetic, z: Number, value: Number) -> Number:
+    """A transform's value above the axis, carried to z's side of it."""
+    return ops.where(z.imag < 0, value.conjugate, lambda: value)

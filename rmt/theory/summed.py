@@ -1,4 +1,6 @@
+import operator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from rmt.theory.arithmetic import Arithmetic, Number
@@ -8,6 +10,7 @@ from rmt.theory.floats import FLOATS
 from rmt.theory.jets import Jet
 from rmt.theory.law import Law
 from rmt.theory.subordinated import Subordinated
+from rmt.theory.two_atoms import degenerate_points, fixed_point
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,14 @@ class FreeSum(Subordinated):
     def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
         (a, b), (c, d) = self.first._bounds(ops), self.second._bounds(ops)
         return a + c, b + d
+
+    @cached_property
+    def _degenerate_points(self) -> list[float]:
+        return degenerate_points((self.first, self.second), operator.add)
+
+    def _degenerate_root(self, z: Number, bits: int) -> Number:
+        laws = (self.first, self.second)
+        return fixed_point(laws, lambda z: [[1, z], [0, 1]], z, self._radius, bits)
 
     def _far_root(self, z: Number) -> Number:
         return z - self.second._moment(FLOATS, 1)

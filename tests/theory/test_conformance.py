@@ -24,6 +24,22 @@ LAWS = {
     "Wigner": lambda c: rmt.Wigner(2 * c**2),
     "Wachter": lambda c: rmt.Wachter(0.3, 0.6),
     "Wachter with atoms": lambda c: rmt.Wachter(1.5, 1.2),
+    "discrete": lambda c: rmt.Discrete([-c, 2 * c], [1, 3]),
+    "sum": lambda c: rmt.free_sum(rmt.Wigner(c**2), rmt.Discrete([-3 * c, 3 * c, 4 * c])),
+    "sum with an atom": lambda c: rmt.free_sum(
+        rmt.MarchenkoPastur(4, c), rmt.Discrete([c, 2 * c], [5, 1])
+    ),
+    "product": lambda c: rmt.free_product(rmt.Discrete([1, 2]), rmt.shift(rmt.Wigner(c**2), c)),
+    "compression": lambda c: rmt.compress(rmt.Discrete([-c, 0, 4 * c], [1, 4, 1]), 0.6),
+    "signal and noise": lambda c: rmt.information_plus_noise(rmt.Discrete([0, 25 * c]), 0.5, c),
+    "law as population": lambda c: rmt.SampleCovariance(0.5, rmt.MarchenkoPastur(3, c)),
+    "inverse": lambda c: rmt.inverse(rmt.SampleCovariance(0.1, [1 / c, 9 / c])),
+    "pole in a gap": lambda c: rmt.mobius(rmt.MarchenkoPastur(4), c, c, 1, -0.5),
+    "reflection": lambda c: rmt.mobius(rmt.MarchenkoPastur(4), -c, c, 0, 1),
+    "square": lambda c: rmt.square(rmt.MarchenkoPastur(0.2, c**0.5)),
+    "mixture": lambda c: rmt.mixture(
+        [rmt.Wigner(c**2 / 9), rmt.MarchenkoPastur(4, c), rmt.Discrete([12 * c])]
+    ),
 }
 UNITLESS = {"Wachter", "Wachter with atoms"}
 
