@@ -1,11 +1,12 @@
 """Tables as text, and files that appear whole or not at all."""
 
 import csv
+import html
 import io
 import json
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,14 @@ def as_markdown(table: Table) -> str:
     lines = [list(table[0]), ["---"] * len(table[0])]
     lines += [[readable(cell).replace("|", r"\|") for cell in row.values()] for row in table]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def as_html(table: Table, caption: str) -> str:
+    def row(tag: str, cells: Iterable[Any]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{html.escape(readable(c))}</{tag}>' for c in cells)}</tr>"
+
+    rows = [row("th", line) for line in table[:1]] + [row("td", line.values()) for line in table]
+    return f"<table><caption>{html.escape(caption)}</caption>{''.join(rows)}</table>"
 
 
 def as_json(document: Any) -> str:

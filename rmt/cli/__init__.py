@@ -8,7 +8,7 @@ import click
 from rmt.errors import RmtError
 
 # Each is a module of this package that defines `command`.
-COMMANDS = ("bias", "figures", "law", "verify")
+COMMANDS = ("bias", "figures", "formula", "law", "verify")
 
 CHECK_FAILED = 1
 BAD_INPUT = 2

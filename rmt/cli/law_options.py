@@ -87,18 +87,26 @@ def law_options(required: bool, any_matrix: bool = False) -> Callable[[Command],
         @functools.wraps(command)
         def with_law(**options: Any) -> Any:
             chosen = given({name: options.pop(name) for name in offered})
-            return command(law=_build(chosen) if chosen or required else None, **options)
+            return command(law=build_law(chosen) if chosen or required else None, **options)
 
-        decorated: Command = with_law
-        for name, (parse, metavar, text) in reversed(offered.items()):
-            option = click.option(flags([name]), type=parse, metavar=metavar, help=text)
-            decorated = option(decorated)
-        return decorated
+        return declared({name: _ALL[name][0] for name in offered})(with_law)
 
     return decorate
 
 
-def _build(chosen: dict[str, Any]) -> Law:
+def declared(parsers: dict[str, Any]) -> Callable[[Command], Command]:
+    """Add these options of a law to a command, each read by its parser."""
+
+    def decorate(command: Command) -> Command:
+        for name, parse in reversed(parsers.items()):
+            _, metavar, text = _ALL[name]
+            command = click.option(flags([name]), type=parse, metavar=metavar, help=text)(command)
+        return command
+
+    return decorate
+
+
+def build_law(chosen: dict[str, Any]) -> Law:
     picker = next((name for name in _BUILDERS if name in chosen), None)
     if picker is None:
         raise click.UsageError(

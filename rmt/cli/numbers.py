@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections.abc import Callable
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,10 +57,10 @@ def numbers(text: str) -> list[Exact]:
     return [first, *(Fraction(f"{point:.12g}") for point in inner), last]
 
 
-def pair(text: str) -> list[Exact]:
+def pair(text: str, parse: Callable[[str], list[Any]] = numbers) -> list[Any]:
     if text.count(",") != 1:
         raise ValueError("give two numbers with a comma between them")
-    return numbers(text)
+    return parse(text)
 
 
 def orders(text: str) -> list[int]:

@@ -24,6 +24,10 @@ def show(table: Table, style: str, footer: str = "", **summary: Any) -> None:
         _emit(_aligned(table) + (f"\n{footer}\n" if footer else ""))
 
 
+def show_text(text: str) -> None:
+    _emit(f"{text}\n")
+
+
 def with_progress(steps: Sequence[Step]) -> Iterable[Step]:
     if not sys.stderr.isatty():
         return steps

@@ -8,6 +8,7 @@ import numpy as np
 from rmt.checks import Floats
 from rmt.errors import InputError
 from rmt.estimators.forms import ESTIMATORS
+from rmt.output import as_html
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,16 @@ class Replicates:
             return np.full(self.error.shape[1], np.inf)
         return self.error.std(axis=0, ddof=1) / np.sqrt(len(self.error))
 
+    def _rows(self) -> list[dict[str, float]]:
+        columns = zip(self.bias, self.bias_se, self.posterior_sd.mean(axis=0), strict=True)
+        return [
+            {"lam index": index, "bias": bias, "bias_se": se, "mean posterior_sd": sd}
+            for index, (bias, se, sd) in enumerate(columns)
+        ]
+
+    def _repr_html_(self) -> str:
+        return as_html(self._rows(), f"{len(self.error)} replicates")
+
     @classmethod
     def joined(cls, parts: Sequence["Replicates"]) -> "Replicates":
         return cls(*(np.vstack([getattr(part, f.name) for part in parts]) for f in fields(cls)))
@@ -53,6 +64,12 @@ class Simulation(dict[str, Replicates]):
         if name in self._reasons:
             raise InputError(self._reasons[name])
         raise KeyError(f"{name!r} is not one of {', '.join(ESTIMATORS)}")
+
+    def _repr_html_(self) -> str:
+        rows = [{"estimator": name} | row for name, fits in self.items() for row in fits._rows()]
+        reps = max((len(fits.error) for fits in self.values()), default=0)
+        absent = (f"No {name}: {reason}" for name, reason in self._reasons.items())
+        return as_html(rows, ". ".join([f"{reps} replicates", *absent]))
 
     @classmethod
     def of(cls, fit: Callable[[str], Replicates]) -> "Simulation":

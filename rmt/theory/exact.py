@@ -9,9 +9,28 @@ import numpy as np
 
 from rmt.theory.arithmetic import Elementwise, Kind, Lazy, Number
 from rmt.theory.domains import Domain
+from rmt.theory.factored import RationalFunctions, TooLongError, is_rational, length, sizes
 
 # Factoring a longer expression takes seconds, and the result would not fit a page.
 _MOST_STEPS_TO_FACTOR = 400
+# A rational expression that prints within this many nodes is only worth a brief attempt.
+_READABLE, _BRIEF_WORK = 10_000, 30_000
+MOST_WORK = 5_000_000
+MOST_LENGTH = 200_000
+MOST_ATOMS = 50
+MOST_ORDER = 16
+MOST_ATOMS_TIMES_ORDER = 80
+
+
+def require_short(atoms: int, order: int) -> None:
+    """Refuse a ψ_jk with j + k = order, or a bias (order 1), before any of it is built."""
+    for what, size, most in (
+        ("the number of population eigenvalues", atoms, MOST_ATOMS),
+        ("j + k", order, MOST_ORDER),
+        ("j + k times the number of eigenvalues", atoms * order, MOST_ATOMS_TIMES_ORDER),
+    ):
+        if size > most:
+            raise TooLongError(f"{what} is {size}, past the limit of {most}")
 
 
 class ExactArithmetic(Elementwise):
@@ -95,7 +114,10 @@ class ExactArithmetic(Elementwise):
 
     def _run_one(self, formula: Callable[..., Number], *arguments: Number) -> Number:
         result = self.number(formula(*arguments))
-        if _steps(result) <= _MOST_STEPS_TO_FACTOR:
+        nodes = sizes(result)
+        if is_rational(nodes):
+            result = _compact_rational(result, nodes)
+        elif len(nodes) <= _MOST_STEPS_TO_FACTOR:
             result = self._compact(result)
         values = {symbol: value for value, symbol in self._held.items()}
         return _substitute(result, values)
@@ -117,14 +139,23 @@ class ExactArithmetic(Elementwise):
         return sympy.Mul(*map(shortest, sympy.Mul.make_args(sympy.factor(expression))))
 
 
-def _steps(expression: Number) -> int:
-    """The number of distinct subexpressions."""
-    seen, pending = set(), [expression]
-    while pending:
-        if (node := pending.pop()) not in seen:
-            seen.add(node)
-            pending.extend(node.args)
-    return len(seen)
+def _compact_rational(expression: Number, nodes: dict[Number, int]) -> Number:
+    """As one factored fraction, unless the sums that it came as are much shorter."""
+    if expression.is_Atom:
+        return expression
+    size = nodes[expression]
+    symbols = [node for node in nodes if node.is_Symbol]
+    field = RationalFunctions(symbols, _BRIEF_WORK if size <= _READABLE else MOST_WORK)
+    try:
+        value = field.of(expression)
+        if sum(map(len, value.powers)) > size:
+            return expression
+        fraction = field.expression(value)
+    except TooLongError:
+        if size > MOST_LENGTH:
+            raise
+        return expression
+    return fraction if length(fraction) <= 2 * size else expression
 
 
 def _substitute(expression: Number, values: dict[Number, Number]) -> Number:

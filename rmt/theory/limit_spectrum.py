@@ -10,6 +10,7 @@ from typing import Any
 
 from rmt.theory.arithmetic import Arithmetic, Kind, Number
 from rmt.theory.edges import Gaps
+from rmt.theory.exact import require_short
 from rmt.theory.expansions import Expansion, moment_series
 from rmt.theory.high_order import may_cancel, mixed_psi_precisely
 from rmt.theory.masses import Masses
@@ -72,8 +73,11 @@ class LimitSpectrum(Spectrum):
             self._compressed[degree] = self.masses.compressed(degree)
         return self._compressed[degree]
 
-    def _held(self, kappa: Number) -> Number:
-        return 1 / self.ops.hold(1 / kappa) if self.ops.kind == Kind.SYMPY and kappa else kappa
+    def _held(self, kappa: Number, order: int = 1) -> Number:
+        if self.ops.kind != Kind.SYMPY:
+            return kappa
+        require_short(self.masses.size, order)
+        return 1 / self.ops.hold(1 / kappa) if kappa else kappa
 
     def _tau(self, lam: Number, kappa: Number) -> Number:
         """τ = λ/κ, with its limits."""
@@ -89,7 +93,7 @@ class LimitSpectrum(Spectrum):
 
     def resolvents(self, lam: Number, count: int, companion: bool) -> list[Number]:
         def formula(lam: Number, kappa: Number) -> tuple[Number, ...]:
-            kappa = self._held(kappa)
+            kappa = self._held(kappa, count)
             is_plain = self.ops.kind == Kind.SYMPY and count == 1 and lam != 0
             tau = lam / kappa if is_plain else self._tau(lam, kappa)
             expansion = Expansion(self.masses, kappa, tau)
@@ -118,7 +122,7 @@ class LimitSpectrum(Spectrum):
         masses = self.compressed(max(j, k, BIAS_DEGREE))
 
         def formula(lam: Number) -> Number:
-            kappa = self._held(self.effective_penalty(lam))
+            kappa = self._held(self.effective_penalty(lam), j + k)
             tau = self._tau(lam, kappa)
             if self.ops.kind != Kind.SYMPY and may_cancel(j, k):
                 return mixed_psi_precisely(self.ops, masses, kappa, tau, j, k)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 
 from scipy.special import stdtrit
 
-from rmt.output import Table, as_markdown
+from rmt.output import Table, as_html, as_markdown
 
 AGREES, DIFFERS, INFORMATION = VERDICTS = ("agrees", "differs", "information")
 
@@ -82,8 +82,15 @@ class Report:
             f"# Formulas against simulation\n\n{self.summary()}\n\n{as_markdown(self.tally())}\n"
             "Written by `rmtcalc verify`. A formula agrees if it is within the tolerance of the "
             "simulated value. Rows marked as information show how far a sample of the stated size "
-            f"is from the formula, and are not judged.\n\n{as_markdown(self.table())}"
+            "is from the formula, and are not judged. An identity is checked by exact algebra: its "
+            "row counts the terms left when one side is taken from the other.\n\n"
+            f"{as_markdown(self.table())}"
         )
+
+    def _repr_html_(self) -> str:
+        rows = as_html(self.table(), "Every comparison")
+        details = f"<details><summary>Rows</summary>{rows}</details>"
+        return as_html(self.tally(), self.summary()) + details
 
 
 def judge(comparisons: Sequence[Comparison], false_alarm_rate: float) -> Report:

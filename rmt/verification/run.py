@@ -8,6 +8,7 @@ from rmt.errors import InputError
 from rmt.theory import GramLaw, Law
 from rmt.verification.bias import BIAS_FORMULAS, BiasCheck, Formula
 from rmt.verification.bias_grid import bias_grid
+from rmt.verification.identities import identities
 from rmt.verification.report import Check, Report, judge
 from rmt.verification.seeds import independent_seeds
 from rmt.verification.spectral_grid import checks_of_law, spectral_grid
@@ -33,7 +34,7 @@ def verify(
     """Compare formulas with simulation, on `law` or on the standard grid.
 
     A law of covariates has its bias formulas checked against ridge fits. Any other law is itself
-    checked against sampled matrices. The standard grid does both.
+    checked against sampled matrices. The standard grid does both, and proves the identities.
 
     `formulas` maps "naive" or "zprior" to a function of your own to check instead, with the
     arguments of `naive_bias` or `zprior_bias`. `progress` wraps the list of checks, as tqdm does.
@@ -58,7 +59,7 @@ def verify(
         whole_number("reps", reps, LEAST_REPS),
     )
     if law is None:
-        checks = bias_grid(model) + ([] if bias_alone else spectral_grid(model.reps))
+        checks = bias_grid(model) + ([] if bias_alone else [*spectral_grid(model.reps), identities])
     elif isinstance(law, GramLaw):
         checks = model.on_law(law)
     elif bias_alone:

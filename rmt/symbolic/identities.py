@@ -1,0 +1,115 @@
+"""The paper's identities, proved by exact cancellation of rational functions."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+import sympy
+
+from rmt.symbolic.asymptotics import expand
+from rmt.symbolic.closed_forms import bias_arguments
+from rmt.symbolic.notation import ETA, LAM, OMEGA, RATIO, V
+from rmt.symbolic.stand_ins import InM, InV
+from rmt.theory import GramLaw, SampleCovariance, naive_bias, zprior_bias
+from rmt.theory.arithmetic import Number
+from rmt.theory.exact import MOST_WORK
+from rmt.theory.factored import RationalFunctions
+
+HIGHEST_ORDER = 3
+
+
+class Identity(NamedTuple):
+    """`leftover` counts the terms in the numerator of the difference between the two sides."""
+
+    name: str
+    leftover: int
+
+    @property
+    def holds(self) -> bool:
+        return self.leftover == 0
+
+
+@dataclass(frozen=True)
+class _Claims:
+    naive: Callable[..., Number]
+    zprior: Callable[..., Number]
+    psi: Callable[..., Number]
+
+
+def check_identities(
+    naive: Callable[..., Number] = naive_bias,
+    zprior: Callable[..., Number] = zprior_bias,
+    psi: Callable[..., Number] = GramLaw.psi,
+) -> list[Identity]:
+    """Check the library's formulas, or functions of your own with the same arguments."""
+    claims = _Claims(cache(naive), cache(zprior), cache(psi))
+    return [*_on_general_population(claims), *_on_any_spectrum(claims), _large_penalty(claims)]
+
+
+def _identity(name: str, *differences: Number) -> Identity:
+    def leftover(difference: Number) -> int:
+        rationals = RationalFunctions(difference.free_symbols, MOST_WORK)
+        value = rationals.of(difference)
+        top = {factor: power for factor, power in value.powers.items() if power > 0}
+        return len(rationals.expanded(top)) if value else 0
+
+    return Identity(name, sum(map(leftover, differences)))
+
+
+def _on_general_population(claims: _Claims) -> Iterator[Identity]:
+    """The biases see H only through ∫ u^k dH for k ≤ 3, where u = sv/(1 + sv).
+
+    Three eigenvalues at fixed u with free masses reach every value of those three integrals, and
+    a fourth at zero frees the ratio. So an identity of the biases here holds for every H.
+    """
+    masses = sympy.symbols("a:d", positive=True)
+    ratio = sum(masses)
+    law = InV(SampleCovariance(ratio, [0, 1 / (3 * V), 1 / V, 3 / V], masses), LAM)
+    excess = law.equation(V, LAM).lhs - 1
+    solved = {LAM: LAM - excess / V}
+
+    def identity(name: str, *differences: Number) -> Identity:
+        return _identity(name, *(difference.xreplace(solved) for difference in differences))
+
+    companion = law.companion()
+
+    def psi(j: int, k: int, law: GramLaw = law) -> Number:
+        return claims.psi(law, j, k, LAM)
+
+    orders = product(range(1, HIGHEST_ORDER + 1), repeat=2)
+    yield identity(
+        f"ψ recursion, j and k up to {HIGHEST_ORDER}",
+        *(psi(j, k) - psi(j - 1, k - 1) + LAM * psi(j, k - 1) for j, k in orders),
+    )
+    v, shrunk = psi(1, 0, companion), psi(1, 1, companion)
+    yield identity("companion identity", 1 - LAM * v - ratio * (1 - LAM * psi(1, 0)), v - V)
+    naive, zprior = (bias(law, LAM, ETA, OMEGA) for bias in (claims.naive, claims.zprior))
+    yield identity("Theorem 1, as integrals", naive - OMEGA * shrunk / (shrunk + ETA * v))
+    yield identity("Theorem 1, in v", naive - OMEGA * (1 - LAM * V) / (1 - (LAM - ETA) * V))
+    yield identity("printed Z-prior formula, any population", zprior - _printed_zprior(psi, ratio))
+    yield identity("Z-prior is unbiased at λ = η", zprior.xreplace({ETA: LAM}))
+
+
+def _on_any_spectrum(claims: _Claims) -> Iterator[Identity]:
+    law = InM(RATIO, LAM)
+    printed = _printed_zprior(lambda j, k: claims.psi(law, j, k, LAM), RATIO)
+    ours = claims.zprior(law, LAM, ETA, OMEGA)
+    yield _identity("printed Z-prior formula, any spectrum", ours - printed)
+
+
+def _printed_zprior(psi: Callable[[int, int], Number], ratio: Number) -> Number:
+    """Section 4.1 of the paper."""
+    cross, norm = psi(2, 1) + psi(2, 2) / ETA, psi(3, 2) + psi(3, 3) / ETA
+    top = OMEGA * LAM * (psi(1, 1) / ETA - psi(2, 2) / ETA * cross / norm)
+    return top / ((1 - ratio) / ratio + LAM * (psi(1, 0) + psi(1, 1) / ETA - cross**2 / norm))
+
+
+def _large_penalty(claims: _Claims) -> Identity:
+    """Proposition 3, where τ² = r/η multiplies the mean eigenvalue of Σ."""
+    s, t, a, b = sympy.symbols("s t a b", positive=True)
+    law = SampleCovariance(RATIO, [s, t], [a, b])
+    signal = RATIO / ETA * (a * s + b * t) / (a + b)
+    series = expand(claims.naive, law, bias_arguments(LAM, ETA, OMEGA), "lam=inf", order=0)
+    return _identity("naive bias tends to Δ(1)", series.expression - OMEGA * signal / (1 + signal))
