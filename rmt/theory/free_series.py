@@ -64,26 +64,27 @@ def _partitions(dot: Dot, n: int, column: Series, weights: Series, first: int) -
 
 
 def moments_from_cumulants(dot: Dot, terms: Series, ratio: Number, unit: Number) -> Series:
-    """For the cumulants ratio^(n−1) · terms[n], which keeps the ratio out of the costly part."""
+    """The moments for the cumulants ratio · terms, over the ratio: those of a sample covariance."""
     powers, ratios = Powers(dot), powers_of(ratio, len(terms))
     return [
-        _partitions(dot, n, powers.column(term), ratios[n - 1 :: -1], 1) * (unit / (n + 1))
+        _partitions(dot, n, powers.column(term), ratios, 1) * (unit / (n + 1))
         for n, term in enumerate(terms, start=1)
     ]
 
 
-def cumulants_from_moments(dot: Dot, moments: Series, unit: Number) -> Series:
-    powers = Powers(dot)
+def cumulants_from_moments(dot: Dot, moments: Series, ratio: Number, unit: Number) -> Series:
+    """The inverse of `moments_from_cumulants`."""
+    powers, ratios = Powers(dot), powers_of(ratio, len(moments))[1:]
     for n, moment in enumerate(moments, start=1):
-        powers.append(moment - _partitions(dot, n, powers.higher(), [1] * n, 2) * (unit / (n + 1)))
+        powers.append(moment - _partitions(dot, n, powers.higher(), ratios, 2) * (unit / (n + 1)))
     return powers.rows[0]
 
 
-def shifted(dot: Dot, moments: Series, offset: Number, mass: Number = 1) -> Series:
+def shifted(dot: Dot, moments: Series, offset: Number) -> Series:
     """The moments of X + offset."""
     offsets = powers_of(offset, len(moments) + 1)
     return [
-        dot([term * comb(n, j) for j, term in enumerate([mass, *moments[:n]])], offsets[n::-1])
+        dot([term * comb(n, j) for j, term in enumerate([1, *moments[:n]])], offsets[n::-1])
         for n in range(1, len(moments) + 1)
     ]
 

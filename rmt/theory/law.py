@@ -11,6 +11,7 @@ import numpy as np
 
 from rmt.checks import Floats, whole_number
 from rmt.errors import InputError, NoClosedFormError
+from rmt.theory.algebra import Algebra
 from rmt.theory.arithmetic import Arithmetic, Kind, Number, kind_of, symbols_in
 from rmt.theory.dispatch import arithmetic_for
 from rmt.theory.domains import COMPLEX, PROBABILITY, REAL, Domain
@@ -29,7 +30,7 @@ def on_arrays(f: Callable[[Number], Number]) -> Callable[[Floats], Any]:
     return lambda x: np.reshape([f(point) for point in x.flat], x.shape)
 
 
-class Law(ABC):
+class Law(Algebra, ABC):
     """Subclasses are frozen dataclasses that supply the methods with a leading underscore.
 
     Floats and arrays give float64, an mpmath number gives mpmath's working precision, and a sympy
@@ -122,7 +123,7 @@ class Law(ABC):
         positions, masses = self._atoms(ops)
         return ops.number(sum(masses[positions == 0]))
 
-    def _require_moment(self, k: int) -> None:  # noqa: B027
+    def _require_moment(self, k: int) -> None:
         """Raise if cutting an unbounded tail would change this moment."""
 
     def _remembered(self, ops: Arithmetic, name: Hashable, compute: Callable[[Any], T]) -> T:

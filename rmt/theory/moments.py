@@ -14,6 +14,7 @@ from rmt.theory.empirical import Empirical
 from rmt.theory.free_series import dilated, shifted
 from rmt.theory.gram_law import Companion
 from rmt.theory.law import MOST_ORDER, Law
+from rmt.theory.marchenko_pastur import MarchenkoPastur
 from rmt.theory.mixed import Mixture
 from rmt.theory.mobius_map import Mobius
 from rmt.theory.multiplied import FreeProduct
@@ -107,6 +108,12 @@ def moment_series(work: Workspace, law: Law, count: int) -> Series:
         case CovarianceLaw():
             population, ratio = _population_moments(work, law, count), work.lift(law.ratio)
             return free_series.moments_from_cumulants(work.dot, population, ratio, work.unit)
+        case InformationPlusNoise():
+            # Undo the product with Marchenko–Pastur, shift by σ², and take the product again.
+            ratio, signal = work.lift(law.ratio), moment_series(work, law.signal, count)
+            population = free_series.cumulants_from_moments(work.dot, signal, ratio, work.unit)
+            population = shifted(work.dot, population, work.lift(law.noise_variance))
+            return free_series.moments_from_cumulants(work.dot, population, ratio, work.unit)
         case Companion():
             ratio = work.lift(exact_ratio(work.ops, law.law))
             return [moment * ratio for moment in moment_series(work, law.law, count)]
@@ -133,14 +140,16 @@ def moment_series(work: Workspace, law: Law, count: int) -> Series:
 def _cumulant_series(work: Workspace, law: Law, count: int) -> Series:
     if (cumulants := _direct_cumulants(work, law, count)) is not None:
         return cumulants
-    return free_series.cumulants_from_moments(work.dot, moment_series(work, law, count), work.unit)
+    return free_series.cumulants_from_moments(
+        work.dot, moment_series(work, law, count), 1, work.unit
+    )
 
 
 def _direct_cumulants(work: Workspace, law: Law, count: int) -> Series | None:
     match law:
         case Wigner():
             return [0, work.lift(law.variance), *[0] * count][:count]
-        case CovarianceLaw():
+        case MarchenkoPastur():
             return dilated(_population_moments(work, law, count), work.lift(law.ratio), first=0)
         case Companion(law=CovarianceLaw() as inner):
             return [m * work.lift(inner.ratio) for m in _population_moments(work, inner, count)]
@@ -148,7 +157,7 @@ def _direct_cumulants(work: Workspace, law: Law, count: int) -> Series | None:
             # A projection of rank p in n dimensions, compressed to one of them.
             p, _, n = law._rows(work.ops)
             moments = [work.lift(p / n)] * count
-            cumulants = free_series.cumulants_from_moments(work.dot, moments, work.unit)
+            cumulants = free_series.cumulants_from_moments(work.dot, moments, 1, work.unit)
             return dilated(cumulants, work.lift(1 / n), first=0)
         case FreeSum():
             first, second = (
@@ -161,13 +170,6 @@ def _direct_cumulants(work: Workspace, law: Law, count: int) -> Series | None:
             slope, offset = _affine_part(work, law)
             mean, *rest = dilated(_cumulant_series(work, law.law, count), slope)
             return [mean + offset, *rest]
-        case InformationPlusNoise():
-            # Undo the product with Marchenko–Pastur, shift by σ², and take the product again.
-            variance = work.lift(law.noise_variance)
-            pull = variance * work.lift(law.ratio)
-            signal = shifted(work.dot, _cumulant_series(work, law.signal, count), pull, mass=0)
-            noise = dilated([variance] * count, pull, first=0)
-            return [a + b for a, b in zip(signal, noise, strict=True)]
     return None
 
 
