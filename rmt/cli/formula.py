@@ -33,7 +33,11 @@ _NAMES = {
         (*_BIAS, "form", "lam_treatment"),
     ),
     "psi": ("ψ_jk(λ) = E[X^k/(X + λ)^j], for --jk J,K", ("lam", "form", "jk")),
+    "polynomial": ("L(m, z), whose root is the law's Stieltjes transform", ()),
     "moments": ("The first --count moments", ("count",)),
+    "cumulants": ("The first --count free cumulants", ("count",)),
+    "r-transform": ("The R-transform", ()),
+    "s-transform": ("The S-transform", ()),
 }
 
 
@@ -46,7 +50,7 @@ _NAMES = {
 @click.option("--lam-treatment", type=parameter, help="Penalty of the treatment stage.")
 @click.option("--form", metavar="v|explicit|m", help="Rational in v unless given.")
 @click.option("--jk", type=orders, metavar="J,K", help="The orders of psi.")
-@click.option("--count", type=int, help="How many moments; 4 unless given.")
+@click.option("--count", type=int, help="How many moments or cumulants; 4 unless given.")
 @click.option("--limit", metavar="lam=0|lam=inf|ratio=0|noise_sd=0", help="Expand a bias here.")
 @click.option("--order", type=int, help="The series' last power; two terms unless given.")
 @click.option("--regime", metavar="below|critical|above", help="r < 1, r = 1 or r > 1, at lam=0.")

@@ -17,15 +17,24 @@ from rmt.theory.arithmetic import Number, symbols_in
 from rmt.theory.domains import FINITE, POSITIVE
 from rmt.theory.exact import require_short
 
-MOST_MOMENTS = 12
 FORMS = ("v", "explicit", "m")
 ESTIMATORS: dict[str, tuple[str, Callable[..., Number]]] = {
     "naive": ("Bias of the naive ridge estimate", naive_bias),
     "zprior": ("Bias of the Z-prior estimate", zprior_bias),
 }
+_W = sympy.Symbol("w")
 # The title, the name on the left, and the value from a law and a count.
 QUANTITIES: dict[str, tuple[str, str, Callable[[Any, int], Any]]] = {
-    "moments": ("Moments", "M", lambda law, count: [law.moment(k + 1) for k in range(count)]),
+    "polynomial": ("The polynomial whose root is m(z)", "L", lambda law, _: law.polynomial()),
+    "moments": ("Moments", "M", lambda law, count: law.moments(count)),
+    "cumulants": ("Free cumulants", "kappa", lambda law, count: law.free_cumulants(count)),
+    "r-transform": ("R-transform", "R", lambda law, _: law.r_transform(_W)),
+    "s-transform": ("S-transform", "S", lambda law, _: law.s_transform(_W)),
+}
+_VARIABLES = {
+    "m": "the Stieltjes transform, the mean of 1/(x - z)",
+    "z": "a point off the support",
+    "w": "the transform's argument, near 0",
 }
 
 
@@ -72,14 +81,16 @@ def psi_formula(
 
 
 def law_formula(quantity: str, law: Law | None = None, *, count: int = 4) -> Formula:
-    """The first `count` "moments"."""
+    """The "polynomial", `count` "moments" or "cumulants", "r-transform" or "s-transform"."""
     title, name, compute = QUANTITIES[one_of("quantity", quantity, QUANTITIES)]
     law = MarchenkoPastur(RATIO) if law is None else law
     if not isinstance(law, Law):
         raise InputError(f"law must be a law, such as MarchenkoPastur(2), not {law!r}")
-    notation.require_distinct(law._symbols)
-    value = compute(law, whole_number("count", count, least=1, most=MOST_MOMENTS))
-    return Formula(name, title, sympy.Tuple(*value), meanings=meanings(law, {}))
+    notation.require_distinct(law._symbols, taken=_VARIABLES)
+    value = compute(law, whole_number("count", count, least=1))
+    value = value.as_expr() if isinstance(value, sympy.Basic) else sympy.Tuple(*value)
+    variables = {x: _VARIABLES[x.name] for x in value.free_symbols if x.name in _VARIABLES}
+    return Formula(name, title, value, meanings=meanings(law, {}) | variables)
 
 
 def bias_arguments(lam: Number, eta: Number, omega: Number) -> dict[str, Number]:

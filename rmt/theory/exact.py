@@ -120,7 +120,7 @@ class ExactArithmetic(Elementwise):
         elif len(nodes) <= _MOST_STEPS_TO_FACTOR:
             result = self._compact(result)
         values = {symbol: value for value, symbol in self._held.items()}
-        return _substitute(result, values)
+        return _substitute(result, values) if values else result
 
     def _compact(self, expression: Number) -> Number:
         """Factor, then write each long factor in powers of the symbol that makes it shortest."""

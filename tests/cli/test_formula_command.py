@@ -14,7 +14,7 @@ def functions(outcome):
 
 def test_every_listed_name_prints_its_symbols(rmtcalc):
     names = [row["name"] for row in rmtcalc("formula --format json").rows]
-    assert len(names) == 4
+    assert len(names) == 8
     for name in names:
         orders = "--jk 2,1" if name == "psi" else ""
         (row,) = rmtcalc(f"formula {name} {orders} --format json").rows
@@ -68,3 +68,10 @@ def test_a_decimal_is_exact(rmtcalc):
 )
 def test_refusals(rmtcalc, line, cause):
     assert rmtcalc(f"formula {line}").is_refusal(cause)
+
+
+def test_second_free_cumulant_is_the_variance(rmtcalc):
+    printed = functions(rmtcalc("formula cumulants --population s,3 --count 2 --python"))["kappa"]
+    law = rmt.SampleCovariance(0.25, [7, 3])
+    variance = law.expect(lambda x: (x - 5) ** 2)
+    assert printed(r=0.25, s=7) == pytest.approx((5, variance), 1e-10)

@@ -21,7 +21,7 @@ def test_latex_compiles(tmp_path):
         psi_formula(6, 8, form="m"),
         bias_series("zprior", limit="lam=0", regime="above"),
         bias_series("naive", rmt.LatentFactor(2, names[1], n=10), limit="noise_sd=0"),
-        law_formula("moments"),
+        *map(law_formula, ("polynomial", "moments", "cumulants", "r-transform", "s-transform")),
     ]
     body = "\n".join(formula.latex() for formula in formulas)
     preamble = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
