@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+import numpy as np
 import sympy
 
 from rmt.errors import InputError
@@ -38,7 +39,7 @@ from rmt.theory.summed import FreeSum
 from rmt.theory.wachter import Wachter
 from rmt.theory.wigner import Wigner
 
-_MOST_TERMS_SHOWN = 60
+_MOST_TERMS_SHOWN, _MOST_PARAMETERS_SHOWN = 60, 25
 
 
 def polynomial(law: Law) -> Any:
@@ -46,10 +47,16 @@ def polynomial(law: Law) -> Any:
 
 
 def latex(law: Law) -> str:
+    require("the number of parameters shown", _parameter_count(law), _MOST_PARAMETERS_SHOWN)
     equation = _checked_equation(law)
     require("the number of terms shown", len(equation), _MOST_TERMS_SHOWN)
     left = sympy.latex(sympy.collect(equation.as_expr(), m))
     return rf"$\text{{{type(law).__name__}: }} {left} = 0$"
+
+
+def _parameter_count(law: Law) -> int:
+    operands, numbers = law._parameters
+    return sum(map(_parameter_count, operands)) + sum(map(np.size, numbers))
 
 
 def _checked_equation(law: Law) -> Element:

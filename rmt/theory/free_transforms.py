@@ -14,12 +14,15 @@ from rmt.theory.covariance_law import CovarianceLaw
 from rmt.theory.derived import check_nonnegative, check_operand
 from rmt.theory.discrete import Discrete
 from rmt.theory.domains import FINITE
+from rmt.theory.gram_law import Companion
 from rmt.theory.law import Law
 from rmt.theory.marchenko_pastur import MarchenkoPastur
 from rmt.theory.mobius_map import Mobius
 from rmt.theory.multiplied import FreeProduct
 from rmt.theory.precise import PreciseArithmetic
 from rmt.theory.summed import FreeSum
+from rmt.theory.support import OnSupportError
+from rmt.theory.wachter import Wachter
 from rmt.theory.wigner import Wigner
 
 
@@ -56,6 +59,18 @@ def _r(law: Law, ops: Arithmetic, w: Number) -> Number:
             return (a * _r(law.law, ops, a * w / d) + b) / d
         case Discrete() if len(law.points) == 1:
             return ops.number(law.points[0]) + 0 * w
+        case Discrete() if ops.kind == Kind.SYMPY and len(law.points) == 2:
+            a, b, mean = *map(ops.number, law.points), law._moment(ops, 1)
+            rise = 4 * mean - 2 * (a + b) + (a - b) ** 2 * w
+            return (a + b + rise / (1 + ops.sqrt(1 + rise * w))) / 2
+        case Wachter() if ops.kind == Kind.SYMPY:
+            return _r(_compressed_projection(law, ops), ops, w)
+        case Companion(law=CovarianceLaw() as inner) if ops.kind == Kind.SYMPY:
+            values, weights = inner._eigenvalues(ops)
+            if not isinstance(values, Law):
+                values, weights = ops.numbers(values), ops.numbers(weights)
+                total = sum(_over(values * weights, 1 - values * w))
+                return ops.number(inner.ratio) * total / sum(weights)
     if ops.kind == Kind.SYMPY:
         raise NoClosedFormError("this R-transform, whose series is free_cumulants(k)")
     return _solved(_r_root, law, ops, w)
@@ -73,9 +88,21 @@ def _s(law: Law, ops: Arithmetic, w: Number) -> Number:
             return _s(law.law, ops, ops.number(law.fraction) * w)
         case Discrete() if len(law.points) == 1:
             return _over(1 + 0 * w, ops.number(law.points[0]))
+        case Discrete() if ops.kind == Kind.SYMPY and len(law.points) == 2:
+            a, b = map(ops.number, law.points)
+            middle = law._moment(ops, 1) + (a + b) * w
+            root = ops.sqrt(middle**2 - 4 * a * b * w * (1 + w)) if a * b != 0 else middle
+            return _over(2 * (1 + w), middle + root)
+        case Wachter() if ops.kind == Kind.SYMPY:
+            return _s(_compressed_projection(law, ops), ops, w)
     if ops.kind == Kind.SYMPY:
         raise NoClosedFormError("this S-transform, which inverts the series of moments(k)")
     return _solved(_s_root, law, ops, w)
+
+
+def _compressed_projection(law: Wachter, ops: Arithmetic) -> Law:
+    p, q, n = law._rows(ops)
+    return Compression(Discrete([1, 0], [p, q]), 1 / n)
 
 
 def _solved(root: Callable[..., Number], law: Law, ops: Arithmetic, w: Number) -> Number:
@@ -96,7 +123,11 @@ def _crossing(f: Callable[[Number], Number], edge: Number, far: Number, gap: Num
     near = far
     for _ in range(math.ceil(-float(import_module("mpmath").log(gap, 4)))):
         far, near = near, edge + (near - edge) / 4
-        if f(near) >= 0:
+        try:
+            has_crossed = f(near) >= 0
+        except OnSupportError:
+            break
+        if has_crossed:
             mp = import_module("mpmath").mp
             return mp.findroot(f, (near, far), solver="anderson", maxsteps=200)
     raise InputError("w is past the values that the transform takes outside the support")

@@ -5,6 +5,8 @@ import sympy
 from rmt.errors import InputError
 from rmt.theory import operations as op
 from rmt.theory.discrete import Discrete
+from rmt.theory.empirical import Empirical
+from rmt.theory.latent_factor import LatentFactor
 from rmt.theory.marchenko_pastur import MarchenkoPastur
 from rmt.theory.sample_covariance import SampleCovariance
 from rmt.theory.wachter import Wachter
@@ -18,6 +20,8 @@ LAWS = {
     "wachter": lambda: Wachter(A, B),
     "covariance": lambda: SampleCovariance(1, [0, 1, 3]),
     "companion": lambda: SampleCovariance(A, [1, 3]).companion(),
+    "latent": lambda: LatentFactor(ratio=A, n=100, factors=2, noise_sd=B),
+    "empirical": lambda: Empirical([1, 2, 2], 5).companion(),
     "nested": lambda: SampleCovariance(B, MP),
     "mobius": lambda: op.mobius(MP, 1, 2, 3, 4),
     "compress": lambda: op.compress(COIN, B),

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+import sympy
 
+from rmt.errors import InputError
 from rmt.theory import operations as op
 from rmt.theory.discrete import Discrete
 from rmt.theory.marchenko_pastur import MarchenkoPastur
@@ -34,3 +36,27 @@ def test_moments_and_transforms_match_the_stieltjes_transform(name):
     assert law.r_transform(g) == pytest.approx(z - 1 / g, rel=1e-9)
     assert np.polyval(law.free_cumulants(12)[::-1], g) == pytest.approx(z - 1 / g, rel=1e-9)
     assert law.s_transform(z * g - 1) == pytest.approx(g / (z * g - 1), rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("law", "name"),
+    [
+        (COIN, "r_transform"),
+        (COIN, "s_transform"),
+        (Wachter(0.3, 0.6), "r_transform"),
+        (Wachter(0.3, 0.6), "s_transform"),
+        (SampleCovariance(0.4, [1, 3]), "s_transform"),
+        (SampleCovariance(0.4, [1, 3]).companion(), "r_transform"),
+    ],
+)
+def test_closed_forms_match_the_roots(law, name):
+    w, transform = sympy.Symbol("w"), getattr(law, name)
+    for point in (-A / 4, 1e-12, B / 10):
+        assert float(transform(w).subs(w, point)) == pytest.approx(transform(point), rel=1e-12)
+
+
+def test_refusals():
+    with pytest.raises(InputError, match="past the values"):
+        SampleCovariance(0.5, [1, 2]).r_transform(5.0)
+    with pytest.raises(InputError, match="free_cumulants"):
+        Discrete([1, 2, 4]).r_transform(sympy.Symbol("w"))
