@@ -1,5 +1,6 @@
 """ψ_jk, the biases and a law's own quantities, as formulas to print."""
 
+import math
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
@@ -16,7 +17,9 @@ from rmt.theory import GramLaw, Law, MarchenkoPastur, naive_bias, zprior_bias
 from rmt.theory.arithmetic import Number, symbols_in
 from rmt.theory.domains import FINITE, POSITIVE
 from rmt.theory.exact import require_short
+from rmt.theory.factored import TooLongError
 
+MOST_MONOMIALS = 2000
 FORMS = ("v", "explicit", "m")
 ESTIMATORS: dict[str, tuple[str, Callable[..., Number]]] = {
     "naive": ("Bias of the naive ridge estimate", naive_bias),
@@ -87,7 +90,10 @@ def law_formula(quantity: str, law: Law | None = None, *, count: int = 4) -> For
     if not isinstance(law, Law):
         raise InputError(f"law must be a law, such as MarchenkoPastur(2), not {law!r}")
     notation.require_distinct(law._symbols, taken=_VARIABLES)
-    value = compute(law, whole_number("count", count, least=1))
+    count, symbols = whole_number("count", count, least=1), len(law._symbols)
+    if quantity in ("moments", "cumulants") and math.comb(count + symbols, count) > MOST_MONOMIALS:
+        raise TooLongError(f"order {count} in {symbols} symbols allows over {MOST_MONOMIALS} terms")
+    value = compute(law, count)
     value = value.as_expr() if isinstance(value, sympy.Basic) else sympy.Tuple(*value)
     variables = {x: _VARIABLES[x.name] for x in value.free_symbols if x.name in _VARIABLES}
     return Formula(name, title, value, meanings=meanings(law, {}) | variables)

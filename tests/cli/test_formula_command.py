@@ -75,3 +75,9 @@ def test_second_free_cumulant_is_the_variance(rmtcalc):
     law = rmt.SampleCovariance(0.25, [7, 3])
     variance = law.expect(lambda x: (x - 5) ** 2)
     assert printed(r=0.25, s=7) == pytest.approx((5, variance), 1e-10)
+
+
+def test_long_moments_are_refused(rmtcalc):
+    outcome = rmtcalc("formula moments --count 12 --population a,b,c,d,e,f,g,h")
+    assert "too long" in outcome.err
+    assert not outcome.out
