@@ -111,7 +111,7 @@ def test_factored_sums_cancel():
     [
         (lambda: rmt.MarchenkoPastur(RATIO).psi(40, 40, LAM), "limit of 16.*float"),
         (lambda: LAWS["twenty"][0].psi(6, 6, LAM), "limit of 80.*float"),
-        (lambda: rmt.naive_bias(rmt.SampleCovariance(2, range(1, 99)), LAM, 1), "limit of 50"),
+        (lambda: rmt.naive_bias(rmt.SampleCovariance(2, range(1, 99)), LAM, 1), "limit of 30"),
         (lambda: psi_formula(40, 40, form="m"), "limit of 16"),
         (lambda: bias_formula("ols"), "estimator"),
         (lambda: bias_formula("naive", rmt.Wigner()), "XᵀX/N"),
