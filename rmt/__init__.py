@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from rmt.errors import AccuracyError, InputError, RmtError
 
 if TYPE_CHECKING:
+    from rmt.prediction import best_penalty as best_penalty
+    from rmt.prediction import risk as risk
     from rmt.simulation import simulate as simulate
     from rmt.theory import *  # noqa: F403
     from rmt.verification import verify as verify
@@ -41,6 +43,7 @@ _LAYERS = {
         "square",
         "zprior_bias",
     ],
+    "prediction": ["best_penalty", "risk"],
     "simulation": ["simulate"],
     "verification": ["verify"],
 }

@@ -1,5 +1,6 @@
 """`rmtcalc bias`."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from rmt.cli.options import (
     lam_treatment_option,
     omega_option,
     plot_option,
+    seed_option,
     title_option,
 )
 from rmt.cli.printing import show, with_progress
@@ -23,7 +25,7 @@ from rmt.theory import GramLaw, naive_bias, zprior_bias
 
 
 @click.command("bias")
-@law_options(required=True)
+@law_options(required=True, with_n=True)
 @click.option("--eta", type=number, required=True, help="η = ratio/τ², for signal strength τ².")
 @click.option(
     "--lam",
@@ -33,15 +35,46 @@ from rmt.theory import GramLaw, naive_bias, zprior_bias
 )
 @omega_option
 @lam_treatment_option
+@click.option(
+    "--risk", is_flag=True, help="Also error and coverage with N rows, from --n or the law."
+)
+@click.option(
+    "--estimators",
+    metavar="NAMES",
+    help="For --risk: naive,zprior unless given; also debiased, oracle, debiased_oracle.",
+)
+@click.option("--gamma", type=number, help="For --risk: the true effect, γ; 1 unless given.")
+@click.option("--eta-outcome", type=number, help="For --risk: the outcome's η; --eta unless given.")
+@click.option("--treatment-noise", type=number, help="For --risk: a variance; 1 unless given.")
+@click.option("--outcome-noise", type=number, help="For --risk: a variance; 1 unless given.")
+@seed_option
 @digits_option
 @plot_option("the curves")
 @title_option
 @format_option
 def command(
-    lam: list[Exact], digits: int | None, plot: Path | None, title: str, style: str, **model: Any
+    lam: list[Exact],
+    risk: bool,
+    digits: int | None,
+    plot: Path | None,
+    title: str,
+    style: str,
+    **model: Any,
 ) -> None:
-    """Bias of the naive and Z-prior estimates across penalties."""
+    """Bias of the naive and Z-prior estimates across penalties.
+
+    With --risk, also their spread, RMSE and coverage, and the best penalties.
+    """
     model = given(model)
+    own_size = getattr(model["law"], "n", math.inf)
+    n = model.pop("n", own_size)
+    if risk or n != own_size or model.keys() - {"law", "eta", "omega", "lam_treatment"}:
+        from rmt.cli.risk_table import show_risks
+
+        if n == math.inf:
+            raise click.UsageError("error and coverage need the sample size, --n")
+        show_risks(n=n, lam=lam, digits=digits, plot=plot, title=title, style=style, **model)
+        return
     table = _in_floats(lam, model) if digits is None else _in_digits(lam, model, digits)
     if plot is not None:
         from rmt.figures.bias_curve import draw_bias_curve

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import click
@@ -79,15 +79,23 @@ _BUILDERS: dict[str, Callable[..., Law]] = {
 }
 
 
-def law_options(required: bool, any_matrix: bool = False) -> Callable[[Command], Command]:
-    """Add the options to a command, which receives them as one argument, `law`."""
+def law_options(
+    required: bool, any_matrix: bool = False, with_n: bool = False
+) -> Callable[[Command], Command]:
+    """Add the options to a command, which receives them as one argument, `law`.
+
+    `with_n` passes `n` on too, and then allows it with any law.
+    """
     offered = _ALL if any_matrix else _OPTIONS
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_law(**options: Any) -> Any:
             chosen = given({name: options.pop(name) for name in offered})
-            return command(law=build_law(chosen) if chosen or required else None, **options)
+            if with_n:
+                options["n"] = chosen.get("n")
+            law = build_law(chosen, {"n"} if with_n else set()) if chosen or required else None
+            return command(law=law, **options)
 
         return declared({name: _ALL[name][0] for name in offered})(with_law)
 
@@ -106,13 +114,14 @@ def declared(parsers: dict[str, Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def build_law(chosen: dict[str, Any]) -> Law:
+def build_law(chosen: dict[str, Any], shared: Collection[str] = ()) -> Law:
     picker = next((name for name in _BUILDERS if name in chosen), None)
     if picker is None:
         raise click.UsageError(
             "choose a law with --ratio, --eigenvalues or --data; --help lists more"
         )
     parameters = inspect.signature(_BUILDERS[picker]).parameters
+    chosen = {k: v for k, v in chosen.items() if k in parameters or k not in shared}
     if extra := [name for name in chosen if name not in parameters]:
         raise click.UsageError(
             f"{flags(extra)} does not apply to the law chosen by {flags([picker])}, "

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from rmt.checks import Floats, finite_floats, one_of
 from rmt.errors import InputError
 from rmt.estimators.basis import Basis, checked_data
-from rmt.estimators.forms import ESTIMATORS, PLUG_IN, given_forms, plug_in_forms, regress
+from rmt.estimators.forms import ESTIMATORS, PLUG_IN, TRUE_PHI, given_forms, plug_in_forms, regress
 from rmt.estimators.kernel import Kernel
 from rmt.estimators.penalties import Penalties
 
@@ -43,14 +43,16 @@ class Adjustment:
         lam_treatment: ArrayLike | None = None,
         phi: ArrayLike | None = None,
     ) -> Fit:
-        """Fit "naive", "zprior", "oracle" or "debiased". Only "oracle" reads `phi`."""
+        """Fit "naive", "zprior", "debiased" or, with `phi`, "oracle" or "debiased_oracle"."""
         one_of("estimator", estimator, ESTIMATORS)
         penalties = Penalties.checked(lam, lam_treatment)
         outcome = checked_data("outcome", outcome, 1, self._basis.n)
-        control = self._clever_covariate(phi) if estimator == "oracle" else np.zeros_like(outcome)
+        control = self._clever_covariate(phi) if estimator in TRUE_PHI else np.zeros_like(outcome)
         vectors = self._basis.coordinates(self._treatment, control, outcome)[:, None]
         pair, responses = vectors[:2], vectors[2:]
         pair[1, :, -1] = 0  # Xφ has no part in the null space but its rounding error.
+        if estimator == "debiased_oracle":
+            pair[0] -= pair[1]
 
         finite = penalties.near(self._kernel.scale)
         weigh = self._kernel.residual_maker(finite.outcome)

@@ -2,10 +2,11 @@
 
 Each is the M-weighted regression of a response on a target, beside at most one control:
 
-    naive      target A
-    oracle     target A, control Xφ
-    zprior     target A − Â, control Â
-    debiased   target A − Â
+    naive             target A
+    oracle            target A, control Xφ
+    zprior            target A − Â, control Â
+    debiased          target A − Â
+    debiased_oracle   target A − Xφ
 
 A table of forms has the axes (row, matrix, penalty, column). Its rows are the target and the
 control; its columns are the target, the control and then the responses.
@@ -21,8 +22,9 @@ from rmt.estimators.banded import Operator
 from rmt.estimators.kernel import Kernel
 from rmt.estimators.penalties import Penalties
 
-ESTIMATORS = ("naive", "zprior", "oracle", "debiased")
+ESTIMATORS = ("naive", "zprior", "oracle", "debiased", "debiased_oracle")
 PLUG_IN = ("zprior", "debiased")
+TRUE_PHI = ("oracle", "debiased_oracle")
 # Below this share of the target left by the control, rounding takes over the estimate.
 COLLINEAR = 1e-12
 

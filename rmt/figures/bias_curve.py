@@ -11,17 +11,27 @@ from rmt.errors import InputError
 from rmt.figures.selection import column
 from rmt.output import Table
 
-COLOURS = {"naive": "#0072B2", "zprior": "#E69F00"}
+COLOURS = {
+    "naive": "#0072B2",
+    "zprior": "#E69F00",
+    "debiased": "#009E73",
+    "oracle": "#CC79A7",
+    "debiased_oracle": "#56B4E9",
+}
+LABELS = {
+    "naive": "Naive",
+    "zprior": "Direct (Z-prior)",
+    "debiased": "Debiased",
+    "oracle": "Direct, true φ",
+    "debiased_oracle": "Debiased, true φ",
+}
 PENALTY_LABEL = r"Penalty $\lambda$"
 MOST_MARKED_POINTS = 30
 
 
 def draw_bias_curve(table: Table, title: str = "") -> Figure:
     """`table` has the columns lam, naive and zprior."""
-    drawable = [row for row in table if 0 < float(row["lam"]) < np.inf]
-    if not drawable:
-        raise InputError("a plot needs a penalty between 0 and infinity")
-    drawable.sort(key=lambda row: float(row["lam"]))
+    drawable = along_penalties(table)
     figure = Figure(figsize=(5.5, 3.8))
     axes = figure.subplots()
     axes.set(xscale="log", xlabel=PENALTY_LABEL, ylabel="Bias")
@@ -32,10 +42,18 @@ def draw_bias_curve(table: Table, title: str = "") -> Figure:
     return figure
 
 
+def along_penalties(table: Table) -> Table:
+    """The rows that fit a logarithmic axis, in order."""
+    drawable = [row for row in table if 0 < float(row["lam"]) < np.inf]
+    if not drawable:
+        raise InputError("a plot needs a penalty between 0 and infinity")
+    return sorted(drawable, key=lambda row: float(row["lam"]))
+
+
 def plot_biases(axes: Axes, lam: Floats, naive: Floats, zprior: Floats, **line: Any) -> None:
     axes.axhline(0, color="0.4", linewidth=0.6)
-    axes.plot(lam, naive, "--", color=COLOURS["naive"], label="Naive", **line)
-    axes.plot(lam, zprior, "-", color=COLOURS["zprior"], label="Direct (Z-prior)", **line)
+    axes.plot(lam, naive, "--", color=COLOURS["naive"], label=LABELS["naive"], **line)
+    axes.plot(lam, zprior, "-", color=COLOURS["zprior"], label=LABELS["zprior"], **line)
     _crop_divergence(axes, lam, naive, zprior)
 
 

@@ -23,6 +23,7 @@ def draw_latent_factor(table: Table) -> Figure:
             for axes, name in ((top, "v"), (bottom, "bias")):
                 axes.plot(lam, column(curve, name), "-", color=colour)
                 axes.plot(lam, column(curve, f"{name}_limit"), ":", color=colour)
+            bottom.plot(lam, column(curve, "bias_finite"), "-.", color=colour, linewidth=1)
         top.plot(lam, 1 / lam, "--", color="black", linewidth=1)
         top.set(title=f"$r$ = {ratio:g}", xscale="log", yscale="log")
         top.xaxis.set_minor_locator(NullLocator())
@@ -36,6 +37,7 @@ def draw_latent_factor(table: Table) -> Figure:
     ]
     keys += [
         ("0.4", "-", f"Spikes kept, $N$ = {table[0]['n']}"),
+        ("0.4", "-.", "Finite-sample bias"),
         ("0.4", ":", r"Limit $N \to \infty$"),
         ("black", "--", r"Ideal $1/\lambda$"),
     ]

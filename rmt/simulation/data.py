@@ -28,9 +28,10 @@ def draw_data(
     gamma: float = 1,
     entries: str = "gaussian",
     seed: int = 0,
+    eta_outcome: float | None = None,
 ) -> Data:
     """Draw n rows of covariates from `law`, then φ, β, the treatment and the outcome."""
-    model = Model.checked(law, n, eta, omega, gamma, entries)
+    model = Model.checked(law, n, eta, omega, gamma, entries, eta_outcome)
     with threadpool_limits(1):
         return draw(model, generator(seed))
 
@@ -38,7 +39,7 @@ def draw_data(
 def draw(model: Model, rng: np.random.Generator) -> Data:
     X = covariates(model.design, model.entries, rng)
     n, p = X.shape
-    phi, b = rng.standard_normal((2, p)) / np.sqrt(n * model.eta)
+    phi, b = rng.standard_normal((2, p)) / np.sqrt([[n * model.eta], [n * model.eta_outcome]])
     beta = model.omega * phi + b
     treatment = X @ phi + rng.standard_normal(n)
     outcome = model.gamma * treatment + X @ beta + rng.standard_normal(n)

@@ -32,28 +32,42 @@ class HasDesign(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A = Xφ + e and Y = γA + X(ωφ + b) + ε, with φ, b ~ N(0, I/(Nη)) and e, ε ~ N(0, I)."""
+    """A = Xφ + e and Y = γA + X(ωφ + b) + ε, with φ ~ N(0, I/(Nη)) and e, ε ~ N(0, I).
+
+    b is like φ, with `eta_outcome` for η.
+    """
 
     design: Design
     eta: float
     omega: float
     gamma: float
     entries: str
+    eta_outcome: float
 
     @classmethod
     def checked(
-        cls, law: HasDesign | Design, n: int, eta: float, omega: float, gamma: float, entries: str
+        cls,
+        law: HasDesign | Design,
+        n: int,
+        eta: float,
+        omega: float,
+        gamma: float,
+        entries: str,
+        eta_outcome: float | None = None,
     ) -> "Model":
-        eta, omega, gamma = map(parameter, ("eta", "omega", "gamma"), (eta, omega, gamma))
-        if eta < 1 / LARGEST_PARAMETER:
-            raise InputError(
-                f"eta must be positive (at least {1 / LARGEST_PARAMETER:g}), not {eta}"
-            )
+        eta, omega, gamma = _eta("eta", eta), parameter("omega", omega), parameter("gamma", gamma)
+        eta_outcome = eta if eta_outcome is None else _eta("eta_outcome", eta_outcome)
         one_of("entries", entries, ENTRIES)
         design = design_of(law, n)
         if isinstance(design, FixedDesign) and entries != "gaussian":
             raise InputError(f"entries={entries!r} does not apply to a fixed matrix")
-        return cls(design, eta, omega, gamma, entries)
+        return cls(design, eta, omega, gamma, entries, eta_outcome)
+
+
+def _eta(name: str, value: float) -> float:
+    if (eta := parameter(name, value)) < 1 / LARGEST_PARAMETER:
+        raise InputError(f"{name} must be positive (at least {1 / LARGEST_PARAMETER:g}), not {eta}")
+    return eta
 
 
 def require_room(what: str, entries: int) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rmt.checks import Floats
-from rmt.estimators.forms import PLUG_IN, given_forms, plug_in_forms, regress
+from rmt.estimators.forms import PLUG_IN, TRUE_PHI, given_forms, plug_in_forms, regress
 from rmt.estimators.kernel import Kernel
 from rmt.estimators.penalties import Penalties
 from rmt.simulation.model import Model
@@ -23,7 +23,8 @@ def reduced_replicates(
     # A = e + Xφ and Y − γA = ωXφ + (Xb + ε). The last coordinate stands for K's null space.
     vectors = np.zeros((3, *kernel.bands.shape[1:]))
     vectors[:, :, :-1] = treatment_noise, signal, correlated_normal(bands, rng)
-    vectors[1:] /= np.sqrt(model.eta)
+    vectors[1] /= np.sqrt(model.eta)
+    vectors[2] /= np.sqrt(model.eta_outcome)
     vectors[2] += rng.standard_normal(vectors[2].shape)
     if nullity:
         vectors[0, :, -1] = np.sqrt(rng.chisquare(nullity, count))
@@ -32,10 +33,10 @@ def reduced_replicates(
     oracle, plug_in = _forms(kernel, penalties.near(kernel.scale), vectors[:2], responses)
 
     def fit(name: str) -> Replicates:
-        forms = plug_in if name in PLUG_IN else oracle if name == "oracle" else _summed(oracle)
+        forms = plug_in if name in PLUG_IN else oracle if name in TRUE_PHI else _summed(oracle)
         coefficients, posterior_sd = regress(name, forms, penalties, interpolates=not nullity)
         bias, noise = np.moveaxis(coefficients, -1, 0)
-        if name == "debiased":
+        if name.startswith("debiased"):
             # Its target is A − Â, so γÂ is left in the response.
             bias = bias + model.gamma * forms[0, ..., 1] / forms[0, ..., 0]
         return Replicates(bias + noise, bias.copy(), posterior_sd)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from statistics import NormalDist
 
 import numpy as np
 
@@ -33,6 +34,15 @@ class Replicates:
         if len(self.error) == 1:
             return np.full(self.error.shape[1], np.inf)
         return self.error.std(axis=0, ddof=1) / np.sqrt(len(self.error))
+
+    @property
+    def covers(self) -> np.ndarray:
+        """Whether each fit's 95% interval holds γ."""
+        return abs(self.error) <= NormalDist().inv_cdf(0.975) * self.posterior_sd
+
+    @property
+    def coverage(self) -> Floats:
+        return self.covers.mean(axis=0)
 
     def _rows(self) -> list[dict[str, float]]:
         columns = zip(self.bias, self.bias_se, self.posterior_sd.mean(axis=0), strict=True)

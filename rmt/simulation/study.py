@@ -27,6 +27,7 @@ def simulate(
     omega: float = 1,
     *,
     gamma: float = 1,
+    eta_outcome: float | None = None,
     lam_treatment: ArrayLike | None = None,
     reps: int = 200,
     seed: int = 0,
@@ -35,17 +36,18 @@ def simulate(
     jobs: int = 1,
     progress: Progress | None = None,
 ) -> Simulation:
-    """Fit "naive", "zprior", "oracle" and "debiased" to `reps` data sets, at every penalty.
+    """Fit each estimator to `reps` data sets, at every penalty.
 
     The data follow the random-effects model with n rows of covariates from `law`. The "auto"
     engine has exactly the distribution of the "literal" one, and avoids drawing X where it can.
+    `eta_outcome`, by default `eta`, sets the strength of the outcome's own signal.
     `progress(done, total)` is called as replicates finish.
     """
     penalties = Penalties.checked(lam, lam_treatment)
     one_of("engine", engine, ("auto", "literal"))
     reps = whole_number("reps", reps, 1)
     whole_number("reps × len(lam)", reps * len(penalties), most=MOST_REPLICATES)
-    model = Model.checked(law, n, eta, omega, gamma, entries)
+    model = Model.checked(law, n, eta, omega, gamma, entries, eta_outcome)
 
     root = None
     if (engine, entries) == ("auto", "gaussian"):

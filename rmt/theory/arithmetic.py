@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from enum import IntEnum
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -75,6 +76,18 @@ class Arithmetic(ABC):
     def run(self, formula: Callable[..., Number], *arguments: Number) -> Number:
         """The formula's value over the broadcast arguments, as the user receives it."""
 
+    def run_all(self, formula: Callable[..., Any], count: int, *arguments: Number) -> list[Number]:
+        """Like `run`, for a formula with `count` values."""
+        known: dict[tuple[int, ...], Any] = {}
+
+        def part(index: int, *elements: Number) -> Number:
+            key = tuple(map(id, elements))
+            if key not in known:
+                known[key] = formula(*elements)
+            return known[key][index]
+
+        return [self.run(partial(part, index), *arguments) for index in range(count)]
+
     def compute(self, formula: Callable[[], Any]) -> Any:
         """Like `run`, for a result that is a tuple of numbers or a list of such tuples."""
         with self.working():
@@ -128,6 +141,10 @@ class Arithmetic(ABC):
 
     def complex_sqrt(self, z: Number) -> Number:
         return self.sqrt(z + 0j)
+
+    def logs(self, values: Number) -> Number:
+        """`log`, of an array too."""
+        return np.frompyfunc(self.log, 1, 1)(values)
 
     def unit_circle(self, count: int) -> Any:
         """Evenly spaced points, none of them real."""

@@ -40,7 +40,7 @@ def zprior_bias(
     def formula(lam: Number, eta: Number, omega: Number, mu: Number = None) -> Number:
         mu = lam if mu is None else mu
         return ops.where(
-            omega == 0, lambda: 0, lambda: omega * _zprior_share(spectrum, lam, mu, eta)
+            omega == 0, lambda: 0, lambda: omega * zprior_share(spectrum, lam, mu, eta)
         )
 
     arguments = _checked(ops, lam, eta, omega)
@@ -71,7 +71,7 @@ def _naive_share(spectrum: Spectrum, lam: Number, eta: Number) -> Number:
     return spectrum.ops.where((lam == 0) & spectrum.reaches_zero, lambda: 0, regular)
 
 
-def _zprior_share(spectrum: Spectrum, lam: Number, mu: Number, eta: Number) -> Number:
+def zprior_share(spectrum: Spectrum, lam: Number, mu: Number, eta: Number) -> Number:
     ops = spectrum.ops
 
     def regular() -> Number:

@@ -31,6 +31,9 @@ class FloatArithmetic(Arithmetic):
     def numbers(self, values: Any) -> Any:
         return np.asarray(values, dtype=float)
 
+    def logs(self, values: Number) -> Number:
+        return np.log(values)
+
     def rounded(self, value: Number) -> Number:
         return float(value)
 

@@ -8,6 +8,9 @@ from abc import abstractmethod
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from rmt.errors import InputError
 from rmt.theory.arithmetic import Arithmetic, Kind, Number
 from rmt.theory.edges import Gaps
 from rmt.theory.exact import require_short
@@ -15,6 +18,7 @@ from rmt.theory.expansions import Expansion, moment_series
 from rmt.theory.high_order import may_cancel, mixed_psi_precisely
 from rmt.theory.masses import Masses
 from rmt.theory.population import Population
+from rmt.theory.quadrature import positive_rule
 from rmt.theory.silverstein import Silverstein
 from rmt.theory.spectrum import Spectrum
 
@@ -73,13 +77,13 @@ class LimitSpectrum(Spectrum):
             self._compressed[degree] = self.masses.compressed(degree)
         return self._compressed[degree]
 
-    def _held(self, kappa: Number, order: int = 1) -> Number:
+    def held(self, kappa: Number, order: int = 1) -> Number:
         if self.ops.kind != Kind.SYMPY:
             return kappa
         require_short(self.masses.size, order)
         return 1 / self.ops.hold(1 / kappa) if kappa else kappa
 
-    def _tau(self, lam: Number, kappa: Number) -> Number:
+    def tau(self, lam: Number, kappa: Number) -> Number:
         """τ = λ/κ, with its limits."""
         ops = self.ops
         if ops.kind == Kind.SYMPY:  # free of λ, so that results are rational in v alone
@@ -93,9 +97,9 @@ class LimitSpectrum(Spectrum):
 
     def resolvents(self, lam: Number, count: int, companion: bool) -> list[Number]:
         def formula(lam: Number, kappa: Number) -> tuple[Number, ...]:
-            kappa = self._held(kappa, count)
+            kappa = self.held(kappa, count)
             is_plain = self.ops.kind == Kind.SYMPY and count == 1 and lam != 0
-            tau = lam / kappa if is_plain else self._tau(lam, kappa)
+            tau = lam / kappa if is_plain else self.tau(lam, kappa)
             expansion = Expansion(self.masses, kappa, tau)
             if companion:
                 return tuple(expansion.companion_resolvents(count))
@@ -122,8 +126,8 @@ class LimitSpectrum(Spectrum):
         masses = self.compressed(max(j, k, BIAS_DEGREE))
 
         def formula(lam: Number) -> Number:
-            kappa = self._held(self.effective_penalty(lam), j + k)
-            tau = self._tau(lam, kappa)
+            kappa = self.held(self.effective_penalty(lam), j + k)
+            tau = self.tau(lam, kappa)
             if self.ops.kind != Kind.SYMPY and may_cancel(j, k):
                 return mixed_psi_precisely(self.ops, masses, kappa, tau, j, k)
             return Expansion(masses, kappa, tau).psi(j, k)
@@ -143,7 +147,7 @@ class LimitSpectrum(Spectrum):
 
     def _shrinkage(self, masses: Masses, lam: Number) -> tuple[Number, Number]:
         """κ, and w = κ/(s + κ) for each atom, spelled so that it holds at λ = ∞."""
-        kappa = self._held(self.effective_penalty(lam))
+        kappa = self.held(self.effective_penalty(lam))
         return kappa, 1 / (1 + masses.against(lam) * (1 / kappa))
 
     def tilted_mean(self, lam: Number) -> Number:
@@ -153,6 +157,30 @@ class LimitSpectrum(Spectrum):
             return masses.moment(1, self._shrinkage(masses, lam)[1])
 
         return self.ops.blockwise(formula, masses.size, lam)
+
+    def potential(self, lam: Number) -> tuple[Number, Number]:
+        ops, masses = self.ops, self.compressed(BIAS_DEGREE)
+
+        def formula(lam: Number) -> tuple[Number, Number]:
+            kappa, w = self._shrinkage(masses, lam)
+            mean = masses.moment(1, w)
+            return mean, ops.log(kappa) - mean / kappa - masses.total(ops.logs(w))
+
+        return ops.blockwise(formula, masses.size, lam)
+
+    @cached_property
+    def _rule(self) -> Masses:
+        if self.ops.kind != Kind.FLOAT:
+            raise InputError("with lam_treatment, a limiting law's risk is float64 only")
+        atom = Masses(np.zeros(1), np.array([max(self.spare_rows, 0)]))
+        rule = positive_rule(atom, lambda x: self.density(x, 1), self.bulks())[1:]
+        order = np.argsort(rule.points)
+        return Masses(rule.points[order], rule.masses[order])
+
+    def nodes(self, degree: int) -> Masses:
+        positive = self._rule.compressed(degree)
+        atom = Masses(np.zeros(1), np.array([self.spare_rows]))
+        return atom + positive if self.spare_rows > 0 else positive
 
     def tilted_nodes(self, lam: Number, mu: Number) -> tuple[Number, Number]:
         masses = self.compressed(BIAS_DEGREE)
@@ -166,7 +194,7 @@ class LimitSpectrum(Spectrum):
                 tilt = self._shrinkage(masses, lam)[1]
                 pair = tilt * w
             mean = moment(1, tilt)
-            slope = self._tau(mu, kappa) + inner / kappa
+            slope = self.tau(mu, kappa) + inner / kappa
             if masses.size == 1:
                 return mean + inner + slope * masses.points[0], mean * inner
             triple = pair * w

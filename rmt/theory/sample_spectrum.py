@@ -1,6 +1,5 @@
 """The spectrum of one matrix: finitely many eigenvalues."""
 
-from functools import cached_property
 from typing import Any
 
 from rmt.errors import InputError
@@ -21,6 +20,7 @@ class SampleSpectrum(Spectrum):
         self.ratio = ops.number(eigenvalues.ratio)
         self.spare_rows = ops.number(eigenvalues.spare_rows(0))
         self.spare_columns = ops.number(eigenvalues.null_mass)
+        self._nodes: dict[int, Masses] = {}
 
     def _with_atom(self, positive: Masses, companion: bool) -> Masses:
         mass = self.spare_rows if companion else self.spare_columns
@@ -28,9 +28,9 @@ class SampleSpectrum(Spectrum):
             return positive
         return Masses(self.ops.numbers([0]), self.ops.numbers([mass])) + positive
 
-    @cached_property
+    @property
     def _companion(self) -> Masses:
-        return self._with_atom(self.positive.compressed(BIAS_DEGREE + 1), companion=True)
+        return self.nodes(BIAS_DEGREE + 1)
 
     def resolvents(self, lam: Number, count: int, companion: bool) -> list[Number]:
         return self._with_atom(self.positive, companion).resolvents(self.ops, -lam, count)
@@ -70,6 +70,19 @@ class SampleSpectrum(Spectrum):
             return masses.total(weights * x) / masses.total(weights)
 
         return self.ops.blockwise(formula, masses.size, lam)
+
+    def potential(self, lam: Number) -> tuple[Number, Number]:
+        masses = self._companion
+
+        def formula(lam: Number) -> Number:
+            return masses.total(self.ops.logs(masses.against(lam) + lam))
+
+        return self.tilted_mean(lam), self.ops.blockwise(formula, masses.size, lam)
+
+    def nodes(self, degree: int) -> Masses:
+        if degree not in self._nodes:
+            self._nodes[degree] = self._with_atom(self.positive.compressed(degree), companion=True)
+        return self._nodes[degree]
 
     def require_identified(self) -> None:
         x = self._companion.points

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from rmt.theory.arithmetic import Arithmetic, Number
+from rmt.theory.masses import Masses
 
 
 class Spectrum(ABC):
@@ -52,6 +53,14 @@ class Spectrum(ABC):
     @abstractmethod
     def tilted_nodes(self, lam: Number, mu: Number) -> tuple[Number, Number]:
         """Sum and product of the two Gauss nodes of the weights dF / ((x + λ)(x + μ)²)."""
+
+    @abstractmethod
+    def potential(self, lam: Number) -> tuple[Number, Number]:
+        """`tilted_mean`, and ∫ log(x + λ) dF, for a finite λ."""
+
+    @abstractmethod
+    def nodes(self, degree: int) -> Masses:
+        """Points that integrate like F, for products of `degree` factors x or 1/(x + λ)."""
 
     def require_identified(self) -> None:  # noqa: B027
         """Raise unless F has the two or more points that the Z-prior needs."""

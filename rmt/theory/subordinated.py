@@ -139,7 +139,7 @@ class Subordinated(Derived):
     def _integrate(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
         if ops.kind != Kind.FLOAT:
             return super()._integrate(ops, f)
-        edges = np.array(self._bulks(ops)).ravel()
+        edges: Any = np.ravel(self._bulks(ops))
         around = np.concatenate([[edges[0] - self._radius], edges, [edges[-1] + self._radius]])
         halves = np.diff(self._mass_below(ops, (around[:-1] + around[1:]) / 2))
         return integrate_with_masses(on_arrays(f), partial(self._density, ops), edges, halves)

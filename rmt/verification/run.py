@@ -10,6 +10,7 @@ from rmt.verification.bias import BIAS_FORMULAS, BiasCheck, Formula
 from rmt.verification.bias_grid import bias_grid
 from rmt.verification.identities import identities
 from rmt.verification.report import Check, Report, judge
+from rmt.verification.risk import risk_grid
 from rmt.verification.seeds import independent_seeds
 from rmt.verification.spectral_grid import checks_of_law, spectral_grid
 
@@ -59,7 +60,7 @@ def verify(
         whole_number("reps", reps, LEAST_REPS),
     )
     if law is None:
-        checks = bias_grid(model) + ([] if bias_alone else [*spectral_grid(model.reps), identities])
+        checks = bias_grid(model) + ([] if bias_alone else [*risk_grid(model.reps), *spectral_grid(model.reps), identities])
     elif isinstance(law, GramLaw):
         checks = model.on_law(law)
     elif bias_alone:

@@ -1,11 +1,13 @@
 import csv
 import io
+import json
 from pathlib import Path
 
 import mpmath
 import numpy as np
 import pytest
 
+import rmt
 from rmt.theory import Empirical, LatentFactor, MarchenkoPastur, SampleCovariance, naive_bias
 
 X = np.array([[1.5, 2.25], [3.5, -4.75], [0.5, 1], [2, 0]])
@@ -54,6 +56,18 @@ def test_infinities_are_valid_json(rmtcalc, digits):
     assert (zero["zprior"], infinite["lam"]) == ("-Infinity", "Infinity")
 
 
+@pytest.mark.parametrize("digits", ["", "--digits 20"])
+def test_a_sample_size_adds_error_and_coverage(rmtcalc, tmp_path, digits):
+    line = "bias --ratio 2 --eta 0.4 --n 500 --lam 0.1,1 --gamma 2 --estimators zprior,debiased"
+    outcome = rmtcalc(f"{line} {digits} --plot risk.png --format json")
+    expected = rmt.risk(MarchenkoPastur(2), "debiased", 500, 1, 0.4, gamma=2)
+    found = {name: float(outcome.rows[-1][name]) for name in vars(expected)}
+    assert found == pytest.approx({name: float(value) for name, value in vars(expected).items()})
+    assert json.loads(outcome.out)["zero_bias"] == 0.4
+    assert json.loads(outcome.out)["least_rmse"]["zprior"] == pytest.approx(0.473, abs=1e-3)
+    assert (tmp_path / "risk.png").stat().st_size > 10_000
+
+
 def test_a_range_is_even_in_the_logarithm(rmtcalc):
     rows = rmtcalc("bias --ratio 2 --eta 1 --lam 0.01:10:4 --format json").rows
     assert [row["lam"] for row in rows] == [0.01, 0.1, 1, 10]
@@ -95,7 +109,9 @@ def test_plot_leaves_out_the_ends_of_the_penalty_axis(rmtcalc):
         ("--ratio 2 --lam 1:2:1e9", "100,000"),
         ("--ratio 2 --lam 1:2:6000", "--format"),
         ("--ratio 2 --digits 100000", "--digits"),
-        ("--ratio 2 --n 100", "--n does not apply"),
+        ("--ratio 2 --risk", "need the sample size"),
+        ("--ratio 2 --n 100 --estimators ols", "estimator"),
+        ("--ratio 2 --p 100", "--p does not apply"),
         ("--ratio 2 --noise-sd 1 --population 1,2", "--population does not apply"),
         ("--population 1,2", "needs --ratio"),
         ("--eigenvalues list.txt", "needs --n"),

@@ -36,7 +36,7 @@ def literal(name):
 def least_p_value(name, design=None, **changes):
     design = design or DESIGNS[name]
     fast = simulate(design, design.n, reps=3000, seed=1, **SETTING | changes)
-    assert len(fast) == 4
+    assert len(fast) == 5
     return min(
         ks_2samp(getattr(fast[estimator], field), sample, method="asymp").pvalue.min()
         for estimator, replicates in literal(name).items()

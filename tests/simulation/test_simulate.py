@@ -45,7 +45,7 @@ def test_extreme_penalties_follow_their_power_laws(p, power, factors):
 @pytest.mark.parametrize("engine", ["auto", "literal"])
 def test_an_estimator_without_a_limit_leaves_the_others_usable(engine):
     fits = simulate(WIDE, 10, [0, 1e-12], 1, reps=3, engine=engine)
-    assert list(fits) == ["naive", "oracle"]
+    assert list(fits) == ["naive", "oracle", "debiased_oracle"]
     np.testing.assert_allclose(*fits["naive"].error.T, rtol=1e-7)
     with pytest.raises(InputError, match="no limit"):
         fits["zprior"]

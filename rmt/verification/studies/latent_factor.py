@@ -8,9 +8,10 @@ import numpy as np
 
 from rmt.output import Table
 from rmt.theory import LatentFactor, naive_bias
+from rmt.theory.risk import risk_formulas
 from rmt.verification.studies.grids import curve_penalties, levels
 
-PENALTIES = np.geomspace(0.01, 10, 61)
+PENALTIES = np.geomspace(0.01, 1000, 61)
 
 
 def latent_factor_curves(
@@ -22,7 +23,10 @@ def latent_factor_curves(
     factors: int = 5,
     n: int = 200,
 ) -> Table:
-    """Each quantity with the spikes kept at size `n`, and in the limit, which forgets them."""
+    """Each quantity with the spikes kept at size `n`, and in the limit, which forgets them.
+
+    `bias_finite` is the finite-sample bias, where the others are Theorem 1's.
+    """
     lam = curve_penalties(lam)
     table = []
     for ratio, noise_sd in product(levels("ratios", ratios), levels("noise_sds", noise_sds)):
@@ -31,6 +35,9 @@ def latent_factor_curves(
             law = LatentFactor(ratio, noise_sd, factors, size)
             columns[f"v{suffix}"] = law.companion().stieltjes(-lam)
             columns[f"bias{suffix}"] = naive_bias(law, lam, eta, omega)
+            if size == n:
+                finite = risk_formulas(law, "naive", n, lam, eta, omega)
+                columns["bias_finite"] = finite.bias
         setting = {"ratio": ratio, "noise_sd": noise_sd, "factors": factors, "n": n}
         setting["eta"] = float(eta)
         for values in np.column_stack(list(columns.values())).tolist():

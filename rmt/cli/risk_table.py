@@ -1,0 +1,79 @@
+"""`rmtcalc bias --n`: each estimator's error and coverage across penalties."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from rmt.cli.digits import as_text, precise, working_digits
+from rmt.cli.numbers import Exact
+from rmt.cli.printing import show, with_progress
+from rmt.output import readable
+from rmt.prediction import LEAST_DIRECTIONS, best_penalty, risk
+from rmt.theory import GramLaw, naive_bias
+from rmt.theory.risk import PLUG_IN
+
+Rows = list[dict[str, Any]]
+
+
+def show_risks(
+    law: GramLaw,
+    n: int,
+    lam: list[Exact],
+    digits: int | None,
+    plot: Path | None,
+    title: str,
+    style: str,
+    estimators: str = "naive,zprior",
+    **model: Any,
+) -> None:
+    table: Rows = []
+    least_rmse = {}
+    for estimator in with_progress(list(dict.fromkeys(estimators.split(",")))):
+        own = {k: v for k, v in model.items() if k != "lam_treatment" or estimator in PLUG_IN}
+        if digits is None:
+            table += _rows(law, estimator, n, np.array(lam, dtype=float), own)
+        else:
+            table += _in_digits(law, estimator, n, lam, own, digits)
+        least_rmse[estimator] = best_penalty(law, estimator, n, **own)
+    has_zero = "zprior" in least_rmse and "lam_treatment" not in model
+    zero_bias = float(model["eta"]) if has_zero else None
+    if plot is not None:
+        from rmt.figures.rendering import save
+        from rmt.figures.risk_curves import draw_risk_curves
+
+        drawn = [row | {"lam": float(row["lam"])} for row in table]
+        save(lambda: draw_risk_curves(drawn, zero_bias, least_rmse, title), plot)
+
+    notes = [f"{name}: least RMSE at lam = {readable(best)}" for name, best in least_rmse.items()]
+    if zero_bias is not None:
+        notes.append(f"zprior: zero bias at lam = {readable(zero_bias)}")
+    if any(row["simulated"] for row in table):
+        notes.append(f"Rows with fewer than {LEAST_DIRECTIONS} directions are simulated.")
+    show(table, style, "\n".join(notes), zero_bias=zero_bias, least_rmse=least_rmse)
+
+
+def _rows(law: GramLaw, estimator: str, n: int, lam: Any, model: dict[str, Any]) -> Rows:
+    result = risk(law, estimator, n, lam, **model)
+    if estimator == "naive":
+        limit = naive_bias(law, lam, model["eta"], model.get("omega", 1))
+    else:
+        limit = risk(law, estimator, n, lam, method="formula", **model).bias
+    columns = {"lam": lam, "limit_bias": limit} | asdict(result)
+    rows = zip(*(np.ravel(values).tolist() for values in columns.values()), strict=True)
+    return [{"estimator": estimator} | dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def _in_digits(
+    law: GramLaw, estimator: str, n: int, lam: list[Exact], model: dict[str, Any], digits: int
+) -> Rows:
+    with working_digits(digits):
+        table = _rows(law, estimator, n, np.array([precise(x) for x in lam]), model)
+        if any(row["simulated"] for row in table):
+            raise click.UsageError("some of these values are simulated, so leave out --digits")
+        return [
+            {k: v if isinstance(v, str | bool) else as_text(k, v, digits) for k, v in row.items()}
+            for row in table
+        ]
