@@ -141,7 +141,8 @@ def _simulated_curve(
         count = 4 + int(_PENALTIES_A_DECADE * np.log10(knots[-1] / knots[0]))
         knots = knots if len(knots) <= count else np.geomspace(knots[0], knots[-1], count)
     grid = np.union1d(knots, lam[~is_inner])
-    _require_affordable(rows * len(grid) * reps <= MOST_SIMULATED_NUMBERS)
+    rank = rows * min(float(law.ratio), 1)
+    _require_affordable(rank * len(grid) * reps <= MOST_SIMULATED_NUMBERS)
     model |= {"omega": omega / unit, "gamma": gamma / unit, "reps": reps, "seed": seed}
     fits = simulate(affordable_design(law, rows), rows, grid, **model)[estimator]
     sd = fits.error.std(axis=0, ddof=1)
