@@ -9,6 +9,7 @@ from rmt.theory.largest import largest_eigenvalue
 from rmt.theory.latent_factor import LatentFactor
 from rmt.theory.law import Law
 from rmt.theory.marchenko_pastur import MarchenkoPastur
+from rmt.theory.marginal_likelihood import likelihood_limit
 from rmt.theory.operations import (
     companion,
     compress,
@@ -22,7 +23,10 @@ from rmt.theory.operations import (
     shift,
     square,
 )
+from rmt.theory.ridge_risk import estimation_risk, prediction_risk
 from rmt.theory.sample_covariance import SampleCovariance
+from rmt.theory.selection import selection_bias, selection_bias_limit
+from rmt.theory.selection_prior import SelectionBiasPrior
 from rmt.theory.tracy_widom import TracyWidom
 from rmt.theory.wachter import Wachter
 from rmt.theory.wigner import Wigner
@@ -35,6 +39,7 @@ __all__ = [
     "Law",
     "MarchenkoPastur",
     "SampleCovariance",
+    "SelectionBiasPrior",
     "TracyWidom",
     "Wachter",
     "Wigner",
@@ -42,16 +47,21 @@ __all__ = [
     "companion",
     "compress",
     "equicorrelated",
+    "estimation_risk",
     "free_product",
     "free_sum",
     "information_plus_noise",
     "inverse",
     "largest_eigenvalue",
+    "likelihood_limit",
     "mixture",
     "mobius",
     "naive_bias",
     "power_law",
+    "prediction_risk",
     "scale",
+    "selection_bias",
+    "selection_bias_limit",
     "shift",
     "square",
     "zprior_bias",

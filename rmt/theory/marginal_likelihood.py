@@ -154,7 +154,10 @@ def _profile(spectrum: Spectrum, nodes: Masses, model: _Model, lam: Number) -> _
     left = average(squares)
     noise = 1 if model.known_noise else left
     deviance = average(ops.logs(x / lam + 1)) + ops.log(noise) + left / noise
-    return _Profile(deviance, average(squares * outcome.fitted) / noise - 1, noise)
+    if model.known_noise:
+        return _Profile(deviance, average(squares * outcome.fitted) - 1, noise)
+    # fitted − 1 would do, but it vanishes with λ where F has no atom.
+    return _Profile(deviance, average(squares * (outcome.fitted - outcome.residual)) / left, left)
 
 
 def _limit(spectrum: Spectrum, rule: Callable[[int], Masses], model: _Model) -> tuple[Any, Any]:

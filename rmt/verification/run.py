@@ -9,9 +9,11 @@ from rmt.theory import GramLaw, Law
 from rmt.verification.bias import BIAS_FORMULAS, BiasCheck, Formula
 from rmt.verification.bias_grid import bias_grid
 from rmt.verification.identities import identities
+from rmt.verification.penalties import penalty_grid
 from rmt.verification.report import Check, Report, judge
 from rmt.verification.risk import risk_grid
 from rmt.verification.seeds import independent_seeds
+from rmt.verification.selection import selection_grid
 from rmt.verification.spectral_grid import checks_of_law, spectral_grid
 
 # With fewer replicates, a mean is too far from normal for the stated false-alarm rate.
@@ -60,7 +62,17 @@ def verify(
         whole_number("reps", reps, LEAST_REPS),
     )
     if law is None:
-        checks = bias_grid(model) + ([] if bias_alone else [*risk_grid(model.reps), *spectral_grid(model.reps), identities])
+        checks = bias_grid(model) + (
+            []
+            if bias_alone
+            else [
+                *risk_grid(model.reps),
+                *spectral_grid(model.reps),
+                *penalty_grid(model.reps),
+                *selection_grid(model.reps),
+                identities,
+            ]
+        )
     elif isinstance(law, GramLaw):
         checks = model.on_law(law)
     elif bias_alone:
