@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rmt.simulation import simulate as simulate
     from rmt.theory import *  # noqa: F403
     from rmt.verification import verify as verify
+    from rmt.verification.studies import reproduce as reproduce
 
 # A layer loads on first use, so that a formula does not pay for the simulation's imports.
 _LAYERS = {
@@ -52,6 +53,7 @@ _LAYERS = {
     "prediction": ["best_penalty", "risk"],
     "simulation": ["simulate"],
     "verification": ["verify"],
+    "verification.studies": ["reproduce"],
 }
 _HOMES = {name: layer for layer, names in _LAYERS.items() for name in names}
 

@@ -23,12 +23,12 @@ from rmt.output import write_files
 @click.option("--ratios", type=numbers, help="P/N, one column of panels each.")
 @click.option("--etas", type=numbers, help="η, one row of panels each (Figures 1 and s1).")
 @click.option("--eta", type=number, help="η (Figure 5).")
-@click.option("--noise-sds", type=numbers, help="σ, one colour each (Figure 5).")
-@click.option("--factors", type=int, help="Number of latent factors (Figure 5).")
+@click.option("--noise-sds", type=numbers, help="σ, the noise in the covariates (Figures 5 and 6).")
+@click.option("--factors", type=int, help="Number of latent factors (Figures 5 and 6).")
 @click.option("--lam", type=numbers, help="Penalties λ on the curves, such as 0.01:5:200.")
 @omega_option
 @click.option("--n", type=int, help="Observations N.")
-@click.option("--reps", type=int, help="Replicates (Figure s1).")
+@click.option("--reps", type=int, help="Replicates (Figures 6 and s1).")
 @seed_option
 @format_option
 def command(names: tuple[str, ...], out: Path, style: str, **options: Any) -> None:

@@ -8,10 +8,12 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from rmt.checks import one_of
+from rmt.figures.factor_rmse import draw_factor_rmse
 from rmt.figures.identity_bias import draw_estimated_penalties, draw_simulated_bias
 from rmt.figures.latent_factor import draw_latent_factor
 from rmt.figures.rendering import render
 from rmt.output import Table, as_csv
+from rmt.verification.studies.factor_rmse import factor_rmse
 from rmt.verification.studies.identity_bias import estimated_penalties, simulated_bias
 from rmt.verification.studies.latent_factor import latent_factor_curves
 
@@ -29,6 +31,7 @@ class PaperFigure:
 FIGURES = {
     "1": PaperFigure(estimated_penalties, draw_estimated_penalties),
     "5": PaperFigure(latent_factor_curves, draw_latent_factor),
+    "6": PaperFigure(factor_rmse, draw_factor_rmse),
     "s1": PaperFigure(simulated_bias, draw_simulated_bias),
 }
 

@@ -1,1 +1,5 @@
-"""The paper's studies. Each returns a table, and its keywords are its settings."""
+"""The paper's studies: its tables, which `reproduce` runs, and the numbers behind its figures."""
+
+from rmt.verification.studies.reproduction import Reproduction, reproduce
+
+__all__ = ["Reproduction", "reproduce"]

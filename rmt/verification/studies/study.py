@@ -1,0 +1,77 @@
+"""A simulation study as a declaration, and its replication."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rmt.checks import Floats, whole_number
+from rmt.simulation.replication import MOST_KEPT, Progress, replicate
+from rmt.verification.studies.metrics import Estimates, Metric
+
+
+class Method(NamedTuple):
+    """`fit` takes a block of data sets. Variants of a method share its published cells."""
+
+    name: str
+    variant: str
+    fit: Callable[[Any], Estimates]
+
+
+class Run(NamedTuple):
+    """One method's replicates in one setting."""
+
+    fits: Estimates
+    truth: Floats
+
+
+@dataclass(frozen=True)
+class Study:
+    """`draw(setting, rng, count)` gives `count` data sets, with their true values as `.truth`.
+
+    `published[setting's name][method's name]` and `theory(setting, method)` hold one value for
+    each metric, or None. The paper rounds to `decimals`, and ran `reps` replicates.
+    """
+
+    title: str
+    settings: Mapping[Any, Any]
+    draw: Callable[[Any, np.random.Generator, int], Any]
+    methods: Sequence[Method]
+    metrics: Sequence[Metric]
+    published: Mapping[Any, Mapping[str, Sequence[float | None]]] = field(default_factory=dict)
+    theory: Callable[[Any, Method], Sequence[float | None]] | None = None
+    notes: str = ""
+    reps: int = 200
+    decimals: int = 2
+    block: int = 25
+
+    def run(
+        self, reps: int, seed: int = 0, jobs: int = 1, progress: Progress | None = None
+    ) -> dict[tuple[Any, str, str], Run]:
+        """The replicates by setting, method and variant. A setting's methods share their data."""
+        keys = [(name, *method[:2]) for name in self.settings for method in self.methods]
+        reps = whole_number("reps", reps, 2, MOST_KEPT // (len(keys) * _KEPT_FROM_A_FIT))
+        block = partial(_block, self.draw, list(self.settings.values()), self.methods)
+        blocks = replicate(block, reps, block=self.block, seed=seed, jobs=jobs, progress=progress)
+        results = zip(keys, np.concatenate(blocks, axis=-1), strict=True)
+        return {key: Run(Estimates(*fits), truth) for key, (*fits, truth) in results}
+
+
+_KEPT_FROM_A_FIT = len(Estimates._fields) + 1
+
+
+def _block(
+    draw: Callable[[Any, np.random.Generator, int], Any],
+    settings: Sequence[Any],
+    methods: Sequence[Method],
+    rng: np.random.Generator,
+    count: int,
+) -> Floats:
+    """The axes are (setting and method, quantity, replicate)."""
+    rows = []
+    for setting, stream in zip(settings, rng.spawn(len(settings)), strict=True):
+        data = draw(setting, stream, count)
+        rows += [[*method.fit(data), data.truth] for method in methods]
+    return np.array(rows)
