@@ -183,10 +183,13 @@ def _bulk_rule(spectrum: Spectrum, count: int) -> Masses:
     ops, mp = spectrum.ops, sys.modules["mpmath"].mp
     pairs = [(0, spectrum.spare_rows)] if spectrum.spare_rows > 0 else []
     for low, high in spectrum.bulks():
+        # On a log scale, every pole at −λ is far from the bulk.
+        start = low or high / 10**4
+        span = mp.log1p((high - low) / start)
         for k in range(count):
             angle = mp.pi * (2 * k + 1) / (4 * count)
-            x = low + (high - low) * mp.sin(angle) ** 2
-            width = (high - low) * mp.sin(2 * angle) * mp.pi / (2 * count)
+            above = start * mp.expm1(span * mp.sin(angle) ** 2)
+            x, width = low + above, (start + above) * span * mp.sin(2 * angle) * mp.pi / (2 * count)
             pairs.append((x, spectrum.density(x, 1) * width))
     points, masses = map(ops.numbers, zip(*pairs, strict=True))
     return Masses(points, masses / masses.sum())

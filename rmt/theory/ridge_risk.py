@@ -1,6 +1,7 @@
 """Ridge's risk under dense random effects (Dobriban and Wager), as theory/penalties.md has it."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,8 @@ def estimation_risk(law: GramLaw, lam: Number, eta: Number, noise: Number = 1) -
     """E‖β̂ − β‖², with the arguments of `prediction_risk`. It is least at `lam` = `eta` too."""
     ops = regression_arithmetic(law, lam, eta, noise)
     spectrum = law._regression_spectrum(ops)
-    parts = _estimation_parts if isinstance(spectrum, LimitSpectrum) else _sample_estimation_parts
+    is_limit = isinstance(spectrum, LimitSpectrum)
+    parts: Any = _estimation_parts if is_limit else _sample_estimation_parts
     return _run(ops, partial(parts, spectrum), lam, eta, noise)
 
 
@@ -85,9 +87,14 @@ def _prediction_parts(spectrum: LimitSpectrum, lam: Number) -> tuple[Number, Num
 
 
 def _estimation_parts(spectrum: LimitSpectrum, lam: Number) -> tuple[Number, Number]:
-    if isinstance(spectrum, LawSpectrum) and spectrum.spare_rows > 0 and np.any(lam == 0):
-        if any(low == 0 for low, _ in spectrum.law.bulks()):
-            raise InputError("the population reaches zero, so estimation_risk needs a positive lam")
+    # Least squares has the risk of ⟨1/s⟩, which a quadrature rule makes finite even if it is not.
+    if (
+        isinstance(spectrum, LawSpectrum)
+        and spectrum.spare_rows > 0
+        and np.any(lam == 0)
+        and any(low == 0 for low, _ in spectrum.law.bulks())
+    ):
+        raise InputError("the population reaches zero, so estimation_risk needs a positive lam")
     _, _, from_signal, from_noise = _sums(spectrum, lam)
     return from_signal + spectrum.null_mass, from_noise
 

@@ -84,12 +84,12 @@ def test_no_search_beats_the_selected_penalty(estimator, known, seed):
 
 def test_both_boundaries_are_found():
     law = rmt.Empirical([1, 2], 2)
-    assert rmt.likelihood_limit(law, "debiased", 1, 0, gamma=30).lam == 0
-    assert rmt.likelihood_limit(law, "debiased", 1, 0, gamma=30).noise == 0
-    # Here the misfit is largest at the smallest eigenvalue.
-    options = {"gamma": -30, "eta_outcome": 100, "lam_treatment": 0.01}
-    law = rmt.Empirical([0.01, 0.1, 1], 3)
-    assert rmt.likelihood_limit(law, "debiased", 1e3, 0, **options).lam > 0
+    limit = rmt.likelihood_limit(law, "debiased", 1, 0, gamma=30)
+    assert (limit.lam, limit.noise) == (0, 0)
+    # Here the misfit is largest at the zero eigenvalue. Its mean square is that of least squares.
+    law = rmt.Empirical([0] + [1] * 9, 10)
+    limit = rmt.likelihood_limit(law, "debiased", 1e12, 0, gamma=13, lam_treatment=1)
+    assert (limit.lam, limit.noise) == pytest.approx((np.inf, 1 + 169 * (1 - 0.55**2 / 0.325)))
 
 
 @pytest.mark.parametrize("ratio", [0.5, 1, 5])
