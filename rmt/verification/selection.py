@@ -42,7 +42,9 @@ def prior_check(reps: int, formula: Callable[..., Any] = SelectionBiasPrior) -> 
     def check(seed: int) -> list[Comparison]:
         prior = formula(LEVELS, SIGNAL, SIGNAL)
         slopes = prior_slopes(generator(seed), LEVELS, SIGNAL, 0, 8 * REPS_FACTOR * reps)
-        pairs = {f"cdf at {x}": (prior.cdf(x), 1.0 * (slopes <= x)) for x in (-0.7, 0.1, 0.4)}
+        pairs: dict[str, Any] = {
+            f"cdf at {x}": (prior.cdf(x), slopes <= x) for x in (-0.7, 0.1, 0.4)
+        }
         pairs["variance"] = prior.var(), slopes**2
         return [
             _unbiased("selection prior", f"{NAME}, P=3, {where}", *pair)
