@@ -29,18 +29,19 @@ def draw_simulated_bias(table: Table) -> Figure:
 
 def _panels(table: Table, mark: Callable[[Axes, Table, str], None], mark_label: str) -> Figure:
     etas, ratios = distinct(table, "eta"), distinct(table, "ratio")
+    names = ("naive", "zprior")
     figure = Figure(figsize=(max(2.2 * len(ratios), 6.5), 2.1 * len(etas) + 0.6))
     grid = figure.subplots(len(etas), len(ratios), sharex=True, squeeze=False)
     for row, eta in zip(grid, etas, strict=True):
         row[0].set_ylabel("Bias")
         for axes, ratio in zip(row, ratios, strict=True):
             panel = where(table, eta=eta, ratio=ratio)
-            naive, zprior = (where(panel, kind="curve", estimator=name) for name in COLOURS)
+            naive, zprior = (where(panel, kind="curve", estimator=name) for name in names)
             plot_biases(axes, column(naive, "lam"), column(naive, "bias"), column(zprior, "bias"))
             # A penalty estimated far outside the grid must not stretch every panel.
             axes.set_xlim(axes.get_xlim())
-            for name, colour in COLOURS.items():
-                mark(axes, where(panel, kind="point", estimator=name), colour)
+            for name in names:
+                mark(axes, where(panel, kind="point", estimator=name), COLOURS[name])
             axes.set_title(rf"$\eta$ = {eta:g},  $r$ = {ratio:g}")
     for axes in grid[-1]:
         axes.set_xlabel(PENALTY_LABEL)
