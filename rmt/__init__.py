@@ -31,6 +31,7 @@ _LAYERS = {
         "companion",
         "compress",
         "equicorrelated",
+        "estimate_population",
         "estimation_risk",
         "free_product",
         "free_sum",

@@ -1,6 +1,7 @@
 """Spectral laws and the formulas built on them: no randomness but `rvs`, and no I/O."""
 
 from rmt.theory.bias import naive_bias, zprior_bias
+from rmt.theory.deconvolution import estimate_population
 from rmt.theory.discrete import Discrete
 from rmt.theory.empirical import Empirical
 from rmt.theory.families import ar1, equicorrelated, power_law
@@ -47,6 +48,7 @@ __all__ = [
     "companion",
     "compress",
     "equicorrelated",
+    "estimate_population",
     "estimation_risk",
     "free_product",
     "free_sum",
