@@ -1,0 +1,21 @@
+"""How people write missing values, numbers and dates."""
+
+import re
+
+# In lower case. The second set could be a category, so it means missing only among numbers.
+MISSING = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "#n/a", "#na", "<na>", "nat", r"\n"})
+MISSING_NUMBER = MISSING | {
+    *("none", "nil", "missing", ".", "..", "-", "--", "–", "—", "?", "-nan"),
+    *("#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"),
+}
+
+PLAIN_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.I)
+NUMBER_IN_ANY_STYLE = re.compile(r"[-+−(<>~$€£¥ ]*[.,]?\d[\d.,'’ ]*(e[+-]?\d+)?[-+)%$€£¥ ]*", re.I)
+NUMBER_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?[^\d\s]{1,8}|[A-Z]{3} [-+]?\d[\d.,]*")
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DATE = re.compile(
+    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
+    rf"|\d\d?[- ]?{_MONTH}[- ,]*\d{{2,4}}|{_MONTH}\.? \d\d?,? \d{{4}})([ T,]+\d\d?:\d\d.*)?",
+    re.I,
+)
