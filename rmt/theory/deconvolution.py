@@ -12,7 +12,7 @@ from rmt.theory.empirical import Empirical
 
 _SPREAD_ANCHORS, _TOP_ANCHORS = 48, 16
 _EVEN_CANDIDATES = 40
-_HEIGHTS = np.array([1, 4, 16])
+_HEIGHTS = np.array([1, 3, 9])
 # Against equations whose noise is about 1: the totals bind, and the ridge only breaks ties.
 _BINDING, _RIDGE = 1e3, 1e-4
 
@@ -56,8 +56,10 @@ def _fitted_counts(x: Floats, rows: int, columns: int) -> tuple[Floats, Floats]:
     from scipy.optimize import nnls
 
     ratio, anchors = columns / rows, _anchors(x)
-    # Lower than this, the transform would see where single eigenvalues happened to fall.
-    lowest = 2 / math.sqrt(rows) / max(ratio, 1) ** 0.25
+    # Lower than this, the transform would see where single eigenvalues happened to fall,
+    # or detail finer than the candidates can follow.
+    lowest = 16 / math.sqrt(rows) + math.log(x[-1] / x[0]) / _SPREAD_ANCHORS
+    lowest = min(lowest, 1) / max(ratio, 1) ** 0.25
     z = np.ravel(anchors * (1 + 1j * lowest * _HEIGHTS[:, None]))
     observed = (1 / (x - z[:, None])) @ x
     w = z / (1 - observed / rows)
