@@ -1,7 +1,6 @@
 """Arrays, frames and vectors in one form: a matrix of floats, with text held as codes."""
 
 import difflib
-import operator
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -52,9 +51,9 @@ class Columns:
     def position(self, role: str, key: Any) -> int:
         if self.is_array:
             width = len(self.names)
-            if isinstance(key, int | np.integer) and not isinstance(key, bool):
-                if -width <= key < width:
-                    return operator.index(key) % width
+            is_index = isinstance(key, int | np.integer) and not isinstance(key, bool)
+            if is_index and -width <= key < width:
+                return int(key) % width
             raise InputError(f"{role}: {key!r} is not a column index from 0 to {width - 1}")
         name = str(key).strip()
         if name in self._positions:

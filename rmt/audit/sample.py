@@ -70,11 +70,20 @@ def prepare(
     ]
     declared = set(table.find("categorical", categorical)) - taken.keys()
     chosen = _chosen(table, covariates, exclude, taken)
+    repeats = {
+        j: f"it is the {role}"
+        for role, given, column in zip(
+            ("treatment", "outcome"), (treatment, outcome), roles, strict=False
+        )
+        if not np.isscalar(given)
+        for j in _sources(table, column, chosen)
+    }
+    chosen = chosen[~np.isin(chosen, list(repeats))]
     if not table.is_array:
         declared |= declared_categorical(data)
     encoded, left_out = _interpret(table, chosen, declared, covariates is not None)
     chosen = chosen[~np.isin(chosen, list(left_out))]
-    dropped_columns = {table.names[j]: reason for j, reason in left_out.items()}
+    dropped_columns = {table.names[j]: reason for j, reason in (repeats | left_out).items()}
     if not chosen.size:
         reasons = "".join(f"; {name}: {why}" for name, why in list(dropped_columns.items())[:5])
         raise InputError(f"there are no covariates to adjust for{reasons}")
@@ -117,10 +126,20 @@ def _role(role: str, given: Any, data: Any, table: Columns, taken: dict[int, str
     both_indexed = is_from("pandas", "Series", given) and is_from("pandas", "DataFrame", data)
     if both_indexed and not given.index.equals(data.index):
         raise InputError(f"{role} and data have different indexes; align them, or pass an array")
-    # `frame["y"]`, or its logarithm, beside the whole frame: y must not adjust for itself.
-    if not table.is_array and column.name in table.names:
-        taken[table.names.index(column.name)] = role
     return column
+
+
+def _sources(table: Columns, vector: Variable, chosen: np.ndarray) -> list[int]:
+    """The covariates with a vector's name or values: nothing may adjust for itself."""
+    same = chosen
+    for row in np.flatnonzero(~np.isnan(vector.values)):
+        same = same[table.values[row, same] == vector.values[row]]
+        if len(same) < 2:
+            break
+    sources = [j for j in same.tolist() if np.array_equal(table.values[:, j], vector.values, True)]
+    if not table.is_array and vector.name in table.names:
+        sources += chosen[chosen == table.names.index(vector.name)].tolist()
+    return sources
 
 
 def _chosen(table: Columns, covariates: Any, exclude: Any, taken: dict[int, str]) -> np.ndarray:
@@ -237,5 +256,6 @@ def _design(
             X[np.arange(len(X)), starts[j] + column.values.astype(np.intp)] = 1
         else:
             X[:, starts[j]] = column.values
-        notes += _coding(column)
+        if column.levels != ["False", "True"]:
+            notes += _coding(column)
     return X, names
