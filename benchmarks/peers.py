@@ -9,11 +9,17 @@ HERE = Path(__file__).parent
 HOME = Path(os.environ.get("PEER_ENVIRONMENTS", HERE.parent / ".venv-peers"))
 
 
-def peer_time(package, setup, job):
-    """Seconds for the expression `job`, after the statements `setup`; installs on first use."""
+def peer_python(package):
+    """The interpreter of the package's environment, which is built on first use."""
     python = HOME / package / "bin" / "python"
     if not python.exists():
         venv.create(HOME / package, with_pip=True)
         subprocess.run([python, "-m", "pip", "install", "-q", package], check=True)
+    return python
+
+
+def peer_time(package, setup, job):
+    """Seconds for the expression `job`, after the statements `setup`."""
+    python = peer_python(package)
     program = f"import timing, numpy as np\n{setup}\nprint(timing.best_time(lambda: {job}))"
     return float(subprocess.check_output([python, "-c", program], cwd=HERE).split()[-1])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from rmt.errors import AccuracyError, InputError, RmtError
 
 if TYPE_CHECKING:
+    from rmt.audit.analysis import audit as audit
     from rmt.prediction import best_penalty as best_penalty
     from rmt.prediction import risk as risk
     from rmt.simulation import simulate as simulate
@@ -58,11 +59,13 @@ _LAYERS = {
 }
 _HOMES = {name: layer for layer, names in _LAYERS.items() for name in names}
 
-__all__ = ["AccuracyError", "InputError", "RmtError"]
+__all__ = ["AccuracyError", "InputError", "RmtError", "audit"]
 __all__ += list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "audit":
+        return import_module("rmt.audit")
     if name not in _HOMES:
         raise AttributeError(f"module 'rmt' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"rmt.{_HOMES[name]}"), name)

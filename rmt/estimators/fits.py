@@ -32,7 +32,6 @@ class Adjustment:
         self._treatment = checked_data("treatment", treatment, 1, basis.n)
         if basis.is_rounding_error(basis.without_unpenalised(self._treatment), self._treatment):
             raise InputError("treatment does not vary, so its effect is not identified")
-        self._kernel = Kernel(np.append(basis.eigenvalues, 0.0)[None, None])
 
     def fit(
         self,
@@ -45,26 +44,13 @@ class Adjustment:
     ) -> Fit:
         """Fit "naive", "zprior", "debiased" or, with `phi`, "oracle" or "debiased_oracle"."""
         one_of("estimator", estimator, ESTIMATORS)
-        penalties = Penalties.checked(lam, lam_treatment)
         outcome = checked_data("outcome", outcome, 1, self._basis.n)
         control = self._clever_covariate(phi) if estimator in TRUE_PHI else np.zeros_like(outcome)
-        vectors = self._basis.coordinates(self._treatment, control, outcome)[:, None]
-        pair, responses = vectors[:2], vectors[2:]
-        pair[1, :, -1] = 0  # Xφ has no part in the null space but its rounding error.
+        vectors = self._basis.coordinates(self._treatment, control, outcome)
+        vectors[1, -1] = 0  # Xφ has no part in the null space but its rounding error.
         if estimator == "debiased_oracle":
-            pair[0] -= pair[1]
-
-        finite = penalties.near(self._kernel.scale)
-        weigh = self._kernel.residual_maker(finite.outcome)
-        weighted = weigh(pair[:, :, None])
-        if estimator in PLUG_IN:
-            forms = plug_in_forms(self._kernel, finite, weigh, pair[0], weighted[0], responses)
-        else:
-            forms = given_forms(weighted, pair, responses)
-        effect, sd = regress(estimator, forms, penalties, interpolates=not pair[0, 0, -1])
-        if np.ndim(lam) == 0:
-            return Fit(effect.item(), sd.item())
-        return Fit(effect[0, :, 0], sd[0])
+            vectors[0] -= vectors[1]
+        return fit_coordinates(estimator, self._basis.eigenvalues, vectors, lam, lam_treatment)
 
     def _clever_covariate(self, phi: ArrayLike | None) -> Floats:
         X = self._basis.X
@@ -72,6 +58,32 @@ class Adjustment:
         if len(phi) != X.shape[1]:
             raise InputError(f"phi has {len(phi)} entries, but X has {X.shape[1]} columns")
         return X @ checked_data("phi", phi, 1)
+
+
+def fit_coordinates(
+    estimator: str,
+    eigenvalues: Floats,
+    vectors: Floats,
+    lam: ArrayLike,
+    lam_treatment: ArrayLike | None = None,
+) -> Fit:
+    """`vectors` holds the target, control and outcome, as `Basis.coordinates` gives them."""
+    penalties, kernel = (
+        Penalties.checked(lam, lam_treatment),
+        Kernel(np.append(eigenvalues, 0.0)[None, None]),
+    )
+    pair, responses = vectors[:2, None], vectors[2:, None]
+    finite = penalties.near(kernel.scale)
+    weigh = kernel.residual_maker(finite.outcome)
+    weighted = weigh(pair[:, :, None])
+    if estimator in PLUG_IN:
+        forms = plug_in_forms(kernel, finite, weigh, pair[0], weighted[0], responses)
+    else:
+        forms = given_forms(weighted, pair, responses)
+    effect, sd = regress(estimator, forms, penalties, interpolates=not pair[0, 0, -1])
+    if np.ndim(lam) == 0:
+        return Fit(effect.item(), sd.item())
+    return Fit(effect[0, :, 0], sd[0])
 
 
 def fit_naive(

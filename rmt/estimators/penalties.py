@@ -22,6 +22,18 @@ def penalty_list(name: str, value: ArrayLike) -> Floats:
     return lam
 
 
+def one_penalty(rows: int, lam: float | None = None, alpha: float | None = None) -> float | None:
+    """λ, from itself or from scikit-learn's `alpha`; None where neither is given."""
+    if lam is not None and alpha is not None:
+        raise InputError("pass lam or alpha, not both: alpha is N × lam")
+    name, value, unit = ("lam", lam, 1) if alpha is None else ("alpha", alpha, rows)
+    if value is None:
+        return None
+    if np.ndim(value):
+        raise InputError(f"{name} must be one number")
+    return float(penalty_list(name, value)[0]) / unit
+
+
 @dataclass(frozen=True, eq=False)
 class Penalties:
     """One pair of penalties for each fit."""

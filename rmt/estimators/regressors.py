@@ -1,0 +1,63 @@
+"""The audit's estimators, with scikit-learn's conventions."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar, Self
+
+from numpy.typing import ArrayLike
+
+from rmt.checks import finite_floats, one_of
+from rmt.estimators.basis import checked_data
+from rmt.estimators.effects import Effects
+from rmt.estimators.penalties import one_penalty
+from rmt.estimators.rotation import rotate
+
+
+@dataclass(eq=False)
+class _Estimator:
+    _method: ClassVar[str]
+
+    def fit(self, X: ArrayLike, y: ArrayLike, treatment: ArrayLike) -> Self:
+        """Centre and standardise X, then set `effect_`, `se_`, `interval_` and `lam_`."""
+        X = finite_floats("X", X, 2)
+        pair = checked_data("treatment", treatment, 1, len(X)), checked_data("y", y, 1, len(X))
+        lam = one_penalty(len(X), **self.get_params())
+        found = getattr(Effects(rotate(X, *pair).data, lam), self._method)()
+        self.effect_, self.se_, self.lam_ = found.estimate, found.se, found.lam
+        self.interval_, self.n_features_in_ = (found.low, found.high), X.shape[1]
+        return self
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return asdict(self)
+
+    def set_params(self, **parameters: Any) -> Self:
+        for name, value in parameters.items():
+            setattr(self, one_of("a parameter", name, self.get_params()), value)
+        return self
+
+
+class LeastSquares(_Estimator):
+    _method = "ols"
+
+
+class DirectPrior(_Estimator):
+    """The direct prior, with the treatment model's hyperparameters integrated out."""
+
+    _method = "direct"
+
+
+@dataclass(eq=False)
+class _Penalised(_Estimator):
+    lam: float | None = None
+    alpha: float | None = None
+
+
+class NaiveRidge(_Penalised):
+    """Give `lam`, or scikit-learn's `alpha` = N · lam, or leave it to restricted likelihood."""
+
+    _method = "naive"
+
+
+class ZPrior(_Penalised):
+    """`NaiveRidge` with the treatment's ridge fit as one more unpenalised covariate."""
+
+    _method = "zprior"
