@@ -97,8 +97,8 @@ def main():
         f"are planted with unit noise and signals of unit variance. Normal covariates have {ROWS} "
         f"rows. Each row has {REPS} replicates, so a coverage has a standard error of 0.007.\n\n"
         f"{as_markdown(table)}\n## Beside DoubleML\n\nIts partially linear model, with five folds "
-        f"and `RidgeCV` over 19 penalties, on the same {PEER_REPS} data sets a row. A coverage near "
-        "0.95 has a standard error of 0.022. The data follow the model that we assume; "
+        f"and `RidgeCV` over 19 penalties, on the same {PEER_REPS} data sets a row. A "
+        "coverage near 0.95 has a standard error of 0.022. The data follow our own model; "
         f"DoubleML's guarantees need P/N → 0.\n\n{as_markdown(peers)}",
         end="",
     )

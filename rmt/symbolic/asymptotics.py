@@ -36,6 +36,8 @@ LIMITS = {
 # How the rank of Σ compares with N: for Σ of full rank, r < 1, r = 1 and r > 1.
 REGIMES = {"below": sympy.Lt, "critical": sympy.Eq, "above": sympy.Gt}
 MOST_SERIES_ORDER = 12
+# Eigenvalues × (order + 2), at λ = 0 where v's limit has no closed form.
+MOST_IMPLICIT_SIZE = {"naive_bias": 60, "zprior_bias": 12}
 
 _T = sympy.Dummy("t", positive=True)
 _EXCESS = sympy.Dummy("excess", positive=True)
@@ -105,6 +107,13 @@ def expand(
     notation.require_distinct(law._symbols | symbols_in(list(arguments.values())))
     stand_in = InV(law, arguments["lam"]).of_covariates()
     approach = _approach(stand_in, one_of("limit", limit, LIMITS), regime)
+    if limit == "lam=0" and approach.first == V_LIMIT:
+        size, most = (
+            stand_in.masses.size * ((order or 0) + 2),
+            MOST_IMPLICIT_SIZE.get(bias.__name__),
+        )
+        if most and size > most:
+            raise TooLongError(f"eigenvalues × (order + 2) is {size}, past the limit of {most}")
     equation = stand_in.equation(V, stand_in.lam)
     excess = (equation.lhs - equation.rhs).xreplace(approach.values)
     expression = bias(stand_in, *arguments.values()).xreplace(approach.values)

@@ -48,7 +48,7 @@ class SampleCovariance(CovarianceLaw):
                 raise InputError("population must have bounded support")
             check_nonnegative("population", population)
         else:
-            population = eigenvalue_list("population", _diagonalised(population))
+            population = eigenvalue_list("population", diagonalised("population", population))
             weights = weight_list(weights, "population", len(population))
         object.__setattr__(self, "population", population)
         object.__setattr__(self, "weights", weights)
@@ -91,20 +91,20 @@ class SampleCovariance(CovarianceLaw):
         return RandomDesign(n, self.population.ppf((np.arange(p) + 0.5) / p))
 
 
-def _diagonalised(population: Any) -> Any:
+def diagonalised(name: str, population: Any) -> Any:
     """The eigenvalues of a covariance matrix; anything else as it is."""
     rows = population if isinstance(population, list | tuple) else ()
     if getattr(population, "ndim", 1) != 2 and not (rows and np.ndim(rows[0]) == 1):
         return population
-    matrix = finite_floats("population", population, ndim=2)
+    matrix = finite_floats(name, population, ndim=2)
     size = whole_number("the covariance matrix's size", len(matrix), least=1, most=MOST_RANK)
     if matrix.shape != (size, size) or abs(matrix - matrix.T).max() > 1e-10 * abs(matrix).max():
         raise InputError(
-            f"population has shape {matrix.shape} and is not a symmetric matrix; "
+            f"{name} has shape {matrix.shape} and is not a symmetric matrix; "
             "for a matrix of data, use Empirical.from_data"
         )
     eigenvalues = np.linalg.eigvalsh(matrix)
     noise = 4 * np.sqrt(size) * np.finfo(float).eps * abs(eigenvalues).max()
     if eigenvalues[0] < -100 * noise:
-        raise InputError(f"population has the negative eigenvalue {eigenvalues[0]:g}")
+        raise InputError(f"{name} has the negative eigenvalue {eigenvalues[0]:g}")
     return np.where(eigenvalues > max(noise, -2 * eigenvalues[0]), eigenvalues, 0)

@@ -10,7 +10,7 @@ from rmt.theory.bias import regression_arithmetic
 from rmt.theory.dispatch import arithmetic_for
 from rmt.theory.domains import FINITE, POSITIVE, SIZE
 from rmt.theory.gram_law import GramLaw
-from rmt.theory.sample_covariance import _diagonalised
+from rmt.theory.sample_covariance import diagonalised
 
 
 def selection_bias(
@@ -39,7 +39,7 @@ def selection_bias(
     if sigma.ndim == 1:
         ops.argument("covariance", sigma, SIZE)
     elif ops.kind != Kind.SYMPY or all(entry.is_number for entry in sigma.flat):
-        _require_covariance(sigma.astype(float))
+        diagonalised("covariance", sigma.astype(float))
     with ops.working():
         weighted = phi * sigma if sigma.ndim == 1 else phi @ sigma
         shared, explained = (weighted * beta).sum(axis=-1), (weighted * phi).sum(axis=-1)
@@ -69,10 +69,3 @@ def selection_bias_limit(law: GramLaw, eta: Number, omega: Number = 1, *, a: Num
         ops.argument("omega", omega, FINITE),
         ops.argument("a", a, FINITE),
     )
-
-
-def _require_covariance(matrix: Any) -> None:
-    try:
-        _diagonalised(matrix)
-    except InputError as error:
-        raise InputError(str(error).replace("population", "covariance").split(";")[0]) from None

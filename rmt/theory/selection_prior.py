@@ -15,7 +15,7 @@ from rmt.theory.dispatch import eigenvalue_list
 from rmt.theory.domains import POSITIVE, PROBABILITY, REAL, SCALE, Domain
 from rmt.theory.floats import FLOATS
 from rmt.theory.law import MOST_DRAWS
-from rmt.theory.sample_covariance import _diagonalised
+from rmt.theory.sample_covariance import diagonalised
 
 MOST_DISTINCT = 100_000
 # The contour leaves at this angle, midway between the two at which the integrand stops falling.
@@ -40,7 +40,7 @@ class SelectionBiasPrior:
     a: float = 1
 
     def __post_init__(self) -> None:
-        eigenvalues = eigenvalue_list("population", _diagonalised(self.population))
+        eigenvalues = eigenvalue_list("population", diagonalised("population", self.population))
         object.__setattr__(self, "population", _floats("population", eigenvalues, REAL))
         domains = {"phi_variance": POSITIVE, "beta_variance": POSITIVE, "treatment_noise": SCALE}
         for name, domain in (domains | {"a": REAL}).items():
