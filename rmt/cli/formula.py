@@ -108,8 +108,11 @@ def _formulas(name: str, law: Any, options: dict[str, Any]) -> list[Any]:
     is_open = options["limit"] == "lam=0" and "regime" not in options
     if not is_open or len(regimes := symbolic.regimes(law)) == 1:
         return [symbolic.bias_series(estimator, law, **options)]
-    each = {key: symbolic.bias_series(estimator, law, regime=key, **options) for key in regimes}
-    return [replace(series, name=f"{series.name}_{key}") for key, series in each.items()]
+    # The last regime is the one that may be refused, so it goes first.
+    each = {
+        key: symbolic.bias_series(estimator, law, regime=key, **options) for key in regimes[::-1]
+    }
+    return [replace(each[key], name=f"{each[key].name}_{key}") for key in regimes]
 
 
 def _flat(record: dict[str, Any]) -> dict[str, str]:
