@@ -1,5 +1,7 @@
 """Spectral laws and the formulas built on them: no randomness but `rvs`, and no I/O."""
 
+from rmt.theory.aipw import aipw_variance
+from rmt.theory.aipw_penalty import best_aipw_penalty
 from rmt.theory.bias import naive_bias, zprior_bias
 from rmt.theory.deconvolution import estimate_population
 from rmt.theory.discrete import Discrete
@@ -28,6 +30,8 @@ from rmt.theory.ridge_risk import estimation_risk, prediction_risk
 from rmt.theory.sample_covariance import SampleCovariance
 from rmt.theory.selection import selection_bias, selection_bias_limit
 from rmt.theory.selection_prior import SelectionBiasPrior
+from rmt.theory.separation import mle_boundary
+from rmt.theory.state_evolution import logistic_state_evolution, logistic_state_path
 from rmt.theory.tracy_widom import TracyWidom
 from rmt.theory.wachter import Wachter
 from rmt.theory.wigner import Wigner
@@ -44,7 +48,9 @@ __all__ = [
     "TracyWidom",
     "Wachter",
     "Wigner",
+    "aipw_variance",
     "ar1",
+    "best_aipw_penalty",
     "companion",
     "compress",
     "equicorrelated",
@@ -56,7 +62,10 @@ __all__ = [
     "inverse",
     "largest_eigenvalue",
     "likelihood_limit",
+    "logistic_state_evolution",
+    "logistic_state_path",
     "mixture",
+    "mle_boundary",
     "mobius",
     "naive_bias",
     "power_law",
