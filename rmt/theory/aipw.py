@@ -7,12 +7,11 @@ import numpy as np
 
 from rmt.checks import Floats, finite_floats
 from rmt.errors import InputError
-from rmt.proximal import logistic_residual
+from rmt.proximal import logistic, logistic_residual
 from rmt.theory.logit_averages import (
     MOST_LOGIT_SD,
     broadcast,
     in_blocks,
-    logistic,
     nonnegative,
     normal_grid,
     plane,

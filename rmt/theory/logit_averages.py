@@ -45,11 +45,6 @@ def shaped(values: Any, shape: tuple[int, ...]) -> Any:
     return values.reshape(shape) if shape else values.item()
 
 
-def logistic(logit: Floats) -> Floats:
-    """Faster than `expit` on large arrays, since NumPy's exponential is vectorised."""
-    return 1 / (1 + np.exp(np.minimum(-logit, 700)))
-
-
 def normal_grid(steepness: float, shift: float = 0) -> tuple[Floats, Floats]:
     """Nodes and weights for E u(Z), where u varies like ℓ(steepness · Z) and moves the mass by
     at most `shift`. The poles of ℓ set the trapezoid rule's error, which is near 1e-14.

@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
 
 from rmt.errors import AccuracyError, InputError
-from rmt.theory.logit_averages import MOST_LOGIT_SD, logistic, nonnegative, normal_grid, shaped
+from rmt.proximal import logistic
+from rmt.theory.logit_averages import MOST_LOGIT_SD, nonnegative, normal_grid, shaped
 
 FOLDS = 3
 # At this γ the boundary has s = 15, within MOST_LOGIT_SD.
@@ -33,6 +33,8 @@ def mle_boundary(logit_sd: Any = None, *, gamma: Any = None) -> Any:
 
 def largest_ratio(s: float) -> float:
     """Newton's method on the convex function t ↦ E[2ℓ(sG) ψ(tG)], ψ(a) = E(Z − a)₊²."""
+    from scipy.special import ndtr
+
     nodes, weights = normal_grid(max(2 * s, 2))
     weights = 2 * weights * logistic(s * nodes)
     t = 0.0

@@ -7,13 +7,12 @@ import numpy as np
 
 from rmt.checks import Floats, whole_number
 from rmt.errors import AccuracyError, InputError
-from rmt.proximal import logistic_residual
+from rmt.proximal import logistic, logistic_residual
 from rmt.theory.logit_averages import (
     MOST_LOGIT_SD,
     MOST_POINTS,
     broadcast,
     in_blocks,
-    logistic,
     nonnegative,
     plane,
     shaped,
