@@ -3,9 +3,11 @@
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from rmt.checks import finite_floats, one_of
+from rmt.estimators.aipw import fit_aipw
 from rmt.estimators.basis import checked_data
 from rmt.estimators.effects import Effects
 from rmt.estimators.penalties import one_penalty
@@ -61,3 +63,21 @@ class ZPrior(_Penalised):
     """`NaiveRidge` with the treatment's ridge fit as one more unpenalised covariate."""
 
     _method = "zprior"
+
+
+@dataclass(eq=False)
+class CrossFitAIPW(_Estimator):
+    """`fit_aipw`, with its arguments."""
+
+    lam: float | str = 0
+    folds: int = 3
+    intercept: bool = True
+    clip: float | None = None
+    seed: int | None = 0
+
+    def fit(self, X: ArrayLike, y: ArrayLike, treatment: ArrayLike) -> Self:
+        """Use X as given. Set `effect_`, `se_`, `interval_`, `lam_`, and the whole `result_`."""
+        found = self.result_ = fit_aipw(X, treatment, y, **self.get_params())
+        self.effect_, self.se_, self.lam_ = found.estimate, found.se, found.lam
+        self.interval_, self.n_features_in_ = (found.low, found.high), np.shape(X)[1]
+        return self

@@ -1,0 +1,95 @@
+"""Cross-fit augmented inverse probability weighting, with an interval for many covariates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rmt.checks import Floats
+from rmt.estimators.basis import checked_data
+from rmt.estimators.cross_fitting import AIPWWeights, CrossFit, checked_clip
+from rmt.estimators.effects import Estimate
+from rmt.estimators.logistic import checked_penalties
+from rmt.estimators.normal_equations import checked_matrix
+
+
+@dataclass(frozen=True, eq=False)
+class AIPWFit(AIPWWeights):
+    """The mean of `splits`, with a 95% interval.
+
+    se² = Σ w² · `noise`[arm] + `effect_variance` / n, where w is the mean of `split_weights`.
+    `classical` treats the rows' scores as independent. `ipw` (not normalised) and `regression`
+    are the point estimates from the propensities alone and from the outcome fits alone.
+    """
+
+    estimate: float
+    se: float
+    low: float
+    high: float
+    classical: Estimate
+    ipw: float
+    regression: float
+    splits: Floats
+    noise: tuple[float, float]
+    effect_variance: float
+
+
+def fit_aipw(
+    X: ArrayLike,
+    treatment: ArrayLike,
+    outcome: ArrayLike,
+    lam: float | str = 0,
+    *,
+    folds: int = 3,
+    intercept: bool = True,
+    clip: float | None = None,
+    seed: int | None = 0,
+) -> AIPWFit:
+    """The average effect of a 0/1 treatment, from logistic propensities and linear outcomes.
+
+    Each fold's propensity model minimises its summed log loss plus (lam/2)|b|², on X as given:
+    0 is the MLE, and "loo" chooses by approximate leave-one-out. `intercept` is that model's; the
+    outcome fits always have one. `clip` keeps propensities in [clip, 1 − clip]. `seed=None` takes
+    the folds in row order.
+    """
+    X, (penalty,), clip = checked_matrix(X), checked_penalties([lam]), checked_clip(clip)
+    n, outcome = len(X), checked_data("outcome", outcome, 1, len(X))
+    crossed = CrossFit(X, treatment, folds, intercept, seed)
+    found, inverses = crossed.weights(penalty, clip)
+    # Every split's weights sum to zero, so centring only saves digits.
+    centred = outcome - outcome.mean()
+    y, arm = centred[crossed.order], crossed.is_treated.astype(int)
+    fitted, noise = _outcome_fits(crossed, y)
+    effects, residuals = fitted[:, 1] - fitted[:, 0], y - fitted[:, arm, np.arange(n)]
+
+    scores, ipw, regression = np.zeros(n), [], []
+    for inverse, (_, b, c) in zip(inverses, crossed.splits, strict=True):
+        rows = crossed.rows[c]
+        scores[rows] += (effects[b, rows] + inverse[rows] * residuals[b, rows]) / (folds - 1)
+        ipw.append(np.mean(inverse[rows] * outcome[crossed.order[rows]]))
+        regression.append(effects[b, rows].mean())
+
+    # Different folds' slopes have independent errors, which leave their covariance unbiased.
+    effect_variance = max(float(np.cov(effects)[np.triu_indices(folds, 1)].mean()), 0.0)
+    splits, weights = found.split_weights @ centred, found.split_weights.mean(axis=0)
+    se = np.sqrt(weights[crossed.order] ** 2 @ noise[arm] + effect_variance / n)
+    interval = Estimate.around(splits.mean(), se, found.lam)
+    return AIPWFit(
+        **(vars(found) | vars(interval)),
+        classical=Estimate.around(splits.mean(), scores.std(ddof=1) / np.sqrt(n), found.lam),
+        ipw=float(np.mean(ipw)),
+        regression=float(np.mean(regression)),
+        splits=splits,
+        noise=(float(noise[0]), float(noise[1])),
+        effect_variance=effect_variance,
+    )
+
+
+def _outcome_fits(crossed: CrossFit, y: Floats) -> tuple[Floats, Floats]:
+    """Predictions by fold, arm and row, and the two arms' noise variances."""
+    arms = [arm for pair in crossed.arms for arm in pair]
+    fitted = np.array([arm.solve(y[arm.rows] @ arm.Z) for arm in arms]) @ crossed.Z.T
+    squares = [np.sum((y - row)[arm.rows] ** 2) for arm, row in zip(arms, fitted, strict=True)]
+    degrees = [len(arm.Z) - arm.inverse.rank for arm in arms]
+    totals = np.reshape([squares, degrees], (2, -1, 2)).sum(axis=1)
+    return fitted.reshape(-1, 2, len(y)), totals[0] / totals[1]
