@@ -27,16 +27,18 @@ from rmt.output import write_files
 @click.option("--factors", type=int, help="Number of latent factors (Figures 5 and 6).")
 @click.option("--lam", type=numbers, help="Penalties λ on the curves, such as 0.01:5:200.")
 @omega_option
+@click.option("--kappa", type=number, help="p/n (aipw-histogram and aipw-penalty).")
+@click.option("--gamma", type=number, help="Strength of the propensity's signal (AIPW).")
 @click.option("--n", type=int, help="Observations N.")
-@click.option("--reps", type=int, help="Replicates (Figures 6 and s1).")
+@click.option("--reps", type=int, help="Replicates, where the figure simulates.")
 @seed_option
 @format_option
 def command(names: tuple[str, ...], out: Path, style: str, **options: Any) -> None:
     """Draw the paper's figures as PNG and PDF, with their numbers as CSV.
 
-    Without names, this draws them all. Each figure has its own default grid.
+    Without names, this draws those that take seconds. Each figure has its own default grid.
     """
-    chosen = list(dict.fromkeys(names or FIGURES))
+    chosen = list(dict.fromkeys(names or (name for name in FIGURES if not FIGURES[name].is_slow)))
     settings = given(options)
     taken = {setting for name in chosen for setting in FIGURES[name].settings}
     if unused := [setting for setting in settings if setting not in taken]:

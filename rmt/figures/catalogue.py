@@ -1,4 +1,4 @@
-"""The paper's figures by name. Each is a study, which computes a table, and its drawing."""
+"""The figures by name. Each is a study, which computes a table, and its drawing."""
 
 import inspect
 from collections.abc import Callable
@@ -8,11 +8,13 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from rmt.checks import one_of
+from rmt.figures import aipw_experiments as aipw
 from rmt.figures.factor_rmse import draw_factor_rmse
 from rmt.figures.identity_bias import draw_estimated_penalties, draw_simulated_bias
 from rmt.figures.latent_factor import draw_latent_factor
 from rmt.figures.rendering import render
 from rmt.output import Table, as_csv
+from rmt.verification.studies import aipw_curves
 from rmt.verification.studies.factor_rmse import factor_rmse
 from rmt.verification.studies.identity_bias import estimated_penalties, simulated_bias
 from rmt.verification.studies.latent_factor import latent_factor_curves
@@ -22,6 +24,8 @@ from rmt.verification.studies.latent_factor import latent_factor_curves
 class PaperFigure:
     study: Callable[..., Table]
     draw: Callable[[Table], Figure]
+    # A figure that takes minutes is drawn only when it is asked for.
+    is_slow: bool = False
 
     @property
     def settings(self) -> list[str]:
@@ -33,6 +37,12 @@ FIGURES = {
     "5": PaperFigure(latent_factor_curves, draw_latent_factor),
     "6": PaperFigure(factor_rmse, draw_factor_rmse),
     "s1": PaperFigure(simulated_bias, draw_simulated_bias),
+    "aipw-histogram": PaperFigure(aipw_curves.error_histogram, aipw.draw_error_histogram, True),
+    "aipw-variance": PaperFigure(aipw_curves.variance_by_kappa, aipw.draw_variance_by_kappa, True),
+    "aipw-splits": PaperFigure(aipw_curves.split_variances, aipw.draw_split_variances, True),
+    "aipw-penalty": PaperFigure(
+        aipw_curves.variance_by_penalty, aipw.draw_variance_by_penalty, True
+    ),
 }
 
 
@@ -41,5 +51,5 @@ def figure_files(name: str, **settings: Any) -> dict[str, bytes]:
     figure = FIGURES[one_of("figure", name, FIGURES)]
     table = figure.study(**settings)
     png, pdf = render(lambda: figure.draw(table), [".png", ".pdf"])
-    stem = f"figure{name}"
+    stem = name if name.startswith("aipw") else f"figure{name}"
     return {f"{stem}.png": png, f"{stem}.pdf": pdf, f"{stem}.csv": as_csv(table).encode()}

@@ -6,6 +6,7 @@ from typing import Any
 from rmt.checks import finite_floats, floats, one_of, whole_number
 from rmt.errors import InputError
 from rmt.theory import GramLaw, Law
+from rmt.verification.aipw import aipw_grid
 from rmt.verification.bias import BIAS_FORMULAS, BiasCheck, Formula
 from rmt.verification.bias_grid import bias_grid
 from rmt.verification.identities import identities
@@ -70,6 +71,7 @@ def verify(
                 *spectral_grid(model.reps),
                 *penalty_grid(model.reps),
                 *selection_grid(model.reps),
+                *aipw_grid(model.reps),
                 identities,
             ]
         )

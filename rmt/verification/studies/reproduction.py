@@ -14,7 +14,7 @@ from rmt.verification.report import AGREES, DIFFERS, Comparison, judge
 from rmt.verification.studies.study import Run, Study
 
 # Each name's module in this package and its declaration there, loaded only when it runs.
-STUDIES = {"table1": ("ridge_table", "TABLE_1")}
+STUDIES = {"table1": ("ridge_table", "TABLE_1"), "aipw": ("aipw_table", "AIPW_COVERAGE")}
 FALSE_ALARM_RATE = 0.05
 SHOWN_DECIMALS = 4
 
@@ -50,10 +50,10 @@ class Reproduction:
         return [asdict(cell) for cell in self.rows]
 
     def rounded(self) -> Table:
-        return [
-            {k: round(v, SHOWN_DECIMALS) if isinstance(v, float) else v for k, v in row.items()}
-            for row in self.table()
-        ]
+        """For reading: fewer digits, and no empty column."""
+        table = self.table()
+        filled = [key for key in table[0] if any(row[key] not in (None, "") for row in table)]
+        return [{key: _shortened(row[key]) for key in filled} for row in table]
 
     def summary(self) -> str:
         judged = Counter((c.method, c.variant) for c in self.rows if c.verdict)
@@ -61,19 +61,27 @@ class Reproduction:
         lines = [
             f"- {', '.join(filter(None, key))}: {agreed[key]} of {n}" for key, n in judged.items()
         ]
-        heading = f"{self.reps} replicates, seed {self.seed}. Cells that agree with the paper:"
-        return "\n".join([heading, "", *lines])
+        heading = f"{self.reps} replicates, seed {self.seed}."
+        if not lines:
+            return heading
+        return "\n".join([f"{heading} Cells that agree with the paper:", "", *lines])
 
     def markdown(self) -> str:
+        verdicts = any(cell.verdict for cell in self.rows) * (
+            f" A cell {DIFFERS} if ours is further from the published value than the tolerance, "
+            "which allows for the paper's rounding and for the Monte Carlo error of both runs."
+        )
         return (
             f"# {self.title}\n\n{self.summary()}\n\n{self.notes}\n\n"
-            f"Written by `rmtcalc reproduce`. A cell {DIFFERS} if ours is further from the "
-            "published value than the tolerance, which allows for the paper's rounding and for "
-            f"the Monte Carlo error of both runs.\n\n{as_markdown(self.rounded())}"
+            f"Written by `rmtcalc reproduce`.{verdicts}\n\n{as_markdown(self.rounded())}"
         )
 
     def _repr_html_(self) -> str:
         return as_html(self.rounded(), f"{self.title}. {self.reps} replicates")
+
+
+def _shortened(value: Any) -> Any:
+    return round(value, SHOWN_DECIMALS) if isinstance(value, float) else value
 
 
 def reproduce(
