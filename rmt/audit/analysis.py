@@ -10,8 +10,9 @@ from rmt.audit import sentences
 from rmt.audit.report import Report, Signal
 from rmt.audit.sample import prepare
 from rmt.audit.spectrum import fit_spectrum
+from rmt.audit.weighting import weighted_estimate
 from rmt.checks import Floats, whole_number
-from rmt.errors import InputError
+from rmt.errors import InputError, RmtError
 from rmt.estimators.effects import METHODS, Effects, Estimate, Parameters
 from rmt.estimators.penalties import one_penalty
 from rmt.estimators.rotation import rotate
@@ -41,6 +42,7 @@ def audit(
     `data` is a matrix of covariates, with `treatment` and `outcome` as vectors; or a data frame or
     a file, with their names. The penalty applies to standardised covariates: give `lam`, or
     scikit-learn's `alpha`, or leave it to restricted likelihood. `reps` adds a simulation.
+    `seed` drives it, and deals the folds of a binary treatment's cross-fit AIPW estimate.
     """
     reps, seed = whole_number("reps", reps, most=MOST_REPS), whole_number("seed", seed)
     sample = prepare(
@@ -53,6 +55,15 @@ def audit(
     effects, has_outcome = Effects(rotated, lam), sample.outcome is not None
     model = effects.parameters if has_outcome else effects.design_parameters
     estimates, absent = _estimates(effects) if has_outcome else ({}, {})
+    weighted = None
+    if sample.is_binary and sample.outcome is not None:
+        try:
+            weighted = weighted_estimate(sample, sample.outcome, [*constant, *duplicates], seed)
+            # Noise is seldom constant, and a few large weights can leave the robust error short.
+            se = max(weighted.se, weighted.robust.se)
+            estimates["aipw"] = replace(Estimate.around(weighted.estimate, se, 0), lam=None)
+        except RmtError as error:
+            absent["aipw"] = str(error)
     naive = estimates.get("naive")
     if lam is None:
         lam = model.eta if naive is None or naive.lam is None else naive.lam
@@ -87,7 +98,7 @@ def audit(
         notes=[],
         assumptions=sentences.ASSUMPTIONS.copy(),
     )
-    notes = sample.notes + sentences.notes(report, absent, sample.is_binary)
+    notes = sample.notes + sentences.notes(report, absent, sample.is_binary, weighted)
     return replace(report, conclusion=sentences.conclusion(report, effects), notes=notes)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rmt.audit.report import Report
-from rmt.audit.sentences import LABELS
+from rmt.audit.sentences import LABELS, number
 from rmt.output import Table
 
 _MOST_ROWS = 5
@@ -69,7 +69,7 @@ def _estimates(report: Report) -> Section:
             "estimate": shown(estimate.estimate),
             "std. error": shown(estimate.se),
             "95% interval": f"{shown(estimate.low)} to {shown(estimate.high)}",
-            "λ": "" if estimate.lam is None else _number(estimate.lam),
+            "λ": "" if estimate.lam is None else number(estimate.lam),
         }
         for name, estimate in found.items()
     ]
@@ -86,7 +86,7 @@ def _signal(report: Report) -> Section:
     strength = (
         f"The covariates explain {signal.treatment_share:.1%} of the variance of "
         f"{report.treatment} (95% interval {signal.treatment_share_low:.1%} to "
-        f"{signal.treatment_share_high:.1%}; η = {_number(signal.eta)})."
+        f"{signal.treatment_share_high:.1%}; η = {number(signal.eta)})."
     )
     if signal.outcome_share is not None:
         strength += (
@@ -98,8 +98,8 @@ def _signal(report: Report) -> Section:
         "each unit that they move the treatment."
     )
     bias = (
-        f"At λ = {_number(report.lam)} (scikit-learn's alpha = {_number(report.alpha)}), naive "
-        f"ridge has a predicted bias of {_number(report.bias_per_omega)} × ω"
+        f"At λ = {number(report.lam)} (scikit-learn's alpha = {number(report.alpha)}), naive "
+        f"ridge has a predicted bias of {number(report.bias_per_omega)} × ω"
     )
     if signal.omega is None or signal.omega_low is None or signal.omega_high is None:
         confounding += (
@@ -108,11 +108,11 @@ def _signal(report: Report) -> Section:
         )
     else:
         confounding += (
-            f" It is estimated at {_number(signal.omega)} (95% interval "
-            f"{_number(signal.omega_low)} to {_number(signal.omega_high)})."
+            f" It is estimated at {number(signal.omega)} (95% interval "
+            f"{number(signal.omega_low)} to {number(signal.omega_high)})."
         )
     if report.naive_bias is not None:
-        bias += f" = {_number(report.naive_bias)}"
+        bias += f" = {number(report.naive_bias)}"
     if report.naive_bias_in_se is not None:
         bias += f", or {abs(report.naive_bias_in_se):.1f} standard errors"
     return Section("Signal and predicted bias", [strength, confounding, bias + "."])
@@ -121,14 +121,14 @@ def _signal(report: Report) -> Section:
 def _by_penalty(report: Report) -> Section:
     omega = 1 if report.signal.omega is None else report.signal.omega
     text = (
-        f"Predicted bias, and coverage of the 95% interval, at ω = {_number(omega)}. Here the "
+        f"Predicted bias, and coverage of the 95% interval, at ω = {number(omega)}. Here the "
         "Z-prior uses the same λ for the treatment as for the outcome."
     )
     return _curves("Across penalties", text, report.by_penalty, "lam", "λ")
 
 
 def _by_omega(report: Report) -> Section:
-    text = f"The same at λ = {_number(report.lam)}, for other values of ω."
+    text = f"The same at λ = {number(report.lam)}, for other values of ω."
     return _curves("Across strengths of confounding", text, report.by_omega, "omega", "ω")
 
 
@@ -137,7 +137,7 @@ def _curves(heading: str, text: str, curves: Table, key: str, symbol: str) -> Se
     picks = np.linspace(0, len(values) - 1, min(len(values), _MOST_ROWS)).round().astype(int)
     # The middle of a symmetric grid is zero but for rounding.
     noise = 1e-12 * abs(values[0])
-    rows = {values[i]: {symbol: _number(values[i] * (abs(values[i]) > noise))} for i in picks}
+    rows = {values[i]: {symbol: number(values[i] * (abs(values[i]) > noise))} for i in picks}
     # Digits far below the sampling error say nothing.
     largest = max(abs(row["bias"]) for row in curves if row["estimator"] == "naive")
     shown = _to_precision(max(largest, min(row["sd"] for row in curves) / 10))
@@ -158,20 +158,20 @@ def _spectrum(report: Report) -> Section:
     if fit.bulk_fits:
         verdict = (
             f"{test}. The {'other ' if fit.factors else ''}eigenvalues agree with white noise of "
-            f"variance {_number(fit.noise)}, where each covariate has variance 1."
+            f"variance {number(fit.noise)}, where each covariate has variance 1."
         )
     else:
         verdict = (
             f"The covariates do not look like a few factors plus white noise. {test} among "
-            f"{_counted(fit.rank, 'eigenvalue')} and a noise variance of {_number(fit.noise)}, "
+            f"{_counted(fit.rank, 'eigenvalue')} and a noise variance of {number(fit.noise)}, "
             "but neither number should be trusted here."
         )
     sample = fit.empirical.eigenvalues[-fit.rank :]
     population = fit.population.points[fit.population.points > 0]
     spread = (
-        f"The correlation matrix has positive eigenvalues from {_number(sample[0])} to "
-        f"{_number(sample[-1])}. Without sampling noise, their estimated range is "
-        f"{_number(population[0])} to {_number(population[-1])}. The effect estimates and the "
+        f"The correlation matrix has positive eigenvalues from {number(sample[0])} to "
+        f"{number(sample[-1])}. Without sampling noise, their estimated range is "
+        f"{number(population[0])} to {number(population[-1])}. The effect estimates and the "
         "predicted bias use the observed eigenvalues, and depend on neither fit."
     )
     return Section("Spectrum of the covariates", [verdict, spread], topic="spectrum")
@@ -207,10 +207,6 @@ def _dropped_columns(report: Report) -> list[str]:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:z.3g}"
 
 
 def _to_precision(size: float) -> Callable[[float], str]:

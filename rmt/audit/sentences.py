@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from rmt.audit.report import Report
+from rmt.audit.weighting import CLIP
+from rmt.estimators.aipw import AIPWFit
 from rmt.estimators.direct import direct_quantiles
 from rmt.estimators.effects import Effects
 
@@ -14,6 +16,7 @@ LABELS = {
     "naive": "naive ridge",
     "zprior": "plug-in Z-prior",
     "direct": "direct prior",
+    "aipw": "cross-fit AIPW",
 }
 ASSUMPTIONS = [
     "No unmeasured confounding: the covariates hold everything that moves both the treatment and "
@@ -25,6 +28,10 @@ ASSUMPTIONS = [
 ]
 # A bias of this many standard errors takes a 95% interval's coverage down to 92%.
 _HARMLESS_BIAS = 0.5
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:z.3g}"
 
 
 def conclusion(report: Report, effects: Effects) -> str:
@@ -81,7 +88,9 @@ def _why_wide(report: Report, effects: Effects) -> str:
     return f"{report.treatment} is hard to tell from its prediction by the covariates"
 
 
-def notes(report: Report, absent: dict[str, str], is_binary: bool) -> list[str]:
+def notes(
+    report: Report, absent: dict[str, str], is_binary: bool, weighted: AIPWFit | None
+) -> list[str]:
     found = [
         "Each covariate is centred and scaled to unit variance, so the penalty is λ on those "
         "columns, or scikit-learn's alpha = Nλ after StandardScaler. The treatment and the outcome "
@@ -94,8 +103,28 @@ def notes(report: Report, absent: dict[str, str], is_binary: bool) -> list[str]:
         )
     if is_binary:
         found.append(
-            f"{report.treatment} is binary. The estimates are the average treatment effect if the "
-            "effect is the same for all rows. If not, they weight each row by the variance of its "
-            "treatment given the covariates, which is largest where either arm is likely."
+            f"{report.treatment} is binary. The linear estimates are the average treatment "
+            "effect if the effect is the same for all rows. If not, they weight each row by "
+            "the variance of its treatment given the covariates, which is largest where either arm "
+            "is likely."
         )
+    if weighted:
+        found.append(_weighting(weighted))
     return found + [f"No {LABELS[name]} estimate: {why}." for name, why in absent.items()]
+
+
+def _weighting(fit: AIPWFit) -> str:
+    se, robust, classical = map(number, (fit.se, fit.robust.se, fit.classical.se))
+    text = (
+        "Cross-fit AIPW estimates the average effect over all rows, even if the effect varies. Its "
+        f"propensities are ridge logistic fits, with the penalty {number(fit.lam)} on the summed loss "
+        f"chosen by approximate leave-one-out. Its standard error allows for many covariates: it "
+        f"is the larger of {se}, for constant noise in each arm, and {robust}, from each row's own "
+        f"residual. The classical one is {classical}. "
+    )
+    if not fit.clipped:
+        return text + "No propensity was clipped."
+    return text + (
+        f"It clipped {fit.clipped:,} of {fit.propensities.size:,} propensities (two a row) to "
+        f"between {CLIP} and {1 - CLIP}: such rows have few like them in the other arm."
+    )

@@ -18,14 +18,16 @@ class AIPWFit(AIPWWeights):
     """The mean of `splits`, with a 95% interval.
 
     se² = Σ w² · `noise`[arm] + `effect_variance` / n, where w is the mean of `split_weights`.
-    `classical` treats the rows' scores as independent. `ipw` (not normalised) and `regression`
-    are the point estimates from the propensities alone and from the outcome fits alone.
+    `robust` takes each row's noise from its own residual, and `classical` treats the rows' scores
+    as independent. `ipw` (not normalised) and `regression` are the point estimates from the
+    propensities alone and from the outcome fits alone.
     """
 
     estimate: float
     se: float
     low: float
     high: float
+    robust: Estimate
     classical: Estimate
     ipw: float
     regression: float
@@ -59,7 +61,7 @@ def fit_aipw(
     # Every split's weights sum to zero, so centring only saves digits.
     centred = outcome - outcome.mean()
     y, arm = centred[crossed.order], crossed.is_treated.astype(int)
-    fitted, noise = _outcome_fits(crossed, y)
+    fitted, row_noise, noise = _outcome_fits(crossed, y)
     effects, residuals = fitted[:, 1] - fitted[:, 0], y - fitted[:, arm, np.arange(n)]
 
     scores, ipw, regression = np.zeros(n), [], []
@@ -72,10 +74,13 @@ def fit_aipw(
     # Different folds' slopes have independent errors, which leave their covariance unbiased.
     effect_variance = max(float(np.cov(effects)[np.triu_indices(folds, 1)].mean()), 0.0)
     splits, weights = found.split_weights @ centred, found.split_weights.mean(axis=0)
-    se = np.sqrt(weights[crossed.order] ** 2 @ noise[arm] + effect_variance / n)
+    se, robust = np.sqrt(
+        [noise[arm], row_noise] @ weights[crossed.order] ** 2 + effect_variance / n
+    )
     interval = Estimate.around(splits.mean(), se, found.lam)
     return AIPWFit(
         **(vars(found) | vars(interval)),
+        robust=Estimate.around(splits.mean(), robust, found.lam),
         classical=Estimate.around(splits.mean(), scores.std(ddof=1) / np.sqrt(n), found.lam),
         ipw=float(np.mean(ipw)),
         regression=float(np.mean(regression)),
@@ -85,11 +90,14 @@ def fit_aipw(
     )
 
 
-def _outcome_fits(crossed: CrossFit, y: Floats) -> tuple[Floats, Floats]:
-    """Predictions by fold, arm and row, and the two arms' noise variances."""
+def _outcome_fits(crossed: CrossFit, y: Floats) -> tuple[Floats, Floats, Floats]:
+    """Predictions by fold, arm and row, then the rows' and the two arms' noise variances."""
     arms = [arm for pair in crossed.arms for arm in pair]
     fitted = np.array([arm.solve(y[arm.rows] @ arm.Z) for arm in arms]) @ crossed.Z.T
-    squares = [np.sum((y - row)[arm.rows] ** 2) for arm, row in zip(arms, fitted, strict=True)]
-    degrees = [len(arm.Z) - arm.inverse.rank for arm in arms]
-    totals = np.reshape([squares, degrees], (2, -1, 2)).sum(axis=1)
-    return fitted.reshape(-1, 2, len(y)), totals[0] / totals[1]
+    row_noise, squares, degrees = np.empty(len(y)), np.zeros(2), np.zeros(2)
+    for k, arm in enumerate(arms):
+        errors, spare = (y[arm.rows] - fitted[k, arm.rows]) ** 2, len(arm.Z) - arm.inverse.rank
+        row_noise[arm.rows] = errors * len(errors) / spare
+        squares[k % 2] += errors.sum()
+        degrees[k % 2] += spare
+    return fitted.reshape(-1, 2, len(y)), row_noise, squares / degrees

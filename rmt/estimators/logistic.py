@@ -160,7 +160,7 @@ class Logistic:
         """A bracketed Newton search, which needs no product with the design."""
         pull = self._penalty * direction
         linear, quadratic, squares = pull @ self._free, pull @ direction, change**2
-        low, high = 0.0, 10 / abs(change).max()
+        low, high = 0.0, (10 + abs(self._margins).max()) / abs(change).max()
         length = min(1.0, high / 2)
         for _ in range(30):
             residuals = expit(-self._margins - length * change)

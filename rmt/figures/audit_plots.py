@@ -13,7 +13,13 @@ from rmt.audit.sentences import LABELS
 from rmt.audit.spectrum import SpectrumFit
 from rmt.figures.density import HEADROOM, LAW_COLOUR, SAMPLE_COLOUR
 
-_COLOURS = {"ols": "0.35", "naive": "#D55E00", "zprior": "#009E73", "direct": LAW_COLOUR}
+_COLOURS = {
+    "ols": "0.35",
+    "naive": "#D55E00",
+    "zprior": "#009E73",
+    "direct": LAW_COLOUR,
+    "aipw": "#CC79A7",
+}
 _LINES = {"naive": "-", "zprior": "--"}
 _MOST_MARKERS = 300
 

@@ -25,10 +25,13 @@ MOST_FITTED_SD = 200
 MOST_ITERATIONS = 1000
 # Past this the fit is zero to a hundred decimal places.
 INFINITE_PENALTY = 1e101
-MOST_STEPS = 60
+MOST_STEPS = 100
 LONGEST_STEP = 0.7
 # Newton's method squares the error, so the step after one this small would be rounding.
 LAST_STEP = 2e-7
+CAUTION = 0.5
+# Of α, σ and ν in the factor before each equation's average.
+FACTOR_POWERS = np.array([[-1.0, 0, 1], [0, -2, 2], [0, 0, 1]])
 
 
 @dataclass(frozen=True)
@@ -94,8 +97,7 @@ def logistic_state_path(
 
 def fixed_point(ratio: Floats, s: Floats, lam: Floats, most_sd: float) -> Floats:
     """Rows α, σ and ν, by Newton's method on their logarithms; NaN where ω passes `most_sd`."""
-    gain = 1 / (0.25 + np.minimum(lam, INFINITE_PENALTY))
-    state = np.array([gain / (4 + s), gain * np.sqrt(ratio) / 2, gain * ratio])
+    state = _first_guess(ratio, s, np.minimum(lam, INFINITE_PENALTY))
     state[:, lam >= INFINITE_PENALTY] = 0
     active = np.flatnonzero(lam < INFINITE_PENALTY)
     for _ in range(MOST_STEPS):
@@ -111,6 +113,15 @@ def fixed_point(ratio: Floats, s: Floats, lam: Floats, most_sd: float) -> Floats
     raise AccuracyError("the logistic state evolution did not converge; try a larger penalty")
 
 
+def _first_guess(ratio: Floats, s: Floats, lam: Floats) -> Floats:
+    """The classical limit, with a curvature that falls as overfitting sets in."""
+    classical = 0.25 / np.sqrt(1 + s**2 / 3)
+    gain = 1 / (lam + classical * np.maximum(1 - 1.8 * ratio, 0.3))
+    nu = gain * ratio
+    damped = gain / (1 + 0.8 * nu * classical)
+    return np.array([damped * classical, damped * np.sqrt(ratio * classical), nu])
+
+
 def _newton_step(
     ratio: Floats, s: Floats, lam: Floats, alpha: Floats, sigma: Floats, nu: Floats
 ) -> Floats:
@@ -120,11 +131,12 @@ def _newton_step(
     gain = nu / ratio
     # Each equation says that one of these products is 1.
     factors = np.array([gain / alpha, (gain / sigma) ** 2 * ratio, gain]).T
-    jacobian = averages[:, :, 1:] / values[:, :, None] + _FACTOR_POWERS
-    return np.linalg.solve(jacobian, -np.log(factors * values)[:, :, None])[:, :, 0].T
-
-
-_FACTOR_POWERS = np.array([[-1.0, 0, 1], [0, -2, 2], [0, 0, 1]])
+    misfit = np.log(factors * values)[:, :, None]
+    # Near separation the Jacobian is almost singular. Extra weight on the factors turns the step
+    # towards that of message passing, and vanishes with the misfit.
+    weight = 1 + CAUTION * np.abs(misfit).max(axis=1, keepdims=True)
+    jacobian = averages[:, :, 1:] / values[:, :, None] + weight * FACTOR_POWERS
+    return np.linalg.solve(jacobian, -misfit)[:, :, 0].T
 
 
 def _averages(s: Floats, mu: Floats, sigma: Floats, nu: Floats) -> Floats:

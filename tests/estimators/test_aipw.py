@@ -75,8 +75,19 @@ def test_units_change_nothing():
 def test_the_interval_covers_where_the_classical_one_fails():
     fits = [fit_aipw(*data(480, 30, seed, signal=3, spread=0.5), 300) for seed in range(250)]
     assert 0.92 <= np.mean([fit.low < 1 < fit.high for fit in fits]) <= 0.98
+    assert 0.92 <= np.mean([fit.robust.low < 1 < fit.robust.high for fit in fits]) <= 0.98
     assert np.mean([fit.classical.low < 1 < fit.classical.high for fit in fits]) < 0.88
     assert np.mean([fit.noise for fit in fits], axis=0) == pytest.approx([1, 2.25], rel=0.03)
+
+
+def test_the_robust_error_follows_unequal_noise():
+    X, a, _ = data(3000, 3, signal=0.8)
+    sd = np.exp(0.7 * X[:, 0] * (1 - 2 * a))
+    rng = np.random.default_rng(1)
+    fits = [fit_aipw(X, a, sd * rng.normal(size=3000)) for _ in range(60)]
+    exact = np.sum((fits[0].split_weights.mean(axis=0) * sd) ** 2)
+    assert np.mean([fit.robust.se**2 for fit in fits]) == pytest.approx(exact, rel=0.2)
+    assert np.mean([fit.se**2 for fit in fits]) < 0.5 * exact
 
 
 def test_noisy_slopes_do_not_inflate_the_effect_variance():

@@ -22,18 +22,23 @@ class Setting(NamedTuple):
 
 class Fits(NamedTuple):
     corrected: Estimates
-    classical: Estimates
+    scores: Estimates
+    bound: Estimates
     truth: Floats
 
 
 def draw(setting: Setting, rng: np.random.Generator, count: int) -> Fits:
-    """Both intervals come from one fit, so the data sets are fitted as they are drawn."""
+    """All intervals come from one fit, so the data sets are fitted as they are drawn."""
     ends, rows = attrgetter(*Estimates._fields), []
     for _ in range(count):
         fit = fit_aipw(*setting.model.draw(rng)[:3], setting.lam, intercept=False, seed=None)
         rows.append([ends(fit), ends(fit.classical)])
-    corrected, classical = np.moveaxis(rows, 0, -1)
-    return Fits(Estimates(*corrected), Estimates(*classical), np.zeros(count))
+    corrected, scores = np.moveaxis(np.array(rows), 0, -1)
+    model = setting.model
+    # The bound does not depend on the penalty.
+    bound = aipw_variance(model.kappa, model.gamma, 1, signal=(1, 1)).classical
+    at_bound = Estimates.normal(corrected[0], np.full(count, np.sqrt(bound / model.n)))
+    return Fits(Estimates(*corrected), Estimates(*scores), at_bound, np.zeros(count))
 
 
 def predict(setting: Setting, method: Method) -> list[float | None]:
@@ -66,12 +71,18 @@ AIPW_COVERAGE = Study(
         ]
     ),
     draw=draw,
-    methods=[Method(name, "", attrgetter(name.lower())) for name in ("Corrected", "Classical")],
+    methods=[
+        Method("Corrected", "", attrgetter("corrected")),
+        Method("Classical", "score variance", attrgetter("scores")),
+        Method("Classical", "efficiency bound", attrgetter("bound")),
+    ],
     metrics=[coverage, average_se, rmse],
     theory=predict,
     notes=(
         f"The slides print no table, so the settings are our own choice: γ = {GAMMA}, unit noise, "
-        "and uncorrelated outcome coefficients of mean square 1. The theory is the limit n → ∞."
+        "and uncorrelated outcome coefficients of mean square 1. The theory is the limit n → ∞. "
+        "One classical interval uses the sample variance of the rows' scores, as software does. "
+        "The other uses the true efficiency bound, as the slides do."
     ),
     reps=1000,
     block=10,

@@ -1,0 +1,114 @@
+"""`rmtcalc aipw`."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from rmt.checks import Floats, whole_number
+from rmt.cli.numbers import MAX_POINTS, Exact, number, numbers, pair
+from rmt.cli.options import format_option, given, plot_option, title_option
+from rmt.cli.printing import show, with_progress
+from rmt.output import Table
+from rmt.theory import aipw_variance, best_aipw_penalty
+from rmt.theory.aipw import REALISTIC_N, USABLE_MARGIN, SplitFactors
+
+MOST_SEARCHES = 1000
+POINTS_A_STEP = 2000
+
+
+@click.command("aipw")
+@click.option("--kappa", type=numbers, required=True, help="κ = p/n, below 1/6; a list or range.")
+@click.option(
+    "--gamma",
+    type=numbers,
+    required=True,
+    help="The propensity's signal γ: the true logit has sd γ√κ; a list or range.",
+)
+@click.option(
+    "--lam",
+    type=numbers,
+    help="The propensity's penalties λ, as 0,0.1,1/3,inf or as a logarithmic range "
+    "FIRST:LAST:COUNT; 0, the MLE, unless given.",
+)
+@click.option("--n", type=int, help="The sample size: adds standard errors, and decides `usable`.")
+@click.option("--noise", type=pair, help="Noise variances of controls,treated; 1,1 unless given.")
+@click.option("--signal", type=pair, help="Mean squares of their coefficients; 0,0 unless given.")
+@click.option("--correlation", type=number, help="Of the two arms' coefficients; 0 unless given.")
+@click.option("--best", is_flag=True, help="Also a row at the penalty with the least variance.")
+@click.option("--covariances", is_flag=True, help="Also the covariances between the splits.")
+@plot_option("the variance")
+@title_option
+@format_option
+def command(
+    kappa: list[Exact],
+    gamma: list[Exact],
+    lam: list[Exact] | None,
+    best: bool,
+    covariances: bool,
+    plot: Path | None,
+    title: str,
+    style: str,
+    **model: Any,
+) -> None:
+    """The variance of cross-fit AIPW when p/n does not vanish, beside the classical one.
+
+    Variances are multiplied by n. --best without --lam prints the best penalty alone.
+    """
+    model = given(model)
+    lam = lam or ([] if best else [0])
+    points = _points(kappa, gamma, lam, best)
+    table: Table = []
+    for start in with_progress(range(0, points.shape[1], POINTS_A_STEP)):
+        table += _rows(points[:, start : start + POINTS_A_STEP], covariances, model)
+    if best and lam:
+        for index, row in enumerate(table):
+            row["best"] = index % (len(lam) + 1) == len(lam)
+    if plot is not None:
+        from rmt.figures.aipw_curve import draw_aipw_curve
+        from rmt.figures.rendering import save
+
+        parameters = ["lam", "kappa", "gamma"] if lam else ["kappa", "gamma"]
+        save(lambda: draw_aipw_curve(table, parameters, title), plot)
+    n = model.get("n", REALISTIC_N)
+    show(table, style, _warning(table, n), n=n)
+
+
+def _points(kappa: list[Exact], gamma: list[Exact], lam: list[Exact], best: bool) -> Floats:
+    """Rows κ, γ and λ of every combination; the best penalty follows those that were given."""
+    whole_number("the number of rows", len(kappa) * len(gamma) * (len(lam) + best), 1, MAX_POINTS)
+    designs = [(float(k), float(g)) for k in kappa for g in gamma]
+    penalties = [[float(penalty) for penalty in lam] for _ in designs]
+    if best:
+        whole_number("the number of searches for --best", len(designs), most=MOST_SEARCHES)
+        for design, own in zip(with_progress(designs), penalties, strict=True):
+            own.append(best_aipw_penalty(*design))
+    pairs = zip(designs, penalties, strict=True)
+    return np.array([(*design, penalty) for design, own in pairs for penalty in own]).T
+
+
+def _rows(points: Floats, covariances: bool, model: dict[str, Any]) -> Table:
+    limit = aipw_variance(*points, **model)
+    names = ["f", "total", "classical", *(SplitFactors._fields if covariances else ["single"])]
+    columns = dict(zip(("kappa", "gamma", "lam"), points, strict=True))
+    columns |= {name: getattr(limit, name) for name in names}
+    if "n" in model:
+        root = math.sqrt(model["n"])
+        columns["se"] = np.sqrt(limit.total) / root
+        columns["classical_se"] = np.sqrt(limit.classical) / root
+    columns |= {"least_n": limit.least_n, "usable": limit.usable}
+    cells = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in cells]
+
+
+def _warning(table: Table, n: int) -> str:
+    unusable = sum(not row["usable"] for row in table)
+    if not unusable:
+        return ""
+    where = f" in {unusable} of {len(table)} rows" if len(table) > 1 else ""
+    return (
+        f"The limit is not usable at n = {n:,}{where}: it describes a typical data set only if n "
+        f"is at least {USABLE_MARGIN} × least_n."
+    )

@@ -1,0 +1,91 @@
+"""Approximate message passing for the logistic fit. See theory/aipw.md."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rmt.checks import Floats, finite_floats, whole_number
+from rmt.errors import AccuracyError, InputError
+from rmt.proximal import logistic, logistic_residual
+
+MOST_ITERATIONS = 5000
+MOST_KEPT = 50_000_000
+TOLERANCE = 1e-11
+# Far past the logits of any fit that exists, and far short of overflow.
+LARGEST_LOGIT = 1e6
+
+
+class Iterates(NamedTuple):
+    """One row of `coefficients`, and one Onsager coefficient `nu`, for each step from 0."""
+
+    coefficients: Floats
+    nu: Floats
+
+
+def message_passing_path(x: Any, y: Any, lam: float = 0, *, iterations: int = 20) -> Iterates:
+    """The first steps towards the minimum of the mean logistic loss + (`lam`/2)‖b‖².
+
+    There is no intercept, and `y` holds 0 and 1. If `x` has independent entries of mean 0 and
+    variance 1, the steps follow `rmt.logistic_state_path`.
+    """
+    x, y, lam = _checked(x, y, lam)
+    iterations = whole_number("iterations", iterations, 0, MOST_ITERATIONS)
+    whole_number("iterations × columns", iterations * x.shape[1], most=MOST_KEPT)
+    coefficients, nu = zip(*islice(_steps(x, y, lam), iterations + 1), strict=True)
+    return Iterates(np.array(coefficients), np.array(nu))
+
+
+def message_passing_fit(x: Any, y: Any, lam: float = 0) -> Floats:
+    """The coefficients at which the steps of `message_passing_path` come to rest."""
+    x, y, lam = _checked(x, y, lam)
+    for coefficients, nu in islice(_steps(x, y, lam), 0, MOST_ITERATIONS, 5):
+        logits = x @ coefficients
+        if lam == 0 and (logits * (2 * y - 1) > 0).all():
+            raise InputError("the data are separable, so there is no MLE; give a penalty lam > 0")
+        gradient = x.T @ (logistic(logits) - y) / len(y) + lam * coefficients
+        # The gradient over the mean curvature, ratio/ν, estimates the distance left.
+        distance = np.linalg.norm(gradient) * nu * len(y) / x.shape[1]
+        if nu > 0 and distance <= TOLERANCE * np.linalg.norm(coefficients):
+            return coefficients
+    raise _no_convergence()
+
+
+def _steps(x: Floats, y: Floats, lam: float) -> Iterator[tuple[Floats, float]]:
+    rows, columns = x.shape
+    sign = 2 * y - 1
+    coefficients, residuals, nu = np.zeros(columns), np.zeros(rows), 0.0
+    while True:
+        yield coefficients, nu
+        # Onsager's term takes each unit's own pull out of its logit.
+        left_out = x @ coefficients - nu * residuals
+        if not max(np.abs(left_out).max(), nu) < LARGEST_LOGIT:
+            raise _no_convergence()
+        misfit = logistic_residual(sign * left_out, nu)
+        residuals = sign * misfit
+        spread = misfit * (1 - misfit)
+        curvature = float(np.mean(spread / (1 + nu * spread)))
+        if curvature + lam < 1 / LARGEST_LOGIT**2:
+            raise _no_convergence()
+        coefficients = (curvature * coefficients + x.T @ residuals / rows) / (curvature + lam)
+        nu = columns / rows / (curvature + lam)
+
+
+def _checked(x: Any, y: Any, lam: Any) -> tuple[Floats, Floats, float]:
+    x, y = finite_floats("x", x, 2), finite_floats("y", y, 1)
+    if not x.size or len(y) != len(x):
+        raise InputError(f"x needs a column, and a row for each of the {len(y)} labels: {x.shape}")
+    if not np.isin(y, (0, 1)).all():
+        raise InputError("y must hold only 0 and 1")
+    lam = float(finite_floats("lam", lam, 0))
+    if lam < 0:
+        raise InputError(f"lam must be at least 0, not {lam:g}")
+    return x, y, lam
+
+
+def _no_convergence() -> AccuracyError:
+    return AccuracyError(
+        "message passing did not converge: it needs independent columns of mean 0 and variance 1, "
+        "and data that are not close to separable; standardise x or try a larger penalty"
+    )
