@@ -103,7 +103,7 @@ def table_columns(data: Any) -> Columns:
     if is_from("pandas", "DataFrame", data):
         return _from_pandas(data)
     if np.ma.isMaskedArray(data):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     if isinstance(data, np.ndarray) and data.ndim == 2:
         check_size(*data.shape)
     try:
@@ -127,7 +127,7 @@ def vector_column(role: str, vector: Any) -> Columns:
         if cells.ndim == 0 or cells.size != len(cells):
             raise InputError(f"{role} must be one column, not an array of shape {cells.shape}")
         column = Columns([name], np.empty((len(cells), 1)))
-        missing = np.ma.getmaskarray(vector).ravel() if np.ma.isMaskedArray(vector) else []
+        missing: Any = np.ma.getmaskarray(vector).ravel() if np.ma.isMaskedArray(vector) else []
         if cells.dtype.kind in "biuf":
             column.values[:, 0] = cells.ravel()
             if cells.dtype.kind == "b":

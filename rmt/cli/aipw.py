@@ -60,7 +60,7 @@ def command(
     model = given(model)
     lam = lam or ([] if best else [0])
     points = _points(kappa, gamma, lam, best)
-    table: Table = []
+    table: list[dict[str, Any]] = []
     for start in with_progress(range(0, points.shape[1], POINTS_A_STEP)):
         table += _rows(points[:, start : start + POINTS_A_STEP], covariances, model)
     if best and lam:
@@ -89,7 +89,7 @@ def _points(kappa: list[Exact], gamma: list[Exact], lam: list[Exact], best: bool
     return np.array([(*design, penalty) for design, own in pairs for penalty in own]).T
 
 
-def _rows(points: Floats, covariances: bool, model: dict[str, Any]) -> Table:
+def _rows(points: Floats, covariances: bool, model: dict[str, Any]) -> list[dict[str, Any]]:
     limit = aipw_variance(*points, **model)
     names = ["f", "total", "classical", *(SplitFactors._fields if covariances else ["single"])]
     columns = dict(zip(("kappa", "gamma", "lam"), points, strict=True))

@@ -20,7 +20,10 @@ from rmt.estimators.logistic import (
 from rmt.estimators.normal_equations import Inverse, checked_matrix, gram, standardised
 
 # The folds that fit the propensity, fit the outcomes, and are averaged over.
-SPLITS = {2: [(0, 0, 1), (1, 1, 0)], 3: list(permutations(range(3)))}
+SPLITS: dict[int, Sequence[tuple[int, ...]]] = {
+    2: [(0, 0, 1), (1, 1, 0)],
+    3: list(permutations(range(3))),
+}
 _LEAST_PROPENSITY = 1e-50
 
 

@@ -55,7 +55,7 @@ def normal_grid(steepness: float, shift: float = 0) -> tuple[Floats, Floats]:
 
 @lru_cache(64)
 def _grid(reach: float, steps: int) -> tuple[Floats, Floats]:
-    nodes = np.arange(-steps, steps + 1) * (reach / steps)
+    nodes = np.arange(-steps, steps + 1, dtype=np.float64) * (reach / steps)
     weights = np.exp(-(nodes**2) / 2)
     return nodes, weights / weights.sum()
 

@@ -53,8 +53,8 @@ def test_engines_agree_in_distribution(name):
 
 @pytest.mark.parametrize("name", ["wide", "spikes", "random factors", "general"])
 def test_agreement_rejects_miscounted_degrees_of_freedom(name, monkeypatch):
-    chi = roots._chi
-    monkeypatch.setattr(roots, "_chi", lambda rng, degrees, count: chi(rng, degrees + 2, count))
+    chi = roots.chi
+    monkeypatch.setattr(roots, "chi", lambda rng, degrees, count: chi(rng, degrees + 2, count))
     assert least_p_value(name) < LEVEL
 
 

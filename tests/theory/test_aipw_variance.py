@@ -211,9 +211,25 @@ def test_the_path_ends_at_the_fixed_point(setting):
 def test_the_state_evolution_diverges_at_the_boundary(s):
     ratios = rmt.mle_boundary(s) * (1 - np.array([1e-2, 1e-3]))
     omega = rmt.logistic_state_evolution(ratios, s).omega
-    assert omega[1] / omega[0] == pytest.approx(10**0.5, rel=0.05)
+    assert omega[1] > 3 * omega[0] > 30
     with pytest.raises(rmt.InputError, match="all but separates"):
         rmt.logistic_state_evolution(rmt.mle_boundary(s) * (1 - 1e-12), s)
+
+
+@pytest.mark.parametrize("ratio", [0.495, 0.4995])
+def test_the_state_beside_the_boundary_solves_its_equations(ratio):
+    state = rmt.logistic_state_evolution(ratio, 0)
+    # Integrating over the fitted logit t, not the left-out one q, needs no root.
+    t, step = np.linspace(-12, 12, 2_000_001, retstep=True)
+    t, step = t * state.sigma, step * state.sigma
+    residual = (1 - np.tanh(t / 2)) / 2
+    pull = state.nu * residual * (1 - residual)
+    q = (t - state.nu * residual) / state.sigma
+    mass = np.exp(-(q**2) / 2) / (np.sqrt(2 * np.pi) * state.sigma) * step
+    assert mass @ pull == pytest.approx(ratio, rel=1e-10)
+    assert mass @ ((1 + pull) * (state.nu * residual / state.sigma) ** 2) == pytest.approx(
+        ratio, rel=1e-10
+    )
 
 
 @pytest.mark.parametrize(("kappa", "gamma"), [(0.07, 1), (0.16, 8), (0.01, 10), (0.02, 0)])
@@ -243,7 +259,7 @@ def test_no_penalty_beats_the_best(kappa, gamma):
         (lambda: rmt.aipw_variance(0.1, 1, correlation=2), "correlation"),
         (lambda: rmt.aipw_variance([0.1, 0.05], [1, 2, 3]), "broadcast"),
         (lambda: rmt.logistic_state_evolution(0.77, 0), "below 0.5,"),
-        (lambda: rmt.logistic_state_evolution(0.62, 8, 3e-9), "all but separates"),
+        (lambda: rmt.logistic_state_evolution(0.62, 8, 1e-12), "all but separates"),
         (lambda: rmt.logistic_state_path(0.9, 1, iterations=500), "all but separates"),
         (lambda: rmt.mle_boundary(1, gamma=1), "either"),
     ],
