@@ -13,6 +13,10 @@ class AccuracyError(RmtError, ArithmeticError):
     """A result could not be computed to the stated accuracy."""
 
 
+class WorkerError(RmtError, RuntimeError):
+    """A worker process or a cluster failed."""
+
+
 class NoClosedFormError(InputError):
     """An exact expression was asked for where there is none."""
 

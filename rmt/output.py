@@ -60,6 +60,13 @@ def _quote_infinities(value: Any) -> Any:
     return value
 
 
+def require_writable(folder: Path) -> Path:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"cannot write to {folder}: {nearest} is not a writable folder")
+    return folder
+
+
 def write_files(contents: Mapping[Path, bytes]) -> None:
     """Write every file under a temporary name, and rename them only once all are written."""
     drafts: dict[Path, Path] = {}

@@ -6,20 +6,25 @@ from typing import Any
 import click
 
 from rmt.cli.numbers import number, numbers
-from rmt.cli.options import flags, format_option, given, omega_option, seed_option
-from rmt.cli.printing import show, with_progress
+from rmt.cli.options import (
+    flags,
+    format_option,
+    given,
+    omega_option,
+    out_option,
+    seed_option,
+    worker_options,
+)
+from rmt.cli.printing import progress_bar, show
 from rmt.figures.catalogue import FIGURES, figure_files
 from rmt.output import write_files
+from rmt.simulation.workers import workers
 
 
 @click.command("figures")
 @click.argument("names", nargs=-1, type=click.Choice(list(FIGURES), case_sensitive=False))
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="figures",
-    help="Folder for the files.",
-)
+@worker_options
+@out_option("Folder for the files.", "figures")
 @click.option("--ratios", type=numbers, help="P/N, one column of panels each.")
 @click.option("--etas", type=numbers, help="η, one row of panels each (Figures 1 and s1).")
 @click.option("--eta", type=number, help="η (Figure 5).")
@@ -33,7 +38,14 @@ from rmt.output import write_files
 @click.option("--reps", type=int, help="Replicates, where the figure simulates.")
 @seed_option
 @format_option
-def command(names: tuple[str, ...], out: Path, style: str, **options: Any) -> None:
+def command(
+    names: tuple[str, ...],
+    out: Path,
+    style: str,
+    jobs: int | None,
+    scheduler: str | None,
+    **options: Any,
+) -> None:
     """Draw the paper's figures as PNG and PDF, with their numbers as CSV.
 
     Without names, this draws those that take seconds. Each figure has its own default grid.
@@ -44,10 +56,11 @@ def command(names: tuple[str, ...], out: Path, style: str, **options: Any) -> No
     if unused := [setting for setting in settings if setting not in taken]:
         raise click.UsageError(f"{flags(unused)} does not apply to Figure {', '.join(chosen)}")
     contents, table = {}, []
-    for name in with_progress(chosen):
-        own = {key: value for key, value in settings.items() if key in FIGURES[name].settings}
-        for file, content in figure_files(name, **own).items():
-            contents[out / file] = content
-            table.append({"figure": name, "file": str(out / file)})
-    write_files(contents)
+    with progress_bar() as progress, workers(jobs, scheduler, progress, resume=(chosen, settings)):
+        for name in chosen:
+            own = {key: value for key, value in settings.items() if key in FIGURES[name].settings}
+            for file, content in figure_files(name, **own).items():
+                contents[out / file] = content
+                table.append({"figure": name, "file": str(out / file)})
+        write_files(contents)
     show(table, style)

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from rmt.cli.numbers import number
+from rmt.output import require_writable
 
 Command = Callable[..., Any]
 
@@ -34,6 +35,25 @@ def plot_option(subject: str) -> Callable[[Command], Command]:
         "--plot",
         type=click.Path(dir_okay=False, path_type=Path),
         help=f"Also draw {subject}, as .png, .pdf or .svg.",
+    )
+
+
+def worker_options(command: Command) -> Command:
+    jobs = click.option(
+        "--jobs", type=int, help="Worker processes; a long run takes every core unless given."
+    )
+    scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+    return jobs(scheduler(command))
+
+
+def out_option(help: str, default: str | None = None) -> Callable[[Command], Command]:
+    """A folder, checked before the work that is to fill it."""
+    return click.option(
+        "--out",
+        type=click.Path(file_okay=False, path_type=Path),
+        default=default,
+        help=help,
+        callback=lambda context, option, folder: folder and require_writable(folder),
     )
 
 

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import click
@@ -28,13 +29,25 @@ def show_text(text: str) -> None:
     _emit(f"{text}\n")
 
 
-def with_progress(steps: Sequence[Step]) -> Iterable[Step]:
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], object]]:
+    """A function of (done, total), which draws on a terminal only."""
     if not sys.stderr.isatty():
-        return steps
+        yield lambda done, total: None
+        return
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
 
-    return track(steps, "Working", console=Console(stderr=True), transient=True)
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Working", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def with_progress(steps: Sequence[Step]) -> Iterator[Step]:
+    with progress_bar() as progress:
+        for done, step in enumerate(steps):
+            progress(done, len(steps))
+            yield step
 
 
 def _aligned(table: Table) -> str:

@@ -14,9 +14,11 @@ from rmt.cli.options import (
     given,
     lam_treatment_option,
     omega_option,
+    out_option,
     seed_option,
+    worker_options,
 )
-from rmt.cli.printing import show, with_progress
+from rmt.cli.printing import progress_bar, show
 from rmt.output import as_csv, write_files
 from rmt.theory import GramLaw
 from rmt.verification import verify
@@ -30,11 +32,8 @@ from rmt.verification import verify
 @lam_treatment_option
 @click.option("--reps", type=int, help="Replicates at each size; 200 unless given.")
 @seed_option
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Write report.md and report.csv to this folder, and print only a summary table.",
-)
+@worker_options
+@out_option("Write report.md and report.csv to this folder, and print only a summary table.")
 @format_option
 def command(out: Path | None, style: str, **options: Any) -> int:
     """Check the formulas against simulated ridge fits and sampled matrices.
@@ -45,7 +44,8 @@ def command(out: Path | None, style: str, **options: Any) -> int:
     regression = [name for name in ("lam", "eta", "omega", "lam_treatment") if name in options]
     if regression and "law" in options and not isinstance(options["law"], GramLaw):
         raise click.UsageError(f"{flags(regression)} applies only to a law of covariates")
-    report = verify(**options, progress=with_progress)
+    with progress_bar() as progress:
+        report = verify(**options, progress=progress)
     table, footer = report.table(), report.summary()
     if out is not None:
         texts = {out / "report.md": report.markdown(), out / "report.csv": as_csv(table)}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -67,13 +67,13 @@ class AipwModel:
         return AipwData(X, treatment * 1.0, expected + rng.standard_normal(self.n), expected)
 
 
-def split_covariances(model: AipwModel, lam: Sequence[float], reps: int, **options: Any) -> Floats:
+def split_covariances(model: AipwModel, lam: Sequence[float], reps: int, seed: int = 0) -> Floats:
     """n × the six splits' covariances from one arm's unit noise, given X and the treatment.
 
     The axes are (replicate, penalty, split, split), and the mean of the last two estimates f.
-    `options` are `replicate`'s.
     """
-    return np.concatenate(replicate(partial(_covariances, model, lam), reps, block=4, **options))
+    study = partial(_covariances, model, lam)
+    return np.concatenate(replicate(study, reps, block=4, seed=seed, entries=model.n * model.p))
 
 
 def _covariances(

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -27,10 +26,10 @@ def planted_data(like: Rotated, model: Parameters, rng: np.random.Generator) -> 
 
 
 def planted_performance(
-    like: Rotated, model: Parameters, lam: float | None, reps: int, **options: Any
+    like: Rotated, model: Parameters, lam: float | None, reps: int, seed: int = 0
 ) -> Table:
-    """A row for each method, over the replicates where it exists. `options` are `replicate`'s."""
-    blocks = replicate(partial(_fits, like, model, lam), reps, block=20, **options)
+    """A row for each method, over the replicates where it exists."""
+    blocks = replicate(partial(_fits, like, model, lam), reps, block=20, seed=seed)
     table = []
     for method, fits in zip(METHODS, np.concatenate(blocks).swapaxes(0, 1), strict=True):
         error, low, high = fits[~np.isnan(fits[:, 0])].T

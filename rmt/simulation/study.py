@@ -10,9 +10,10 @@ from rmt.estimators.penalties import Penalties
 from rmt.simulation.literal import literal_replicates
 from rmt.simulation.model import HasDesign, Model
 from rmt.simulation.reduced import reduced_replicates
-from rmt.simulation.replication import MOST_REPLICATES, Progress, replicate
+from rmt.simulation.replication import MOST_REPLICATES, replicate
 from rmt.simulation.results import Simulation
 from rmt.simulation.roots import root_for
+from rmt.simulation.workers import Progress, workers
 
 # Blocks are large enough to share Python's overhead, and small enough to spread over workers.
 BLOCK_ENTRIES = 100_000
@@ -33,7 +34,8 @@ def simulate(
     seed: int = 0,
     engine: str = "auto",
     entries: str = "gaussian",
-    jobs: int = 1,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Simulation:
     """Fit each estimator to `reps` data sets, at every penalty.
@@ -41,6 +43,7 @@ def simulate(
     The data follow the random-effects model with n rows of covariates from `law`. The "auto"
     engine has exactly the distribution of the "literal" one, and avoids drawing X where it can.
     `eta_outcome`, by default `eta`, sets the strength of the outcome's own signal.
+    A long run uses local workers: `jobs` of them if given, or else a Dask `scheduler`'s.
     `progress(done, total)` is called as replicates finish.
     """
     penalties = Penalties.checked(lam, lam_treatment)
@@ -58,6 +61,5 @@ def simulate(
     else:
         study, size = partial(reduced_replicates, model, root, penalties), root.entries
     block = min(LARGEST_BLOCK, 1 + BLOCK_ENTRIES // (size + 1))
-    return Simulation.joined(
-        replicate(study, reps, block=block, seed=seed, jobs=jobs, progress=progress)
-    )
+    with workers(jobs, scheduler, progress):
+        return Simulation.joined(replicate(study, reps, block=block, seed=seed, entries=size))

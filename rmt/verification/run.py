@@ -1,17 +1,19 @@
 """Choose the checks, run them and judge the results."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from rmt.checks import finite_floats, floats, one_of, whole_number
 from rmt.errors import InputError
+from rmt.simulation.workers import Progress, run_tasks, workers
 from rmt.theory import GramLaw, Law
 from rmt.verification.aipw import aipw_grid
 from rmt.verification.bias import BIAS_FORMULAS, BiasCheck, Formula
 from rmt.verification.bias_grid import bias_grid
 from rmt.verification.identities import identities
+from rmt.verification.logistic import logistic_grid
 from rmt.verification.penalties import penalty_grid
-from rmt.verification.report import Check, Report, judge
+from rmt.verification.report import Report, judge
 from rmt.verification.risk import risk_grid
 from rmt.verification.seeds import independent_seeds
 from rmt.verification.selection import selection_grid
@@ -33,7 +35,9 @@ def verify(
     reps: int = 200,
     seed: int = 0,
     false_alarm_rate: float = 0.001,
-    progress: Callable[[Sequence[Check]], Iterable[Check]] = iter,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
 ) -> Report:
     """Compare formulas with simulation, on `law` or on the standard grid.
 
@@ -41,7 +45,8 @@ def verify(
     checked against sampled matrices. The standard grid does both, and proves the identities.
 
     `formulas` maps "naive" or "zprior" to a function of your own to check instead, with the
-    arguments of `naive_bias` or `zprior_bias`. `progress` wraps the list of checks, as tqdm does.
+    arguments of `naive_bias` or `zprior_bias`.
+    `jobs`, `scheduler` and `progress` are those of `simulate`.
     """
     if not 0 < _one_float("false_alarm_rate", false_alarm_rate) < 1:
         raise InputError(f"false_alarm_rate must be between 0 and 1, not {false_alarm_rate}")
@@ -72,6 +77,7 @@ def verify(
                 *penalty_grid(model.reps),
                 *selection_grid(model.reps),
                 *aipw_grid(model.reps),
+                *logistic_grid(model.reps),
                 identities,
             ]
         )
@@ -81,9 +87,14 @@ def verify(
         raise InputError(f"formulas needs a law of covariates, not {law!r}")
     else:
         checks = checks_of_law(law, model.reps)
-    seeds = iter(independent_seeds(seed, len(checks)))
-    comparisons = [item for check in progress(checks) for item in check(next(seeds))]
-    return judge(comparisons, float(false_alarm_rate))
+    seeds = independent_seeds(seed, len(checks))
+    with workers(jobs, scheduler, progress):
+        if law is None:
+            found = run_tasks(lambda i: checks[i](seeds[i]), [1] * len(checks))
+        else:
+            # One law has too few checks to share out, so its replicates are shared instead.
+            found = [check(own) for check, own in zip(checks, seeds, strict=True)]
+    return judge([item for items in found for item in items], float(false_alarm_rate))
 
 
 def _one_float(name: str, value: Any) -> float:

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from rmt import InputError
 from rmt.design import FixedDesign, RandomDesign
 from rmt.simulation import draw_data, replicate, simulate
+from rmt.simulation.workers import workers
 
 WIDE = RandomDesign(10, np.ones(20))
 
@@ -70,7 +71,8 @@ def test_one_seed_gives_one_result_on_any_workers_and_threads(engine):
 
 def test_replication_reports_progress_block_by_block():
     calls = []
-    counts = replicate(lambda rng, count: count, 7, block=3, progress=lambda *c: calls.append(c))
+    with workers(progress=lambda *c: calls.append(c)):
+        counts = replicate(lambda rng, count: count, 7, block=3)
     assert counts == [3, 3, 1]
     assert calls == [(3, 7), (6, 7), (7, 7)]
 

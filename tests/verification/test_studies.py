@@ -12,6 +12,7 @@ from rmt.estimators.empirical_bayes import RotatedData, fit_effect
 from rmt.figures.catalogue import FIGURES
 from rmt.figures.selection import column, where
 from rmt.simulation.rotated import dense_data, factor_data
+from rmt.simulation.workers import workers
 from rmt.verification.studies import metrics
 from rmt.verification.studies.reproduction import compare
 from rmt.verification.studies.study import Method, Study
@@ -100,7 +101,9 @@ def test_the_monte_carlo_error_is_the_spread_between_runs(metric):
 
 
 def test_workers_change_no_number():
-    assert compare(NORMAL_MEAN, 500, jobs=2).rows == compare(NORMAL_MEAN, 500).rows
+    with workers(jobs=2):
+        shared = compare(NORMAL_MEAN, 500)
+    assert shared.rows == compare(NORMAL_MEAN, 500).rows
 
 
 def test_table_1_comes_out_with_the_true_phi_and_not_with_the_plug_in():

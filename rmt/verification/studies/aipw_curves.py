@@ -25,7 +25,7 @@ def error_histogram(
     """√n × the error, for `reps` designs with several outcomes each, beside the two limits."""
     model = AipwModel(float(kappa), float(gamma), n)
     limit = aipw_variance(model.kappa, model.gamma, signal=(1, 1))
-    errors = np.concatenate(replicate(partial(_errors, model), reps, seed=seed))
+    errors = np.concatenate(_each_design(_errors, model, reps, seed))
     reach = 4 * limit.total**0.5
     counts, edges = np.histogram(errors, 48, (-reach, reach))
     setting = {"n": n, "p": model.p, "simulated": float(np.mean(errors**2))}
@@ -34,6 +34,10 @@ def error_histogram(
     return [
         setting | dict(zip(("left", "right", "density"), bar, strict=True)) for bar in bars.tolist()
     ]
+
+
+def _each_design(measure: Any, model: AipwModel, reps: int, seed: int) -> list[Floats]:
+    return replicate(partial(measure, model), reps, seed=seed, entries=model.n * model.p)
 
 
 def _errors(model: AipwModel, rng: np.random.Generator, _: int) -> Floats:
@@ -79,7 +83,7 @@ def variance_by_penalty(
 ) -> Table:
     """f along the ridge path, with the best penalty and the median leave-one-out choice."""
     model = AipwModel(float(kappa), float(gamma), n)
-    chosen = replicate(partial(_chosen_penalty, model), reps, seed=seed)
+    chosen = _each_design(_chosen_penalty, model, reps, seed)
     marks = {
         "best": best_aipw_penalty(model.kappa, model.gamma),
         "leave-one-out": np.median(chosen),
@@ -91,8 +95,8 @@ def variance_by_penalty(
     return [{"gamma": model.gamma, "n": n} | row for row in table]
 
 
-def _chosen_penalty(model: AipwModel, rng: np.random.Generator, _: int) -> float:
-    return aipw_weights(*model.draw(rng)[:2], "loo", intercept=False, seed=None).lam
+def _chosen_penalty(model: AipwModel, rng: np.random.Generator, _: int) -> Floats:
+    return np.array(aipw_weights(*model.draw(rng)[:2], "loo", intercept=False, seed=None).lam)
 
 
 def _row(kind: str, quantity: str, *numbers: Any) -> dict[str, Any]:

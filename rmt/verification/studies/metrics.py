@@ -56,5 +56,12 @@ def rmse(fits: Estimates, truth: Floats) -> Summary:
     return Summary(square**0.5, error and error / (2 * square**0.5))
 
 
+def empirical_se(fits: Estimates, truth: Floats) -> Summary:
+    """The standard deviation of the errors."""
+    errors = fits.estimate - truth
+    variance, error = _mean((errors - errors.mean()) ** 2 * len(errors) / (len(errors) - 1))
+    return Summary(variance**0.5, error and error / (2 * variance**0.5))
+
+
 def _mean(values: Floats) -> Summary:
     return Summary(float(values.mean()), float(values.std(ddof=1) / np.sqrt(len(values))))

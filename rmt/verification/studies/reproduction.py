@@ -9,7 +9,7 @@ from typing import Any
 
 from rmt.checks import one_of
 from rmt.output import Table, as_html, as_markdown
-from rmt.simulation.replication import Progress
+from rmt.simulation.workers import Progress, workers
 from rmt.verification.report import AGREES, DIFFERS, Comparison, judge
 from rmt.verification.studies.study import Run, Study
 
@@ -89,22 +89,23 @@ def reproduce(
     *,
     reps: int | None = None,
     seed: int = 0,
-    jobs: int = 1,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Reproduction:
     """Run a published study, such as "table1", with the paper's replicates unless `reps` is given.
 
-    `progress(done, total)` is called as replicates finish.
+    An interrupted run resumes. `jobs`, `scheduler` and `progress` are those of `simulate`.
     """
     module, declaration = STUDIES[one_of("name", name, STUDIES)]
     study = getattr(import_module(f"{__package__}.{module}"), declaration)
-    return compare(study, study.reps if reps is None else reps, seed, jobs, progress)
+    reps = study.reps if reps is None else reps
+    with workers(jobs, scheduler, progress, resume=(name, reps, seed)):
+        return compare(study, reps, seed)
 
 
-def compare(
-    study: Study, reps: int, seed: int = 0, jobs: int = 1, progress: Progress | None = None
-) -> Reproduction:
-    runs = study.run(reps, seed, jobs, progress)
+def compare(study: Study, reps: int, seed: int = 0) -> Reproduction:
+    runs = study.run(reps, seed)
     cells = list(_cells(study, runs))
     # If the paper ran this study, its error is ours at its own number of replicates.
     both_runs = math.sqrt(1 + reps / study.reps)

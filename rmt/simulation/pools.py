@@ -1,0 +1,66 @@
+"""Where tasks run when they leave this process: local workers, or a Dask cluster."""
+
+import signal
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Executor
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from rmt.errors import InputError, WorkerError
+
+CONNECT_SECONDS = 10
+IDLE_SECONDS = 30
+
+
+class Pool(NamedTuple):
+    executor: Executor
+    slots: int
+
+
+@contextmanager
+def local_pool(jobs: int) -> Iterator[Pool]:
+    """The processes outlive the block for a while, so that the next call starts at once."""
+    from loky import get_reusable_executor
+
+    # Ctrl-C reaches the workers too, and it is this process that answers it.
+    executor = get_reusable_executor(
+        jobs,
+        timeout=IDLE_SECONDS,
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+    )
+    try:
+        yield Pool(executor, jobs)
+    except BaseException as error:
+        executor.shutdown(kill_workers=True)
+        if isinstance(error, BrokenExecutor):
+            raise WorkerError(
+                "a worker died, perhaps for lack of memory; try fewer jobs"
+            ) from error
+        raise
+
+
+@contextmanager
+def cluster_pool(address: str) -> Iterator[Pool]:
+    """Dask gives a lost worker's tasks to the others."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise InputError("a scheduler needs Dask: install rmtcalc with its dask extra") from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError:
+            raise WorkerError(f"the scheduler at {address} has no worker") from None
+        try:
+            yield Pool(client.get_executor(pure=False), sum(client.nthreads().values()))
+        except KilledWorker as error:
+            raise WorkerError(
+                "a task killed several workers, perhaps for lack of memory"
+            ) from error
+        except CancelledError as error:
+            raise WorkerError(f"lost the scheduler at {address}") from error
