@@ -1,0 +1,92 @@
+"""The numbers of Linero's Figures 4 and 7."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from rmt.checks import one_of, whole_number
+from rmt.errors import InputError
+from rmt.estimators.gp_effects import fit_gp_continuous
+from rmt.output import Table
+from rmt.simulation.semiparametric import Samples, manifold_sample
+from rmt.verification.studies.gp_tables import AS_WRITTEN, SETTINGS, binary_study, fit_each
+from rmt.verification.studies.grids import levels
+from rmt.verification.studies.metrics import average_se, bias, coverage, rmse
+from rmt.verification.studies.study import Method, Study
+
+LEAST_ROWS, LARGEST_SIZE = 50, 5000
+LARGEST_NOISE_SD = 1000
+METRICS = (bias, coverage, rmse, average_se)
+_HYPERPARAMETERS: dict[str, dict[str, Any]] = {
+    "true": {
+        "hyperparameters": (2, 1, 1),
+        "treatment_hyperparameters": (1, 1, 1),
+        "intercept": False,
+        "standardise": False,
+    },
+    "fitted": {},
+}
+
+
+def kernel_comparison(
+    covariates: Any = (5, 20), n: int = 250, reps: int = 200, seed: int = 0
+) -> Table:
+    """Figure 4: the tables' nonlinear, heterogeneous setting, on the same data sets."""
+    n, first = whole_number("n", n, LEAST_ROWS, LARGEST_SIZE), dict([*SETTINGS.items()][:1])
+    studies = {
+        p: replace(binary_study(n, p), settings=first, methods=AS_WRITTEN)
+        for p in _counts(covariates, least=5)
+    }
+    return [
+        {"n": n, "p": p, **row}
+        for p, study in studies.items()
+        for _, row in _summaries(study, reps, seed)
+    ]
+
+
+def manifold_curves(
+    noise_sds: Any = tuple(2.0**-j for j in range(7, 1, -1)),
+    covariates: Any = (10, 200),
+    n: int = 300,
+    hyperparameters: str = "true",
+    reps: int = 200,
+    seed: int = 0,
+) -> Table:
+    """Figure 7. The priors have the "true" hyperparameters, or are "fitted" with the defaults."""
+    n = whole_number("n", n, LEAST_ROWS, LARGEST_SIZE)
+    options = _HYPERPARAMETERS[one_of("hyperparameters", hyperparameters, _HYPERPARAMETERS)]
+    noise_sds = sorted(levels("noise_sds", noise_sds, most=16))
+    if noise_sds[0] <= 0 or noise_sds[-1] > LARGEST_NOISE_SD:
+        raise InputError(f"noise_sds must be positive, and at most {LARGEST_NOISE_SD}")
+
+    def method(name: str) -> Method:
+        fit = partial(fit_gp_continuous, prior=name.lower(), **options)
+        return Method(name, "", partial(fit_each, lambda data: fit(*data[:3])))
+
+    study = Study(
+        title="Linero's Figure 7",
+        settings={(p, sd): (p, sd) for p in _counts(covariates, least=1) for sd in noise_sds},
+        draw=lambda pair, rng, count: Samples(manifold_sample(rng, n, *pair) for _ in range(count)),
+        methods=[method("Naive"), method("Direct")],
+        metrics=METRICS,
+        block=2,
+    )
+    return [
+        {"n": n, "hyperparameters": hyperparameters, "p": p, "noise_sd": noise_sd, **row}
+        for (p, noise_sd), row in _summaries(study, reps, seed)
+    ]
+
+
+def _counts(covariates: Any, least: int) -> list[int]:
+    counts = sorted(levels("covariates", covariates))
+    if counts[0] < least or counts[-1] > LARGEST_SIZE or any(p % 1 for p in counts):
+        raise InputError(f"covariates must be whole numbers from {least} to {LARGEST_SIZE:,}")
+    return [int(p) for p in counts]
+
+
+def _summaries(study: Study, reps: int, seed: int) -> Iterator[tuple[Any, dict[str, Any]]]:
+    for (setting, method, _), run in study.run(reps, seed).items():
+        for metric in METRICS:
+            names = "method", "metric", "value", "standard_error"
+            yield setting, dict(zip(names, (method, metric.__name__, *metric(*run)), strict=True))
