@@ -1,12 +1,17 @@
 """The biases of Linero's Theorem 1 and section 4.1, in the forms that theory/bias.md derives."""
 
+from functools import partial
 from typing import Any
 
 from rmt.errors import InputError
 from rmt.theory.arithmetic import Arithmetic, Number
-from rmt.theory.domains import FINITE, PENALTY, POSITIVE
+from rmt.theory.domains import FINITE, LARGEST, PENALTY, POSITIVE, SMALLEST
+from rmt.theory.floats import FLOATS
 from rmt.theory.gram_law import GramLaw
+from rmt.theory.marchenko_pastur import MarchenkoPastur
 from rmt.theory.spectrum import Spectrum
+
+_PLAIN = {float, int}
 
 
 def naive_bias(law: GramLaw, lam: Number, eta: Number, omega: Number = 1) -> Number:
@@ -15,6 +20,8 @@ def naive_bias(law: GramLaw, lam: Number, eta: Number, omega: Number = 1) -> Num
     `law` is the spectrum of XᵀX/N, `eta` is ratio/τ², and `omega` is the strength of confounding.
     λ may be 0 or infinite, and the three arguments broadcast.
     """
+    if _is_ordinary(law, lam, eta, omega):
+        return float(omega * _regular_naive(law._spectrum(FLOATS), lam, eta))
     ops = regression_arithmetic(law, lam, eta, omega)
     spectrum = law._regression_spectrum(ops)
 
@@ -33,6 +40,8 @@ def zprior_bias(
     vanishes when that penalty is `eta`. It is infinite when that penalty is 0 and X has more
     independent columns than rows.
     """
+    if lam_treatment is None and _is_ordinary(law, lam, eta, omega):
+        return float(omega * _regular_zprior(law._spectrum(FLOATS), lam, lam, eta))
     ops = regression_arithmetic(law, lam, eta, omega, lam_treatment)
     spectrum = law._regression_spectrum(ops)
     spectrum.require_identified()
@@ -47,6 +56,18 @@ def zprior_bias(
     if lam_treatment is not None:
         arguments.append(ops.argument("lam_treatment", lam_treatment, PENALTY))
     return ops.run(formula, *arguments)
+
+
+def _is_ordinary(law: Any, lam: Number, eta: Number, omega: Number) -> bool:
+    """Whether the guards can be skipped. For one closed-form value they are most of the cost."""
+    return (
+        type(law) is MarchenkoPastur
+        and {type(lam), type(eta), type(omega)} <= _PLAIN
+        and SMALLEST <= lam <= LARGEST
+        and SMALLEST <= eta <= LARGEST
+        and SMALLEST <= abs(omega) <= LARGEST
+        and not law._kind
+    )
 
 
 def regression_arithmetic(law: Any, *arguments: Number) -> Arithmetic:
@@ -64,20 +85,26 @@ def _checked(ops: Arithmetic, lam: Number, eta: Number, omega: Number) -> list[N
 
 
 def _naive_share(spectrum: Spectrum, lam: Number, eta: Number) -> Number:
-    def regular() -> Number:
-        mean = spectrum.tilted_mean(lam)
-        return mean / (mean + eta)
+    return spectrum.ops.where(
+        (lam == 0) & spectrum.reaches_zero, lambda: 0, lambda: _regular_naive(spectrum, lam, eta)
+    )
 
-    return spectrum.ops.where((lam == 0) & spectrum.reaches_zero, lambda: 0, regular)
+
+def _regular_naive(spectrum: Spectrum, lam: Number, eta: Number) -> Number:
+    mean = spectrum.tilted_mean(lam)
+    return mean / (mean + eta)
+
+
+def _regular_zprior(spectrum: Spectrum, lam: Number, mu: Number, eta: Number) -> Number:
+    total, product = spectrum.tilted_nodes(lam, mu)
+    mismatch = spectrum.ops.where(mu == spectrum.ops.inf, lambda: 1, lambda: (mu - eta) / mu)
+    return mismatch * product / (product + eta * (total + eta))
 
 
 def zprior_share(spectrum: Spectrum, lam: Number, mu: Number, eta: Number) -> Number:
     ops = spectrum.ops
 
-    def regular() -> Number:
-        total, product = spectrum.tilted_nodes(lam, mu)
-        mismatch = ops.where(mu == ops.inf, lambda: 1, lambda: (mu - eta) / mu)
-        return mismatch * product / (product + eta * (total + eta))
+    regular = partial(_regular_zprior, spectrum, lam, mu, eta)
 
     def unpenalised_treatment() -> Number:
         return ops.where(

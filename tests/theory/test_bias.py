@@ -249,3 +249,14 @@ def test_a_float_call_loads_nothing_heavy():
         "print([m for m in ('sympy', 'mpmath', 'scipy', 'matplotlib') if m in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+_EXTREMES = st.sampled_from([1e-30, 1e30, 1]) | st.floats(-29, 29).map(lambda power: 10**power)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(_EXTREMES, _EXTREMES, _EXTREMES, _EXTREMES, _EXTREMES)
+def test_a_scalar_bias_equals_the_array_one(ratio, scale, lam, eta, omega):
+    law = MarchenkoPastur(ratio, scale)
+    for bias in (naive_bias, zprior_bias):
+        assert bias(law, lam, eta, -omega) == bias(law, [lam], eta, -omega)[0]
