@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: figures test lint
+.PHONY: figures test lint docs test-lowest
 
 # The main job: the paper's figures, then the check of the formulas against simulated fits.
 figures: .venv/.product
@@ -16,6 +16,16 @@ lint: .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.docs
+	$(BIN)/sphinx-build -q -W --keep-going -c docs . build/manual
+
+# The tests on the oldest release of each dependency that pyproject.toml admits.
+test-lowest: | $(BIN)/python
+	$(BIN)/pip install -q uv
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install -q --python .venv-lowest --resolution lowest-direct -e ".[test]"
+	.venv-lowest/bin/pytest -q -n 2
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
