@@ -19,6 +19,8 @@ def files(rmtcalc):
     np.savetxt("x.txt", X, header="a comment")
     np.savetxt("x.csv", X, '"%g"', ",", "\r\n", footer=" ", comments="", encoding="utf-8-sig")
     np.savetxt("list.txt", [1, 3, 10])
+    Path("named.csv").write_text("Title\n\ny;x\n1,5;2,25\n3,5;-4,75\n0,5;1\n2;0\n")
+    Path("column.csv").write_text("variance\n1\n3\n10\n")
 
 
 def test_every_format_gives_the_same_numbers(rmtcalc, monkeypatch):
@@ -37,6 +39,8 @@ def test_every_format_gives_the_same_numbers(rmtcalc, monkeypatch):
         ("--ratio 1/3 --scale 2", MarchenkoPastur(1 / 3, 2)),
         ("--ratio 2 --population 1,3 --weights 3/4,1/4", SampleCovariance(2, [1, 1, 1, 3])),
         ("--ratio 2 --population-file list.txt", SampleCovariance(2, [1, 3, 10])),
+        ("--ratio 2 --population-file column.csv", SampleCovariance(2, [1, 3, 10])),
+        ("--data named.csv", Empirical.from_data(X)),
         ("--ratio 2 --noise-sd 0.5", MarchenkoPastur(2, 0.25)),
         ("--ratio 2 --noise-sd 0.5 --factors 3 --n 50", LatentFactor(2, 0.5, 3, 50)),
         ("--ratio 0.5 --noise-sd 1 --loadings x.txt", LatentFactor(0.5, 1, 2, 8, X)),
@@ -128,7 +132,9 @@ def test_bad_options_get_one_line(rmtcalc, files, options, cause):
 @pytest.mark.parametrize(
     ("option", "name", "content", "cause"),
     [
-        ("--data", "a.csv", b"y;x\n1,5;2,25\n3,5;4,75\n", "no header"),
+        ("--data", "a.csv", b",y,x\n7,5,2\n3,5,4\n", "lacks a name"),
+        ("--data", "a.csv", b"NA,2\n7,5\n3,4\n", "lacks a name"),
+        ("--data", "a.csv", b"y,x\n7,a\n3,4\n", "'x'"),
         ("--data", "a.csv", b"1,5;2,25\n3,5;4,75\n", "decimal points"),
         ("--data", "a.csv", b'"1,5","2,25"\n', "decimal points"),
         ("--data", "a.txt", b"1,5 2,25\n3,5 4,75\n", "decimal points"),
