@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from rmt.checks import Floats, one_of, whole_number
+from rmt.conventions import PLUG_IN
 from rmt.design import Design, FixedDesign
 from rmt.errors import InputError
 from rmt.theory import Empirical, GramLaw, LatentFactor, MarchenkoPastur
 from rmt.theory.arithmetic import Kind, Number, kind_of
-from rmt.theory.risk import PLUG_IN, Risk, risk_formulas
+from rmt.theory.risk import Risk, risk_formulas
 
 # The formulas' relative error is about one or two over the number of directions.
 LEAST_DIRECTIONS = 50

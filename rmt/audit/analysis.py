@@ -61,7 +61,7 @@ def audit(
             weighted = weighted_estimate(sample, sample.outcome, [*constant, *duplicates], seed)
             # Noise is seldom constant, and a few large weights can leave the robust error short.
             se = max(weighted.se, weighted.robust.se)
-            estimates["aipw"] = replace(Estimate.around(weighted.estimate, se, 0), lam=None)
+            estimates["aipw"] = Estimate.around(weighted.estimate, se)
         except RmtError as error:
             absent["aipw"] = str(error)
     naive = estimates.get("naive")

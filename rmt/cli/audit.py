@@ -9,8 +9,9 @@ import rmt
 from rmt.audit.files import read_table
 from rmt.cli.numbers import Exact, number
 from rmt.cli.options import format_option, seed_option
-from rmt.cli.printing import show, show_text
+from rmt.cli.printing import progress_bar, show, show_text
 from rmt.output import as_json, write_files
+from rmt.simulation.workers import workers
 
 
 @click.command()
@@ -65,18 +66,19 @@ def command(
     if html is not None and html.exists() and file.exists() and html.samefile(file):
         raise click.UsageError(f"--html would overwrite the data in {file}")
     table = read_table(file, **reading)
-    report = rmt.audit(
-        table,
-        treatment,
-        outcome,
-        None if lam is None else float(lam),
-        alpha=None if alpha is None else float(alpha),
-        covariates=_names(covariates, table.columns) if covariates else None,
-        exclude=_names(exclude, table.columns),
-        categorical=_names(categorical, table.columns),
-        reps=reps or 0,
-        seed=seed or 0,
-    )
+    with progress_bar() as progress, workers(progress=progress):
+        report = rmt.audit(
+            table,
+            treatment,
+            outcome,
+            None if lam is None else float(lam),
+            alpha=None if alpha is None else float(alpha),
+            covariates=_names(covariates, table.columns) if covariates else None,
+            exclude=_names(exclude, table.columns),
+            categorical=_names(categorical, table.columns),
+            reps=reps or 0,
+            seed=seed or 0,
+        )
     if html is not None:
         write_files({html: report.html().encode()})
     if style == "json":

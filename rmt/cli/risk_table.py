@@ -10,10 +10,10 @@ import numpy as np
 from rmt.cli.digits import as_text, precise, working_digits
 from rmt.cli.numbers import Exact
 from rmt.cli.printing import show, with_progress
+from rmt.conventions import PLUG_IN
 from rmt.output import readable
 from rmt.prediction import LEAST_DIRECTIONS, best_penalty, risk
 from rmt.theory import GramLaw, naive_bias
-from rmt.theory.risk import PLUG_IN
 
 Rows = list[dict[str, Any]]
 

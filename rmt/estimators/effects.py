@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from rmt.checks import Floats
+from rmt.conventions import NORMAL_QUANTILE
 from rmt.errors import InputError
 from rmt.estimators.direct import TreatmentModel, conditional_fit, direct_quantiles
 from rmt.estimators.fits import Fit, fit_coordinates
@@ -15,7 +16,6 @@ from rmt.estimators.restricted import RestrictedFit, restricted_fit
 from rmt.estimators.rotation import Rotated
 
 METHODS = ("ols", "naive", "zprior", "direct")
-_REACH = float(ndtri(0.975))
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,13 @@ class Estimate:
     lam: float | None = None
 
     @classmethod
-    def around(cls, estimate: float, se: float, lam: float, reach: float = _REACH) -> "Estimate":
-        return cls(*map(float, (estimate, se, estimate - reach * se, estimate + reach * se, lam)))
+    def around(
+        cls, estimate: float, se: float, lam: float | None = None, reach: float = NORMAL_QUANTILE
+    ) -> "Estimate":
+        estimate, se, half = float(estimate), float(se), float(reach * se)
+        return cls(
+            estimate, se, estimate - half, estimate + half, lam if lam is None else float(lam)
+        )
 
 
 class Parameters(NamedTuple):
@@ -79,7 +84,7 @@ class Effects:
 
     def direct(self) -> Estimate:
         low, median, high = self.quantiles[0].tolist()
-        return Estimate(median, (high - low) / (2 * _REACH), low, high)
+        return Estimate(median, (high - low) / (2 * NORMAL_QUANTILE), low, high)
 
     def ols(self) -> Estimate:
         data = self.data

@@ -6,10 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from rmt.checks import Floats, one_of
+from rmt.conventions import ESTIMATORS, PLUG_IN, TRUE_PHI
 from rmt.estimators.restricted import RestrictedFit, restricted_fit
-
-PLUG_IN = ("zprior", "debiased")
-TRUE_PHI = ("oracle", "debiased_oracle")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,7 @@ def fit_effect(
 
     A plug-in estimator's treatment penalty is estimated too, unless it is given.
     """
-    one_of("estimator", estimator, ("naive", *PLUG_IN, *TRUE_PHI))
+    one_of("estimator", estimator, ESTIMATORS)
     x, columns = data.eigenvalues, [data.treatment]
     if estimator in TRUE_PHI:
         columns = [data.treatment - data.signal, data.signal]

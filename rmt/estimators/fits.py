@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rmt.checks import Floats, finite_floats, one_of
+from rmt.conventions import ESTIMATORS, PLUG_IN, TRUE_PHI
 from rmt.errors import InputError
 from rmt.estimators.basis import Basis, checked_data
-from rmt.estimators.forms import ESTIMATORS, PLUG_IN, TRUE_PHI, given_forms, plug_in_forms, regress
+from rmt.estimators.forms import given_forms, plug_in_forms, regress
 from rmt.estimators.kernel import Kernel
 from rmt.estimators.penalties import Penalties
 

@@ -17,14 +17,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rmt.checks import Floats
+from rmt.conventions import PLUG_IN
 from rmt.errors import InputError
 from rmt.estimators.banded import Operator
 from rmt.estimators.kernel import Kernel
 from rmt.estimators.penalties import Penalties
 
-ESTIMATORS = ("naive", "zprior", "oracle", "debiased", "debiased_oracle")
-PLUG_IN = ("zprior", "debiased")
-TRUE_PHI = ("oracle", "debiased_oracle")
 # Below this share of the target left by the control, rounding takes over the estimate.
 COLLINEAR = 1e-12
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from rmt.checks import Floats
 from rmt.design import Design, FixedDesign
+from rmt.simulation.blas import one_thread
 from rmt.simulation.model import ENTRIES, HasDesign, Model, require_room
 from rmt.simulation.replication import generator
 
@@ -32,7 +32,7 @@ def draw_data(
 ) -> Data:
     """Draw n rows of covariates from `law`, then φ, β, the treatment and the outcome."""
     model = Model.checked(law, n, eta, omega, gamma, entries, eta_outcome)
-    with threadpool_limits(1):
+    with one_thread():
         return draw(model, generator(seed))
 
 

@@ -3,12 +3,13 @@
 import numpy as np
 
 from rmt.checks import Floats
-from rmt.estimators.forms import PLUG_IN, TRUE_PHI, given_forms, plug_in_forms, regress
+from rmt.conventions import PLUG_IN, TRUE_PHI
+from rmt.estimators.forms import given_forms, plug_in_forms, regress
 from rmt.estimators.kernel import Kernel
 from rmt.estimators.penalties import Penalties
 from rmt.simulation.model import Model
 from rmt.simulation.results import Replicates, Simulation
-from rmt.simulation.roots import Root, correlated_normal
+from rmt.simulation.roots import Root, correlated_normal, kernel_of
 
 # Numbers in each working array: enough to hide Python's overhead, few enough to stay in cache.
 TILE = 250_000
@@ -18,7 +19,7 @@ def reduced_replicates(
     model: Model, root: Root, penalties: Penalties, rng: np.random.Generator, count: int
 ) -> Simulation:
     bands, treatment_noise, signal = root.draw(rng, count)
-    kernel = _kernel(bands)
+    kernel = kernel_of(bands)
     nullity = model.design.n - root.rank
     # A = e + Xφ and Y − γA = ωXφ + (Xb + ε). The last coordinate stands for K's null space.
     vectors = np.zeros((3, *kernel.bands.shape[1:]))
@@ -42,17 +43,6 @@ def reduced_replicates(
         return Replicates(bias + noise, bias.copy(), posterior_sd)
 
     return Simulation.of(fit)
-
-
-def _kernel(root: Floats) -> Kernel:
-    """CᵀC, with one more row and column of zeros."""
-    width, count, rank = root.shape
-    bands = np.zeros((max(1, min(width, rank)), count, rank + 1))
-    for d, band in enumerate(bands):
-        band[:, : rank - d] = np.einsum(
-            "kij,kij->ij", root[d:, :, : rank - d], root[: width - d, :, d:]
-        )
-    return Kernel(bands)
 
 
 def _forms(kernel: Kernel, penalties: Penalties, parts: Floats, responses: Floats) -> Floats:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from statistics import NormalDist
 
 import numpy as np
 
 from rmt.checks import Floats
+from rmt.conventions import ESTIMATORS, NORMAL_QUANTILE
 from rmt.errors import InputError
-from rmt.estimators.forms import ESTIMATORS
 from rmt.output import as_html
 
 
@@ -38,7 +37,7 @@ class Replicates:
     @property
     def covers(self) -> np.ndarray:
         """Whether each fit's 95% interval holds γ."""
-        return abs(self.error) <= NormalDist().inv_cdf(0.975) * self.posterior_sd
+        return abs(self.error) <= NORMAL_QUANTILE * self.posterior_sd
 
     @property
     def coverage(self) -> Floats:

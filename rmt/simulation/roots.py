@@ -12,6 +12,7 @@ from scipy.linalg import blas, lapack, svdvals
 
 from rmt.checks import Floats
 from rmt.design import Design, FixedDesign, RandomDesign
+from rmt.estimators.kernel import Kernel
 from rmt.simulation.model import require_room
 
 MOST_SPIKES = 48
@@ -42,6 +43,17 @@ def correlated_normal(bands: Floats, rng: np.random.Generator) -> Floats:
     width, count, size = bands.shape
     g = rng.standard_normal((count, size + width - 1))
     return np.sum([band * g[:, k : k + size] for k, band in enumerate(bands)], axis=0)
+
+
+def kernel_of(root: Floats) -> Kernel:
+    """CᵀC, with one more row and column of zeros."""
+    width, count, rank = root.shape
+    bands = np.zeros((max(1, min(width, rank)), count, rank + 1))
+    for d, band in enumerate(bands):
+        band[:, : rank - d] = np.einsum(
+            "kij,kij->ij", root[d:, :, : rank - d], root[: width - d, :, d:]
+        )
+    return Kernel(bands)
 
 
 def _with_vectors(bands: Floats, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:

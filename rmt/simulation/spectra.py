@@ -11,7 +11,7 @@ from rmt.design import Design
 from rmt.simulation.data import covariates
 from rmt.simulation.model import MOST_ROWS, HasDesign, design_of, variance_of
 from rmt.simulation.replication import replicate_rows
-from rmt.simulation.roots import FixedRoot, IsotropicRoot, SpikedRoot, bartlett, root_for
+from rmt.simulation.roots import FixedRoot, IsotropicRoot, SpikedRoot, bartlett, kernel_of, root_for
 from rmt.simulation.tridiagonal import hermite
 
 MOST_RANK = 5000
@@ -49,10 +49,7 @@ def _squared_singular_values(bands: Floats) -> Floats:
     width, size = bands.shape
     if not bands[1:].any():
         return bands[0] ** 2
-    gram = np.zeros((min(width, size), size))
-    for k, band in enumerate(gram):
-        band[: size - k] = (bands[k:, : size - k] * bands[: width - k, k:]).sum(axis=0)
-    values = eigvals_banded(gram, lower=True)
+    values = eigvals_banded(kernel_of(bands[:, None]).bands[:, 0, :-1], lower=True)
     if values[-1] < WIDEST_SPREAD * values[0]:
         return values
     dense, columns = np.zeros((size + width, size)), np.arange(size)

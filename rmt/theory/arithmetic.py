@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from enum import IntEnum
 from fractions import Fraction
@@ -161,6 +161,12 @@ class Arithmetic(ABC):
 
     def least(self, values: list[Number]) -> Number:
         return min(values)
+
+    def greatest(self, values: Iterable[Number]) -> Number:
+        return -self.least([-value for value in values])
+
+    def hull(self, values: list[Number]) -> tuple[Number, Number]:
+        return self.least(values), self.greatest(values)
 
     def probability(self, value: Number) -> Number:
         """Without the rounding error that would carry it past 0 or 1."""

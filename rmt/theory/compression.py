@@ -18,6 +18,7 @@ class Compression(Subordinated):
 
     law: Law
     fraction: Number
+    _is_explicit = True
 
     def __post_init__(self) -> None:
         check_operand("law", self.law)
@@ -40,9 +41,6 @@ class Compression(Subordinated):
     def _residual(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
         t = ops.number(self.fraction)
         return omega * t - self_energy(self.law, ops, omega) * (1 - t) - z
-
-    def _slopes(self, ops: Arithmetic, omega: Number, z: Number) -> tuple[Number, ...]:
-        return *self._residual(ops, Jet.variable(omega, 3), Jet([z, 0, 0])).terms, -1
 
     def _transform(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
         return transform(self.law, ops, omega) / ops.number(self.fraction)

@@ -10,7 +10,7 @@ from rmt.checks import Floats, whole_number
 from rmt.design import Design, RandomDesign
 from rmt.errors import InputError
 from rmt.theory import spikes
-from rmt.theory.arithmetic import Arithmetic, Kind, Number
+from rmt.theory.arithmetic import Arithmetic, Number
 from rmt.theory.domains import POSITIVE
 from rmt.theory.general_spectrum import GeneralSpectrum
 from rmt.theory.gram_law import GramLaw
@@ -83,8 +83,7 @@ class CovarianceLaw(GramLaw):
         return ops.run(lambda: spikes.edge_scale(self._limit(ops)))
 
     def _columns(self, n: int) -> int:
-        if self._kind == Kind.SYMPY:
-            raise InputError("a simulation needs a law with float parameters")
+        self._require_floats("a simulation")
         p = round(float(self.ratio) * whole_number("n", n, least=1, most=MOST_COLUMNS))
         return whole_number("the number of covariates, ratio × n,", p, least=1, most=MOST_COLUMNS)
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from rmt.checks import Floats
 from rmt.errors import InputError
-from rmt.theory.arithmetic import Kind
 from rmt.theory.discrete import Discrete
 from rmt.theory.empirical import Empirical
 
@@ -25,8 +24,7 @@ def estimate_population(law: Empirical) -> Discrete:
     """
     if not isinstance(law, Empirical):
         raise InputError(f"law must be Empirical, not {type(law).__name__}")
-    if law._kind == Kind.SYMPY:
-        raise InputError("estimating a population needs a law with float eigenvalues")
+    law._require_floats("estimating a population")
     every = law.eigenvalues.astype(float)
     positive = np.sort(every[every > 0])
     if not positive.size:

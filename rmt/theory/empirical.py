@@ -7,7 +7,7 @@ import numpy as np
 from rmt.checks import Floats, finite_floats, whole_number
 from rmt.design import Design, FixedDesign
 from rmt.errors import InputError
-from rmt.theory.arithmetic import Arithmetic, Kind, Number
+from rmt.theory.arithmetic import Arithmetic, Number
 from rmt.theory.dispatch import eigenvalue_list
 from rmt.theory.gram_law import GramLaw
 from rmt.theory.population import Population
@@ -59,8 +59,7 @@ class Empirical(GramLaw):
         return Empirical(np.append([0] * (self.n - len(positive)), positive), len(self.eigenvalues))
 
     def design(self, n: int) -> Design:
-        if self._kind == Kind.SYMPY:
-            raise InputError("a simulation needs a law with float parameters")
+        self._require_floats("a simulation")
         if n != self.n:
             raise InputError(f"n is {n}, but this empirical law comes from {self.n} rows")
         eigenvalues = self.eigenvalues.astype(float)

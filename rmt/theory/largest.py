@@ -4,7 +4,6 @@ import math
 
 from rmt.checks import whole_number
 from rmt.errors import InputError
-from rmt.theory.arithmetic import Kind
 from rmt.theory.covariance_law import CovarianceLaw
 from rmt.theory.gram_law import Companion
 from rmt.theory.law import Law
@@ -27,8 +26,7 @@ def largest_eigenvalue(law: Law, n: int, beta: int = 1) -> TracyWidom:
         raise InputError(
             f"law must be Wigner or a sample-covariance limit, not {type(law).__name__}"
         )
-    if law._kind == Kind.SYMPY:
-        raise InputError("the largest eigenvalue needs a law with float parameters")
+    law._require_floats("the largest eigenvalue")
     if isinstance(law, MarchenkoPastur):
         centre, spread = _white_constants(law, n, beta)
     else:

@@ -109,7 +109,7 @@ class Law(Algebra, ABC):
 
     def _hull(self, ops: Arithmetic) -> tuple[Number, Number]:
         points = [*self._atoms(ops)[0], *(edge for bulk in self._bulks(ops) for edge in bulk)]
-        return ops.least(points), -ops.least([-point for point in points])
+        return ops.hull(points)
 
     def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
         """An interval that holds the support, where that is cheaper than the hull."""
@@ -122,6 +122,10 @@ class Law(Algebra, ABC):
     def _mass_at_zero(self, ops: Arithmetic) -> Number:
         positions, masses = self._atoms(ops)
         return ops.number(sum(masses[positions == 0]))
+
+    def _require_floats(self, purpose: str) -> None:
+        if self._kind == Kind.SYMPY:
+            raise InputError(f"{purpose} needs a law with float parameters")
 
     def _require_moment(self, k: int) -> None:
         """Raise if cutting an unbounded tail would change this moment."""

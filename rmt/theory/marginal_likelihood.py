@@ -13,12 +13,12 @@ from rmt.errors import AccuracyError, InputError, NoClosedFormError
 from rmt.theory.arithmetic import Arithmetic, Kind, Number
 from rmt.theory.averages import DEGREE, node_frame
 from rmt.theory.bias import regression_arithmetic
-from rmt.theory.domains import FINITE, PENALTY, POSITIVE
+from rmt.theory.domains import PENALTY
 from rmt.theory.gram_law import GramLaw
 from rmt.theory.law_spectrum import LawSpectrum
 from rmt.theory.limit_spectrum import LimitSpectrum
 from rmt.theory.masses import Masses
-from rmt.theory.risk import ESTIMATORS
+from rmt.theory.outcome_model import model_arguments
 from rmt.theory.spectrum import Spectrum
 
 _STEPS_A_DECADE = 4
@@ -73,19 +73,11 @@ def likelihood_limit(
     which the treatment model's likelihood selects. The penalty may be 0 or infinite. The numbers
     broadcast, and floats keep 9 digits.
     """
-    one_of("estimator", estimator, ESTIMATORS)
     one_of("known_noise", known_noise, (True, False))
-    if lam_treatment is not None and estimator not in ("zprior", "debiased"):
-        raise InputError(f"lam_treatment does not apply: {estimator!r} fits no treatment model")
-    given = {
-        "eta": (eta, POSITIVE),
-        "eta_outcome": (eta if eta_outcome is None else eta_outcome, POSITIVE),
-        "omega": (omega, FINITE),
-        "gamma": (gamma, FINITE),
-        "lam_treatment": (eta if lam_treatment is None else lam_treatment, PENALTY),
-        "treatment_noise": (treatment_noise, POSITIVE),
-        "outcome_noise": (outcome_noise, POSITIVE),
-    }
+    given = model_arguments(
+        estimator, eta, omega, gamma, eta_outcome, treatment_noise, outcome_noise, lam_treatment
+    )
+    given.setdefault("lam_treatment", (eta, PENALTY))
     ops = regression_arithmetic(law, *(value for value, _ in given.values()))
     arguments = [ops.argument(name, *given[name]) for name in given]
     spectrum = law._regression_spectrum(ops)
@@ -93,7 +85,7 @@ def likelihood_limit(
     rule = cache(partial(_bulk_rule, spectrum))
 
     def formula(*values: Number) -> tuple[Number, Number]:
-        eta, eta_outcome, omega, gamma, mu, treatment_noise, outcome_noise = values
+        eta, omega, gamma, eta_outcome, treatment_noise, outcome_noise, mu = values
         unit = ops.sqrt(outcome_noise / treatment_noise)
         omega, gamma = omega / unit, gamma / unit
         # With the true φ the outcome model is right, and the likelihood finds its parameters.

@@ -47,7 +47,7 @@ class Mixture(Derived):
 
     def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
         lows, highs = zip(*(law._bounds(ops) for _, law in self._parts(ops)), strict=True)
-        return ops.least(list(lows)), -ops.least([-high for high in highs])
+        return ops.least(list(lows)), ops.greatest(highs)
 
     def _density(self, ops: Arithmetic, x: Number) -> Number:
         return self._average(ops, lambda law: law._density(ops, x))

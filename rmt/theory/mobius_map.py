@@ -68,8 +68,7 @@ class Mobius(Derived):
         return merged_atoms(ops, [self._image(ops, x) for x in positions], masses)
 
     def _ordered(self, ops: Arithmetic, ends: tuple[Number, Number]) -> tuple[Number, Number]:
-        low, high = (self._image(ops, end) for end in ends)
-        return ops.least([low, high]), -ops.least([-low, -high])
+        return ops.hull([self._image(ops, end) for end in ends])
 
     def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
         bulks = [self._ordered(ops, bulk) for bulk in self.law._bulks(ops)]

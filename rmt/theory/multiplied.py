@@ -32,13 +32,12 @@ class FreeProduct(Subordinated):
     def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
         shared = shared_eigenspaces(ops, self.first, self.second)
         shared = [(x * y, mass) for x, y, mass in shared if x * y != 0]
-        null = -ops.least([-law._mass_at_zero(ops) for law in (self.first, self.second)])
+        null = ops.greatest(law._mass_at_zero(ops) for law in (self.first, self.second))
         return merged_atoms(ops, *zip((0, null), *shared, strict=True))
 
     def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
         first = [ops.clip(end, 0, ops.inf) for end in self.first._bounds(ops)]
-        corners = [a * b for a in first for b in self.second._bounds(ops)]
-        return ops.least(corners), -ops.least([-corner for corner in corners])
+        return ops.hull([a * b for a in first for b in self.second._bounds(ops)])
 
     def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
         mass = super()._mass_below(ops, x)

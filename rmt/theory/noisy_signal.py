@@ -25,6 +25,7 @@ class InformationPlusNoise(Subordinated):
     noise_variance: Number = 1
 
     _floor = 1e-40
+    _is_explicit = True
 
     def __post_init__(self) -> None:
         check_operand("signal", self.signal)
@@ -63,9 +64,6 @@ class InformationPlusNoise(Subordinated):
         pull, shift = self._constants(ops)
         gain = 1 - transform(self.signal, ops, omega) * pull
         return (omega * gain + shift) * gain - z
-
-    def _slopes(self, ops: Arithmetic, omega: Number, z: Number) -> tuple[Number, ...]:
-        return *self._residual(ops, Jet.variable(omega, 3), Jet([z, 0, 0])).terms, -1
 
     def _transform(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
         m = transform(self.signal, ops, omega)

@@ -8,20 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rmt.checks import one_of
 from rmt.errors import InputError
 from rmt.theory import normal
 from rmt.theory.arithmetic import Arithmetic, Kind, Number
 from rmt.theory.averages import DEGREE, Frame, moment_frame, node_frame
 from rmt.theory.bias import regression_arithmetic, zprior_share
-from rmt.theory.domains import FINITE, PENALTY, POSITIVE, SAMPLE_SIZE
+from rmt.theory.domains import PENALTY, SAMPLE_SIZE
 from rmt.theory.finite_sample import finite_naive_share
 from rmt.theory.gram_law import GramLaw
 from rmt.theory.limit_spectrum import LimitSpectrum
+from rmt.theory.outcome_model import model_arguments
 from rmt.theory.spectrum import Spectrum
 
-ESTIMATORS = ("naive", "zprior", "oracle", "debiased", "debiased_oracle")
-PLUG_IN = ("zprior", "debiased")
 # Where an average of polynomials cancels by more than this, it is taken at nodes instead.
 _MOST_CANCELLATION = 1e4
 
@@ -80,21 +78,9 @@ def risk_formulas(
     outcome_noise: Number = 1,
 ) -> Risk:
     """`rmt.risk` from the formulas alone, however few the directions."""
-    one_of("estimator", estimator, ESTIMATORS)
-    given = {
-        "n": (n, SAMPLE_SIZE),
-        "lam": (lam, PENALTY),
-        "eta": (eta, POSITIVE),
-        "omega": (omega, FINITE),
-        "gamma": (gamma, FINITE),
-        "eta_outcome": (eta if eta_outcome is None else eta_outcome, POSITIVE),
-        "treatment_noise": (treatment_noise, POSITIVE),
-        "outcome_noise": (outcome_noise, POSITIVE),
-    }
-    if lam_treatment is not None:
-        if estimator not in PLUG_IN:
-            raise InputError(f"lam_treatment does not apply: {estimator!r} fits no treatment model")
-        given["lam_treatment"] = (lam_treatment, PENALTY)
+    given = {"n": (n, SAMPLE_SIZE), "lam": (lam, PENALTY)} | model_arguments(
+        estimator, eta, omega, gamma, eta_outcome, treatment_noise, outcome_noise, lam_treatment
+    )
     ops = regression_arithmetic(law, *(value for value, _ in given.values()))
     arguments = [ops.argument(name, *given[name]) for name in given]
     own_size = getattr(law, "n", np.inf)

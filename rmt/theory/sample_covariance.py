@@ -69,7 +69,7 @@ class SampleCovariance(CovarianceLaw):
         if isinstance(self.population, Law):
             largest = self.population._bounds(ops)[1]
         else:
-            largest = -ops.least(list(-ops.numbers(self.population)))
+            largest = ops.greatest(ops.numbers(self.population))
         return 0 * largest, largest * (1 + ops.sqrt(ops.number(self.ratio))) ** 2
 
     def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
@@ -77,7 +77,7 @@ class SampleCovariance(CovarianceLaw):
             return super()._atoms(ops)
         null = self.population._mass_at_zero(ops)
         spare = ops.number(1 - 1 / ops.exactly(self.ratio))
-        return merged_atoms(ops, [0], [-ops.least([-null, -spare])])
+        return merged_atoms(ops, [0], [ops.greatest([null, spare])])
 
     def _build_spectrum(self, ops: Arithmetic) -> Spectrum:
         if isinstance(self.population, Law):

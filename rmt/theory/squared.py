@@ -82,4 +82,4 @@ class Square(Derived):
 
 
 def _squared(ops: Arithmetic, low: Number, high: Number) -> tuple[Number, Number]:
-    return ops.clip(0, low, high) ** 2, -ops.least([-(low**2), -(high**2)])
+    return ops.clip(0, low, high) ** 2, ops.greatest([low**2, high**2])

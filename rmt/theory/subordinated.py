@@ -27,6 +27,8 @@ from rmt.theory.two_atoms import REACH
 class Subordinated(Derived):
     # The share of the radius below which ω and z have no relative accuracy to lose.
     _floor = 1.0
+    # Whether the residual is a function of ω, less z.
+    _is_explicit = False
 
     @abstractmethod
     def _residual(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet: ...
@@ -43,6 +45,8 @@ class Subordinated(Derived):
     def _slopes(self, ops: Arithmetic, omega: Number, z: Number) -> tuple[Number, ...]:
         """f, ∂f/∂ω, ½∂²f/∂ω² and ∂f/∂z."""
         along = self._residual(ops, Jet.variable(omega, 3), Jet([z, 0, 0]))
+        if self._is_explicit:
+            return *along.terms, -1
         return *along.terms, self._residual(ops, Jet([omega, 0]), Jet([z, 1])).terms[1]
 
     @cached_property

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from rmt.checks import Floats
+from rmt.conventions import ESTIMATORS
 from rmt.simulation.penalties import ridge_losses, selected_penalties
 from rmt.theory import Empirical, MarchenkoPastur, SampleCovariance
 from rmt.theory.marginal_likelihood import likelihood_limit
 from rmt.theory.ridge_risk import estimation_risk, prediction_risk
-from rmt.theory.risk import ESTIMATORS
 from rmt.verification.limits import Statistic, TwoSizes, column
 from rmt.verification.report import Check
 

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from rmt.checks import Floats
+from rmt.conventions import ESTIMATORS, PLUG_IN
 from rmt.prediction import affordable_design
 from rmt.simulation import simulate
 from rmt.theory import Empirical, GramLaw, MarchenkoPastur, SampleCovariance, ar1
-from rmt.theory.risk import ESTIMATORS, PLUG_IN, Risk, risk_formulas
+from rmt.theory.risk import Risk, risk_formulas
 from rmt.verification.extrapolation import average
 from rmt.verification.report import Check, Comparison
 

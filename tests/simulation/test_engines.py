@@ -77,7 +77,7 @@ def test_drawn_spectra_have_the_exact_wishart_moments(name):
         squared_trace = trace**2
     count = 2000 if "general" in name else 30_000
     bands, _, signal = roots.root_for(design, 0).draw(np.random.default_rng(0), count)
-    diagonal, *lower = reduced._kernel(bands).bands
+    diagonal, *lower = roots.kernel_of(bands).bands
     for sample, expected in [
         (diagonal, trace),
         (signal**2, trace),
@@ -104,7 +104,7 @@ def test_the_cut_band_gives_the_forms_of_the_whole_one(n, p, lam):
     bands, *parts = WholeRoot(n, p, 1.0, lam).draw(np.random.default_rng(0), 30)
 
     def forms_and_noise_weights(size):
-        kernel = reduced._kernel(bands[..., :size])
+        kernel = roots.kernel_of(bands[..., :size])
         vectors = np.pad(np.array(parts)[..., :size], ((0, 0), (0, 0), (0, 1)))
         weigh = kernel.residual_maker(np.array([lam]))
         weights = kernel.times(weigh(weigh(vectors.sum(axis=0)[:, None])))

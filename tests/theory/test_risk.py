@@ -8,7 +8,8 @@ from scipy.integrate import quad
 from scipy.stats import norm
 
 import rmt
-from rmt.theory.risk import ESTIMATORS, risk_formulas
+from rmt.conventions import ESTIMATORS
+from rmt.theory.risk import risk_formulas
 
 FIELDS = ("bias", "sd", "rmse", "posterior_sd", "coverage")
 MODEL = {"omega": 0.3, "gamma": -0.2, "eta_outcome": 2, "treatment_noise": 3, "outcome_noise": 0.5}

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rmt.checks import Floats
-
-NORMAL_QUANTILE = 1.959963984540054
+from rmt.conventions import NORMAL_QUANTILE
 
 
 class Estimates(NamedTuple):

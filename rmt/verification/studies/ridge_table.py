@@ -7,13 +7,14 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
 from rmt.checks import Floats
-from rmt.estimators.empirical_bayes import PLUG_IN, RotatedData
+from rmt.conventions import NORMAL_QUANTILE, PLUG_IN
+from rmt.estimators.empirical_bayes import RotatedData
 from rmt.simulation.rotated import dense_data
 from rmt.theory import MarchenkoPastur, normal
 from rmt.theory.dispatch import arithmetic_for
 from rmt.theory.marginal_likelihood import likelihood_limit
 from rmt.theory.risk import risk_formulas
-from rmt.verification.studies.metrics import NORMAL_QUANTILE, average_se, coverage, rmse, width
+from rmt.verification.studies.metrics import average_se, coverage, rmse, width
 from rmt.verification.studies.ridge_methods import DIRECT_PLUG_IN, DIRECT_TRUE_PHI, NAIVE, Ridge
 from rmt.verification.studies.study import Method, Study
 
