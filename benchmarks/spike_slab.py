@@ -1,0 +1,102 @@
+"""Effective samples of γ a second: `fit_spike_slab` beside a plain numpy coordinate loop."""
+
+import timing  # noqa: F401, isort: skip
+
+import math
+import time
+
+import numpy as np
+
+from rmt.estimators.convergence import effective_sample_size
+from rmt.estimators.spike_slab import PRIORS, fit_spike_slab
+from rmt.simulation.sparse import SparseModel
+
+INCLUSION, GOAL, DATA_SETS = 5 / 200, 20, 8
+WARM_UP, SWEEPS = 100, 1500
+
+
+def coordinate_loop(X, free, y, inclusion, rng, collapsed):
+    """Draw each (indicator, coefficient) in turn, then the flat coefficients and the noise.
+
+    `collapsed` projects the flat columns out first, so that they do not slow the mixing.
+    """
+    n, p = X.shape
+    inverse = np.linalg.pinv(free)
+    root, on_X, on_y = np.linalg.cholesky(inverse @ inverse.T), inverse @ X, inverse @ y
+    if collapsed:
+        X, y, n = X - free @ on_X, y - free @ on_y, n - free.shape[1]
+    columns, precisions = list(np.ascontiguousarray(X.T)), ((X**2).sum(axis=0) + 1).tolist()
+    with np.errstate(divide="ignore"):
+        log_odds = (np.log(inclusion / (1 - inclusion)) - np.log(precisions) / 2).tolist()
+    beta, flat, noise, residual = [0.0] * p, np.zeros(free.shape[1]), y.var(), y.copy()
+    effects, slopes = [], []
+    for _ in range(WARM_UP + SWEEPS):
+        thresholds, normals = rng.logistic(size=p).tolist(), rng.standard_normal(p).tolist()
+        for j, x in enumerate(columns):
+            mean = (float(x @ residual) + beta[j] * (precisions[j] - 1)) / precisions[j]
+            included = thresholds[j] < log_odds[j] + mean * mean * precisions[j] / (2 * noise)
+            new = mean + normals[j] * math.sqrt(noise / precisions[j]) if included else 0.0
+            if new != beta[j]:
+                residual -= (new - beta[j]) * x
+                beta[j] = new
+        b = np.array(beta)
+        new = on_y - on_X @ b + math.sqrt(noise) * root @ rng.standard_normal(len(flat))
+        if not collapsed:
+            residual -= free @ (new - flat)
+        flat = new
+        noise = float(residual @ residual + b @ b) / rng.chisquare(n + np.count_nonzero(b))
+        effects.append(flat[-1])
+        slopes.append(b)
+    return np.array(effects[WARM_UP:]), np.array(slopes[WARM_UP:])
+
+
+def baseline(data, prior, collapsed):
+    """One chain for each model, which gives the posterior of `slab=1`."""
+    rng, X = np.random.default_rng(0), (data.X - data.X.mean(axis=0)) / data.X.std(axis=0)
+    free, inclusion = [np.ones(len(X))], np.full(X.shape[1], INCLUSION)
+    if prior != "naive":
+        _, phi = coordinate_loop(X, np.transpose(free), data.treatment, inclusion, rng, collapsed)
+        if prior == "shared":
+            inclusion[(phi != 0).mean(axis=0) > 0.5] = 1
+        else:
+            free.append(X @ phi.mean(axis=0))
+    free = np.column_stack([*free, data.treatment])
+    return coordinate_loop(X, free, data.outcome, inclusion, rng, collapsed)[0][None]
+
+
+def ours(data, prior, slab):
+    return fit_spike_slab(data.X, data.treatment, data.outcome, prior, slab=slab).draws
+
+
+def measure(job, sets, *options):
+    """For each data set: CPU seconds with the warm-up, effective samples a second, the mean."""
+    rows = []
+    for data in sets:
+        start = time.process_time()
+        draws = job(data, *options)
+        seconds = time.process_time() - start
+        rows.append([seconds, effective_sample_size(draws) / seconds, draws.mean()])
+    return np.transpose(rows)
+
+
+if __name__ == "__main__":
+    rng = np.random.default_rng(0)
+    sets = [
+        SparseModel(shared, omega).draw(rng)
+        for shared in (False, True)
+        for omega in (0, -1)
+        for _ in range(DATA_SETS // 4)
+    ]
+    print("| Prior | A fit | ESS/s | Baseline | ESS/s | Median ratio (range) | Goal | γ apart |")
+    for prior in PRIORS:
+        seconds, speeds, means = measure(ours, sets, prior, 1)
+        for name, collapsed in ("plain loop", False), ("loop, flat columns projected out", True):
+            _, theirs, their_means = measure(baseline, sets, prior, collapsed)
+            low, ratio, high = np.quantile(speeds / theirs, [0, 0.5, 1])
+            print(
+                f"| {prior} | {1e3 * np.median(seconds):.0f} ms | {np.median(speeds):.0f} | {name} "
+                f"| {np.median(theirs):.0f} | {ratio:.0f}× ({low:.0f} to {high:.0f}) "
+                f"| {GOAL}× {'met' if ratio >= GOAL else 'MISSED'} "
+                f"| {abs(means - their_means).max():.3f} |",
+                flush=True,
+            )

@@ -1,0 +1,84 @@
+"""Users' arrays, checked and freed of their units, as spike-and-slab regressions."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rmt.checks import Floats, whole_number
+from rmt.errors import InputError
+from rmt.estimators.basis import checked_data
+from rmt.estimators.subsets import Regression
+
+LEAST_ROWS, MOST_COLUMNS, MOST_ENTRIES = 8, 20_000, 50_000_000
+_ROUNDING = 1e-13
+
+
+class Standardised:
+    """`X` and `treatment` have columns of length 1, centred if there is an intercept."""
+
+    def __init__(self, X: ArrayLike, treatment: ArrayLike, intercept: bool):
+        X = checked_data("X", X, 2)
+        whole_number("the number of rows", len(X), LEAST_ROWS)
+        whole_number("the number of columns of X", X.shape[1], most=MOST_COLUMNS)
+        whole_number("the number of entries of X", X.size, most=MOST_ENTRIES)
+        self._intercept = bool(intercept)
+        self._degrees = len(X) - self._intercept
+        self.X, self._lengths = self._unit(X)
+        treatment = checked_data("treatment", treatment, 1, len(X))
+        self.treatment, self._treatment_length = self._unit(treatment)
+        if not self._treatment_length:
+            raise InputError("treatment does not vary, so its effect is not identified")
+
+    def _unit(self, columns: Floats) -> tuple[Floats, Floats]:
+        """The scaled columns and their former lengths: both 0 where only rounding error is left."""
+        peaks = abs(columns).max(axis=0)
+        columns = columns / np.where(peaks, peaks, 1)
+        for _ in range(2 * self._intercept):
+            columns -= columns.mean(axis=0)
+        lengths = np.linalg.norm(columns, axis=0)
+        varies = lengths > _ROUNDING
+        return columns / np.where(varies, lengths, np.inf), lengths * peaks * varies
+
+    def standard_slopes(self, phi: ArrayLike) -> Floats:
+        phi = checked_data("phi", phi, 1)
+        if len(phi) != self.X.shape[1]:
+            raise InputError(f"phi has {len(phi)} entries, but X has {self.X.shape[1]} columns")
+        return phi * self._lengths
+
+    def treatment_predictors(self, most: int) -> list[int]:
+        """Columns in the order of orthogonal matching pursuit."""
+        most = min(most, self.X.shape[1], self._degrees // 2)
+        residual, found, chosen = self.treatment, np.zeros((most, len(self.X))), []
+        for direction in found:
+            chosen.append(int(abs(residual @ self.X).argmax()))
+            column = self.X[:, chosen[-1]]
+            column = column - found @ column @ found
+            direction[:] = column / max(float(np.linalg.norm(column)), 1e-8)
+            residual = residual - direction * (direction @ residual)
+        return chosen
+
+    def treatment_model(self, prior: Floats) -> Regression:
+        return Regression(self.X, self.treatment, np.zeros(len(prior) + 1), self._degrees, prior)
+
+    def outcome_model(
+        self, outcome: Floats, control: Floats | None, prior: Floats
+    ) -> tuple[Regression, float, Floats]:
+        """The regression, and the factors that give its effect and slopes the users' units."""
+        y, outcome_length = self._unit(outcome)
+        if not outcome_length:
+            raise InputError("outcome does not vary")
+        columns, degrees = np.column_stack([self.X, y, self.treatment]), self._degrees - 1
+        if control is not None and (direction := self._unit(control)[0]).any():
+            columns -= np.outer(direction, direction @ columns)
+            degrees -= 1
+        columns, treatment = columns[:, :-1], columns[:, -1]
+        if (variation := np.linalg.norm(treatment)) < 1e-7:
+            raise InputError("the covariates determine the treatment exactly")
+        along = treatment @ columns / variation
+        columns -= np.outer(treatment / variation, along)
+        if (left := np.linalg.norm(columns[:, -1])) < 1e-12:
+            raise InputError("the treatment determines the outcome exactly, which leaves no noise")
+        along[-1] /= left
+        model = Regression(columns[:, :-1], columns[:, -1] / left, along, degrees, prior)
+        unit = outcome_length * left
+        slope_units = unit / np.where(self._lengths, self._lengths, np.inf)
+        return model, float(unit / (variation * self._treatment_length)), slope_units
