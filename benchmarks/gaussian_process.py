@@ -27,21 +27,25 @@ class TreatmentTerms(DotProduct):
         return (K, np.empty((*K.shape, 0))) if eval_gradient else K
 
 
-def on_scikit_learn(data):
-    """One search, from a start at the data's own scale. Its default start stalls at this P."""
-    spread = data.outcome.var()
-    kernel = ConstantKernel(spread) * RBF(P**0.5) + WhiteKernel(spread / 10)
+def on_scikit_learn(data, amplitude, length, noise):
+    kernel = ConstantKernel(amplitude) * RBF(length) + WhiteKernel(noise)
     model = GaussianProcessRegressor(kernel + TreatmentTerms(sigma_0_bounds="fixed"))
     return model.fit(np.column_stack([data.treatment, data.X]), data.outcome)
 
 
 def against_scikit_learn(nonlinear):
+    """It gets one search, from the better of its default start and one at the data's scale."""
     data = binary_sample(np.random.default_rng(0), N, P, nonlinear, True)
     ours = partial(fit_gp, *data[:3], "naive", standardise=False)
-    gap = ours().log_marginal_likelihood - on_scikit_learn(data).log_marginal_likelihood_value_
-    assert abs(gap) < SAME_LIKELIHOOD, gap
+    top, spread, times = ours().log_marginal_likelihood, data.outcome.var(), []
+    for start in ((1, 1, 1), (spread, P**0.5, spread / 10)):
+        theirs = partial(on_scikit_learn, data, *start)
+        gap = top - theirs().log_marginal_likelihood_value_
+        assert gap > -SAME_LIKELIHOOD, gap
+        if gap < SAME_LIKELIHOOD:
+            times.append(best_time(theirs))
     work = f"`fit_gp`, {N} × {P}, {'nonlinear' if nonlinear else 'linear'} outcome"
-    report(work, best_time(ours), "scikit-learn", best_time(partial(on_scikit_learn, data)), 3)
+    report(work, best_time(ours), "scikit-learn", min(times), 3)
 
 
 def shortfall(rng, p, nonlinear, kernel):

@@ -88,7 +88,7 @@ class Posterior:
         if covariances is not None:
             white = self._solve(self.ratio * covariances[:, None])[:, 0]
             mean += white @ self._white_residuals()
-            spread = max(self.ratio * variance - white @ white, 0.0)
+            spread = max(self.ratio * variance - float(white @ white), 0.0)
             contrast = contrast - white @ self._white[:, :-1]
         spread += (self._axes @ contrast) ** 2 @ (1 / self._precisions)
         return float(mean), float(np.sqrt(self.noise * spread))

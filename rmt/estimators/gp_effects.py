@@ -17,13 +17,13 @@ from rmt.estimators.gaussian_process import (
     squared_distances,
 )
 from rmt.estimators.gp_search import MOST_RATIO, likeliest
-from rmt.estimators.logistic import checked_treatment, fit_logistic
+from rmt.estimators.logistic import checked_treatment
 from rmt.estimators.normal_equations import checked_matrix, standardised
+from rmt.estimators.propensity import checked_propensity, fitted_propensity
 from rmt.estimators.splines import natural_splines
 
 KERNELS = ("naive", "ipw", "sop", "sop_gp")
 MOST_ROWS, MOST_KNOTS = 10_000, 100
-LEAST_PROPENSITY = 1e-8
 _SPARE_ROWS = 5
 
 
@@ -73,13 +73,13 @@ def fit_gp(
     knots, X = whole_number("knots", knots, 2, MOST_KNOTS), _covariates(X, standardise)
     a = checked_treatment(treatment, len(X)).astype(float)
     y = _Response.of("outcome", outcome, len(X), standardise)
-    scores = None if propensity is None else _checked_propensity(propensity, len(X))
+    scores = None if propensity is None else checked_propensity(propensity, len(X))
     columns, contrast = [np.ones_like(a), a], [0.0, 1.0]
     if kernel != "naive":
-        scores = _fitted_propensity(X, a) if scores is None else scores
+        scores = fitted_propensity(X, a, kernel == "ipw") if scores is None else scores
         if kernel == "ipw":
             columns += [a / scores, (1 - a) / (1 - scores)]
-            contrast += [np.mean(1 / scores), -np.mean(1 / (1 - scores))]
+            contrast += [float(np.mean(1 / scores)), -float(np.mean(1 / (1 - scores)))]
         else:
             columns += list(natural_splines(scores, knots).T)
     weights = np.pad(contrast, (0, len(columns) - len(contrast)))
@@ -173,22 +173,6 @@ def _covariates(X: ArrayLike, standardise: bool) -> Floats:
     X = checked_matrix(X)
     whole_number("the number of rows", len(X), _SPARE_ROWS, MOST_ROWS)
     return standardised(X, np.arange(len(X))).Z[:, 1:] if standardise else checked_data("X", X, 2)
-
-
-def _checked_propensity(propensity: ArrayLike, rows: int) -> Floats:
-    scores = checked_data("propensity", propensity, 1, rows)
-    if min(scores.min(), 1 - scores.max()) < LEAST_PROPENSITY / 2:
-        raise InputError(f"propensity must lie from {LEAST_PROPENSITY} to 1 − {LEAST_PROPENSITY}")
-    return scores
-
-
-def _fitted_propensity(X: Floats, a: Floats) -> Floats:
-    Z = _covariates(X, standardise=True)
-    if not Z.any():
-        return np.full(len(a), a.mean())
-    fit = fit_logistic(Z, a, "loo")
-    scores = (1 + np.tanh((fit.intercept + Z @ fit.coefficients) / 2)) / 2
-    return np.clip(scores, LEAST_PROPENSITY, 1 - LEAST_PROPENSITY)
 
 
 def _checked_hyperparameters(given: ArrayLike) -> Hyperparameters:

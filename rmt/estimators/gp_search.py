@@ -1,5 +1,7 @@
 """The Gaussian process of greatest marginal likelihood: a coarse scan, then Newton's steps."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from rmt.checks import Floats
@@ -12,6 +14,8 @@ _SCANNED_SIGNALS = np.array([0.1, 2.0, 40.0])
 _RATE_STRIDE = np.log(4)
 # A peak of the scan is climbed unless it is this far below the best log likelihood so far.
 _HOPELESS = 8.0
+# Of the mean squared distance. At finer scales the distances' rounding would show.
+_CLOSEST = 1e-6
 _TOLERANCE = 1e-5
 _LONGEST_STEP, _MOST_STEPS = 2.0, 200
 
@@ -22,6 +26,7 @@ def likeliest(data: Regression) -> Posterior:
     if not typical:
         return linear
     nearest = np.median(data.distances.min(axis=1, where=data.distances > 0, initial=np.inf))
+    nearest = np.clip(nearest, _CLOSEST * typical, typical)
     # From a kernel that is a low polynomial across the data, to one that links no neighbours.
     bounds = np.log([[LEAST_RATIO, 1e-6 / typical], [MOST_RATIO, 30 / nearest]])
     log_rates = np.arange(np.log(0.05 / typical), np.log(6 / nearest), _RATE_STRIDE)
@@ -61,8 +66,11 @@ def _climb(data: Regression, place: Floats, bounds: Floats) -> Posterior:
         if (promise := gradient @ step) < _TOLERANCE:
             return fit
         target = np.clip(place + step, *bounds)
-        trial, step = Posterior(data, *np.exp(target)), target - place
-        if (gain := trial.log_likelihood - fit.log_likelihood) <= 0:
+        step, gain = target - place, 0.0
+        with suppress(AccuracyError):  # A singular kernel counts as no gain.
+            trial = Posterior(data, *np.exp(target))
+            gain = trial.log_likelihood - fit.log_likelihood
+        if gain <= 0:
             radius = min(radius, float(np.hypot(*step))) / 4
             continue
         radius = min(2 * radius, _LONGEST_STEP) if gain > promise / 4 else radius

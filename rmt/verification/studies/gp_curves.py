@@ -7,9 +7,9 @@ from typing import Any
 
 from rmt.checks import one_of, whole_number
 from rmt.errors import InputError
-from rmt.estimators.gp_effects import fit_gp_continuous
+from rmt.estimators.gp_effects import GPFit, fit_gp_continuous
 from rmt.output import Table
-from rmt.simulation.semiparametric import Samples, manifold_sample
+from rmt.simulation.semiparametric import Sample, Samples, manifold_sample
 from rmt.verification.studies.gp_tables import AS_WRITTEN, SETTINGS, binary_study, fit_each
 from rmt.verification.studies.grids import levels
 from rmt.verification.studies.metrics import average_se, bias, coverage, rmse
@@ -46,7 +46,7 @@ def kernel_comparison(
 
 
 def manifold_curves(
-    noise_sds: Any = tuple(2.0**-j for j in range(7, 1, -1)),
+    noise_sds: Any = (2**-7, 2**-6, 2**-5, 2**-4, 2**-3, 2**-2),
     covariates: Any = (10, 200),
     n: int = 300,
     hyperparameters: str = "true",
@@ -61,8 +61,10 @@ def manifold_curves(
         raise InputError(f"noise_sds must be positive, and at most {LARGEST_NOISE_SD}")
 
     def method(name: str) -> Method:
-        fit = partial(fit_gp_continuous, prior=name.lower(), **options)
-        return Method(name, "", partial(fit_each, lambda data: fit(*data[:3])))
+        def fit(data: Sample) -> GPFit:
+            return fit_gp_continuous(*data[:3], name.lower(), **options)
+
+        return Method(name, "", partial(fit_each, fit))
 
     study = Study(
         title="Linero's Figure 7",

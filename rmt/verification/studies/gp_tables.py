@@ -62,7 +62,7 @@ def binary_study(n: int, p: int, title: str = "", *published: list[Cells]) -> St
             f"N = {n} and P = {p}, with the true propensities. The target is the effect averaged "
             "over the sample. The hyperparameters maximise the marginal likelihood, on the data "
             "as they are (as written) or on standardised X and Y (standardised). With no process, "
-            "the kernel's amplitude is 0, which is in effect where a stalled search ends."
+            "the kernel's amplitude is 0."
         ),
         block=2,
     )
