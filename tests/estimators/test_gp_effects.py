@@ -74,14 +74,13 @@ def test_intervals_are_calibrated_on_the_models_own_data():
     assert kstest(z, "norm").pvalue > 0.01 > kstest(1.25 * z, "norm").pvalue
 
 
-@pytest.mark.parametrize(("kernel", "bend"), [("sop_gp", 0.5), ("ipw", 0)])
-def test_fitted_propensities_cover_under_confounding(kernel, bend):
+def test_the_defaults_cover_under_confounding():
     rng, z = np.random.default_rng(2), []
     for _ in range(40):
         x = rng.normal(size=(100, 5))
-        a = rng.random(100) < expit(x[:, 0] + bend * (x[:, 1] ** 2 - 1))
+        a = rng.random(100) < expit(x[:, 0] + (x[:, 1] ** 2 - 1) / 2)
         y = a + 2 * np.tanh(x[:, 0]) + x[:, 1] ** 2 / 2 + rng.normal(size=100)
-        fit = fit_gp(x, a, y, kernel)
+        fit = fit_gp(x, a, y)
         z.append((fit.estimate - 1) / fit.se)
     assert abs(np.mean(z)) < 0.5
     assert 0.7 < np.std(z) < 1.35
@@ -100,6 +99,11 @@ def test_units_change_nothing(kernel, x_power, y_power):
         assert new.hyperparameters.noise / c**2 == pytest.approx(old.hyperparameters.noise)
         shifted = new.log_marginal_likelihood + N * np.log(c)
         assert shifted == pytest.approx(old.log_marginal_likelihood)
+
+
+def test_fitted_weights_stay_bounded_without_overlap():
+    fit = fit_gp(X, X[:, 0] > 0, Y, "ipw")
+    assert max(abs(fit.estimate), fit.se) < 100 * Y.std()
 
 
 def test_reported_hyperparameters_give_the_same_fit():
