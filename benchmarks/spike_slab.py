@@ -15,7 +15,7 @@ INCLUSION, GOAL, DATA_SETS = 5 / 200, 20, 8
 WARM_UP, SWEEPS = 100, 1500
 
 
-def coordinate_loop(X, free, y, inclusion, rng, collapsed):
+def coordinate_loop(X, free, y, inclusion, rng, collapsed, sweeps):
     """Draw each (indicator, coefficient) in turn, then the flat coefficients and the noise.
 
     `collapsed` projects the flat columns out first, so that they do not slow the mixing.
@@ -30,7 +30,7 @@ def coordinate_loop(X, free, y, inclusion, rng, collapsed):
         log_odds = (np.log(inclusion / (1 - inclusion)) - np.log(precisions) / 2).tolist()
     beta, flat, noise, residual = [0.0] * p, np.zeros(free.shape[1]), y.var(), y.copy()
     effects, slopes = [], []
-    for _ in range(WARM_UP + SWEEPS):
+    for _ in range(WARM_UP + sweeps):
         thresholds, normals = rng.logistic(size=p).tolist(), rng.standard_normal(p).tolist()
         for j, x in enumerate(columns):
             mean = (float(x @ residual) + beta[j] * (precisions[j] - 1)) / precisions[j]
@@ -50,18 +50,20 @@ def coordinate_loop(X, free, y, inclusion, rng, collapsed):
     return np.array(effects[WARM_UP:]), np.array(slopes[WARM_UP:])
 
 
-def baseline(data, prior, collapsed):
+def baseline(data, prior, collapsed, sweeps=SWEEPS):
     """One chain for each model, which gives the posterior of `slab=1`."""
     rng, X = np.random.default_rng(0), (data.X - data.X.mean(axis=0)) / data.X.std(axis=0)
     free, inclusion = [np.ones(len(X))], np.full(X.shape[1], INCLUSION)
     if prior != "naive":
-        _, phi = coordinate_loop(X, np.transpose(free), data.treatment, inclusion, rng, collapsed)
+        _, phi = coordinate_loop(
+            X, np.transpose(free), data.treatment, inclusion, rng, collapsed, sweeps
+        )
         if prior == "shared":
             inclusion[(phi != 0).mean(axis=0) > 0.5] = 1
         else:
             free.append(X @ phi.mean(axis=0))
     free = np.column_stack([*free, data.treatment])
-    return coordinate_loop(X, free, data.outcome, inclusion, rng, collapsed)[0][None]
+    return coordinate_loop(X, free, data.outcome, inclusion, rng, collapsed, sweeps)[0][None]
 
 
 def ours(data, prior, slab):

@@ -142,17 +142,18 @@ def test_chains_stuck_in_separate_modes_raise(monkeypatch):
         fit_spike_slab(*two_modes(), **TWO_MODES, max_draws=2**14)
 
 
-def test_rival_columns_get_their_exact_shares():
-    """Single flips almost never exchange them, so the chains need their swaps."""
+def test_rival_columns_get_their_exact_shares(monkeypatch):
+    """Single flips seldom exchange them, so without jumps the chains need their swaps."""
+    monkeypatch.setattr(Chains, "jump", lambda self, tries: None)
     rng = np.random.default_rng(1)
     X, (a, noise) = rng.standard_normal((40, 3)), rng.standard_normal((2, 40))
     y = a + X @ [3, -2, 4] + noise
     X = np.tile(X, 3) + 0.05 * rng.standard_normal((40, 9))
-    inclusion = np.linspace(1e-4, 4e-4, 9)
+    inclusion = np.linspace(1e-6, 4e-6, 9)
     truth = Enumeration(X, np.column_stack([a**0, a]), y, inclusion, 3)
     assert ((truth.inclusion > 0.1) & (truth.inclusion < 0.9)).sum() >= 4
-    fit = fit_spike_slab(X, a, y, "naive", prior_inclusion=inclusion, slab=3, draws=2**14)
-    assert_agrees(fit, truth, inclusion=0.05)
+    fit = fit_spike_slab(X, a, y, "naive", prior_inclusion=inclusion, slab=3, max_draws=2**14)
+    assert_agrees(fit, truth, inclusion=3 * fit.diagnostics.inclusion_error)
 
 
 def test_repeated_columns_without_noise():
