@@ -3,12 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rmt.errors import AccuracyError, InputError, RmtError
+from rmt.errors import AccuracyError, InputError, RmtError, WorkerError
 
 if TYPE_CHECKING:
     from rmt.audit.analysis import audit as audit
     from rmt.prediction import best_penalty as best_penalty
     from rmt.prediction import risk as risk
+    from rmt.simulation import draw_selection_bias as draw_selection_bias
     from rmt.simulation import simulate as simulate
     from rmt.theory import *  # noqa: F403
     from rmt.verification import verify as verify
@@ -38,8 +39,11 @@ _LAYERS = {
         "estimation_risk",
         "free_product",
         "free_sum",
+        "gp_selection_bound",
+        "gp_selection_variance",
         "information_plus_noise",
         "inverse",
+        "kernel_selection_variance",
         "largest_eigenvalue",
         "likelihood_limit",
         "logistic_state_evolution",
@@ -52,19 +56,21 @@ _LAYERS = {
         "prediction_risk",
         "scale",
         "selection_bias",
+        "selection_bias_factors",
         "selection_bias_limit",
         "shift",
+        "sparse_selection",
         "square",
         "zprior_bias",
     ],
     "prediction": ["best_penalty", "risk"],
-    "simulation": ["simulate"],
+    "simulation": ["draw_selection_bias", "simulate"],
     "verification": ["verify"],
     "verification.studies": ["reproduce"],
 }
 _HOMES = {name: layer for layer, names in _LAYERS.items() for name in names}
 
-__all__ = ["AccuracyError", "InputError", "RmtError", "audit"]
+__all__ = ["AccuracyError", "InputError", "RmtError", "WorkerError", "audit"]
 __all__ += list(_HOMES)
 
 

@@ -8,7 +8,7 @@ import click
 from rmt.errors import RmtError
 
 # Each is a module of this package that defines `command`.
-COMMANDS = ("aipw", "audit", "bias", "figures", "formula", "law", "reproduce", "verify")
+COMMANDS = ("aipw", "audit", "bias", "figures", "formula", "law", "prior", "reproduce", "verify")
 
 CHECK_FAILED = 1
 BAD_INPUT = 2

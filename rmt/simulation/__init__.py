@@ -2,6 +2,7 @@
 
 from rmt.simulation.data import Data, draw_data
 from rmt.simulation.extremes import spiked_eigenpairs, wigner_largest, wishart_largest
+from rmt.simulation.priors import draw_selection_bias
 from rmt.simulation.replication import replicate
 from rmt.simulation.results import Replicates, Simulation
 from rmt.simulation.spectra import covariance_eigenvalues, manova_eigenvalues, wigner_eigenvalues
@@ -13,6 +14,7 @@ __all__ = [
     "Simulation",
     "covariance_eigenvalues",
     "draw_data",
+    "draw_selection_bias",
     "manova_eigenvalues",
     "replicate",
     "simulate",

@@ -8,6 +8,13 @@ from rmt.theory.discrete import Discrete
 from rmt.theory.empirical import Empirical
 from rmt.theory.families import ar1, equicorrelated, power_law
 from rmt.theory.gram_law import GramLaw
+from rmt.theory.induced_priors import (
+    gp_selection_bound,
+    gp_selection_variance,
+    kernel_selection_variance,
+    selection_bias_factors,
+    sparse_selection,
+)
 from rmt.theory.largest import largest_eigenvalue
 from rmt.theory.latent_factor import LatentFactor
 from rmt.theory.law import Law
@@ -58,8 +65,11 @@ __all__ = [
     "estimation_risk",
     "free_product",
     "free_sum",
+    "gp_selection_bound",
+    "gp_selection_variance",
     "information_plus_noise",
     "inverse",
+    "kernel_selection_variance",
     "largest_eigenvalue",
     "likelihood_limit",
     "logistic_state_evolution",
@@ -72,8 +82,10 @@ __all__ = [
     "prediction_risk",
     "scale",
     "selection_bias",
+    "selection_bias_factors",
     "selection_bias_limit",
     "shift",
+    "sparse_selection",
     "square",
     "zprior_bias",
 ]

@@ -33,7 +33,7 @@ def slope_check(reps: int, formula: Callable[..., Any] = selection_bias) -> Chec
 
     def check(seed: int) -> list[Comparison]:
         slopes = sampled_slopes(generator(seed), phi, beta, root, 2, reps)
-        return [_unbiased("selection bias", "three correlated covariates", theory, slopes)]
+        return [unbiased("selection bias", "three correlated covariates", theory, slopes)]
 
     return check
 
@@ -47,7 +47,7 @@ def prior_check(reps: int, formula: Callable[..., Any] = SelectionBiasPrior) -> 
         }
         pairs["variance"] = prior.var(), slopes**2
         return [
-            _unbiased("selection prior", f"{NAME}, P=3, {where}", *pair)
+            unbiased("selection prior", f"{NAME}, P=3, {where}", *pair)
             for where, pair in pairs.items()
         ]
 
@@ -78,7 +78,7 @@ def _growing(statistic: Statistic, p: int, omega: float, power: float, reps: int
     return lambda seed: sizes.compare([statistic], sizes.sample(seed))
 
 
-def _unbiased(formula: str, setting: str, theory: float, draws: Floats) -> Comparison:
+def unbiased(formula: str, setting: str, theory: float, draws: Floats) -> Comparison:
     found = average(draws)
     mean, error = float(found.mean), float(found.standard_error)
     return Comparison(formula, setting, float(theory), mean, error, len(draws) - 1)

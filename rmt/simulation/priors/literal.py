@@ -1,0 +1,44 @@
+"""The selection bias from its definition, on sampled people: slow, and free of any derivation."""
+
+import numpy as np
+
+from rmt.checks import Floats
+
+HALF = 12
+
+
+def observed_gaps(
+    rng: np.random.Generator, outcome: Floats, propensity: Floats, people: int
+) -> Floats:
+    """Of `people` drawn from equally likely rows, the observed ones' outcomes less the mean."""
+    rows = rng.integers(len(outcome), size=people)
+    return outcome[rows[rng.random(people) < propensity[rows]]] - outcome.mean()
+
+
+def gaussian_kernel(points: Floats, bandwidth: Floats) -> Floats:
+    """The last two axes of `points` are the rows and the covariates."""
+    gaps = points[..., :, None, :] - points[..., None, :, :]
+    return np.exp(-(gaps @ np.linalg.inv(bandwidth) * gaps).sum(axis=-1) / 2)
+
+
+def squared_process_biases(
+    rng: np.random.Generator,
+    phi: Floats,
+    intercept: float,
+    bandwidth: Floats,
+    root: Floats,
+    reps: int,
+) -> Floats:
+    """Unbiased estimates of Δ², each from one process at rows with covariance rootᵀ · root.
+
+    Two halves of the rows estimate Δ independently, so their product has no floor of noise.
+    """
+    from scipy.special import ndtr
+
+    X = rng.standard_normal((reps, 2 * HALF, len(root))) @ root
+    kernel = gaussian_kernel(X, bandwidth) + 1e-10 * np.eye(2 * HALF)
+    beta = np.linalg.cholesky(kernel) @ rng.standard_normal((reps, 2 * HALF, 1))
+    propensity = ndtr(intercept + X @ phi).reshape(reps, 2, HALF)
+    centred = propensity - propensity.mean(axis=2, keepdims=True)
+    covariances = (centred * beta.reshape(reps, 2, HALF)).sum(axis=2) / (HALF - 1)
+    return covariances.prod(axis=1) / ndtr(intercept / np.hypot(1, np.linalg.norm(root @ phi))) ** 2

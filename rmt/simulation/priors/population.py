@@ -1,0 +1,71 @@
+"""What every prior shares: the covariates that Δ averages over, and a propensity on them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rmt.checks import Floats, finite_floats, whole_number
+from rmt.errors import InputError
+from rmt.simulation.model import MOST_ENTRIES, parameter
+
+MOST_COVARIATES = 10_000_000
+# For draws that cost a few numbers each.
+LARGE_BLOCK = 50_000
+
+
+class Sampler(NamedTuple):
+    draw: Callable[[np.random.Generator, int], Floats]
+    block: int
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Equally likely `rows`, or where that is None, `p` independent standard normal covariates."""
+
+    p: int
+    rows: Floats | None = None
+
+    @classmethod
+    def checked(cls, covariates: Any) -> "Population":
+        if np.isscalar(covariates):
+            return cls(whole_number("the number of covariates", covariates, 1, MOST_COVARIATES))
+        rows = finite_floats("covariates", covariates, 2)
+        whole_number("the number of entries in covariates", rows.size, 1, MOST_ENTRIES)
+        parameter("the largest of the covariates", abs(rows).max())
+        if (rows == rows[0]).all():
+            raise InputError("covariates must have at least two different rows")
+        return cls(rows.shape[1], rows)
+
+    def per_covariate(self, name: str, value: Any) -> Floats:
+        values = finite_floats(name, value)
+        if values.shape not in [(), (self.p,)]:
+            raise InputError(
+                f"{name} must be one number, or one for each of the {self.p} covariates, "
+                f"not an array of shape {values.shape}"
+            )
+        parameter(f"the largest entry of {name}", abs(values).max())
+        return np.broadcast_to(values, self.p)
+
+    def contrast(self, propensity: Any) -> Floats:
+        """The weights w with Δ = Σ wᵢ β(xᵢ), for a propensity given row by row."""
+        if self.rows is None:
+            raise InputError("propensity has one value a row, so it needs a matrix of covariates")
+        values = finite_floats("propensity", propensity, 1)
+        if len(values) != len(self.rows):
+            raise InputError(f"propensity has {len(values)} values for {len(self.rows)} rows")
+        if values.min() < 0 or not 0 < values.max() <= 1:
+            raise InputError("propensity must be between 0 and 1, and not 0 in every row")
+        return (values - values.mean()) / values.sum()
+
+
+def probability(name: str, value: float) -> float:
+    if not 0 <= (number := parameter(name, value)) <= 1:
+        raise InputError(f"{name} must be between 0 and 1, not {number:g}")
+    return number
+
+
+def refuse_beside(name: str, **replaced: Any) -> None:
+    if given := [other for other, value in replaced.items() if value is not None]:
+        raise InputError(f"{name} fixes the treatment model, so {given[0]} does not apply")

@@ -1,0 +1,29 @@
+"""Draws of the selection bias under independent BART priors: the numbers of Linero's Figure 2."""
+
+from typing import Any
+
+from rmt.errors import InputError
+from rmt.output import Table
+from rmt.simulation import draw_selection_bias
+from rmt.verification.seeds import independent_seeds
+from rmt.verification.studies.grids import levels
+
+# Read off the bars of the author's slides, so good to about two digits.
+AUTHORS_SD = {1: 0.097, 10: 0.030, 50: 0.014}
+
+
+def covariate_counts(ps: Any) -> list[int]:
+    counts = levels("the numbers of covariates", ps)
+    if any(p % 1 for p in counts):
+        raise InputError("the numbers of covariates must be whole numbers")
+    return [int(p) for p in counts]
+
+
+def bart_prior_draws(ps: Any = (1, 10, 50), reps: int = 1000, seed: int = 0) -> Table:
+    """One row a draw, at BART's usual settings, since the paper states none."""
+    counts = covariate_counts(ps)
+    return [
+        {"p": p, "delta": delta, "authors_sd": AUTHORS_SD.get(p)}
+        for p, own in zip(counts, independent_seeds(seed, len(counts)), strict=True)
+        for delta in draw_selection_bias("bart", p, reps=reps, seed=own).tolist()
+    ]
