@@ -3,7 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rmt.errors import AccuracyError, InputError, RmtError, WorkerError
+from rmt.errors import AccuracyError as AccuracyError
+from rmt.errors import InputError as InputError
+from rmt.errors import RmtError as RmtError
+from rmt.errors import WorkerError as WorkerError
 
 if TYPE_CHECKING:
     from rmt.audit.analysis import audit as audit
@@ -16,53 +19,8 @@ if TYPE_CHECKING:
     from rmt.verification.studies import reproduce as reproduce
 
 # A layer loads on first use, so that a formula does not pay for the simulation's imports.
+# Every other public name is the theory's.
 _LAYERS = {
-    "theory": [
-        "Discrete",
-        "Empirical",
-        "GramLaw",
-        "LatentFactor",
-        "Law",
-        "MarchenkoPastur",
-        "SampleCovariance",
-        "SelectionBiasPrior",
-        "TracyWidom",
-        "Wachter",
-        "Wigner",
-        "aipw_variance",
-        "ar1",
-        "best_aipw_penalty",
-        "companion",
-        "compress",
-        "equicorrelated",
-        "estimate_population",
-        "estimation_risk",
-        "free_product",
-        "free_sum",
-        "gp_selection_bound",
-        "gp_selection_variance",
-        "information_plus_noise",
-        "inverse",
-        "kernel_selection_variance",
-        "largest_eigenvalue",
-        "likelihood_limit",
-        "logistic_state_evolution",
-        "logistic_state_path",
-        "mixture",
-        "mle_boundary",
-        "mobius",
-        "naive_bias",
-        "power_law",
-        "prediction_risk",
-        "scale",
-        "selection_bias",
-        "selection_bias_factors",
-        "selection_bias_limit",
-        "shift",
-        "sparse_selection",
-        "square",
-        "zprior_bias",
-    ],
     "prediction": ["best_penalty", "risk"],
     "simulation": ["draw_selection_bias", "simulate"],
     "verification": ["verify"],
@@ -70,18 +28,22 @@ _LAYERS = {
 }
 _HOMES = {name: layer for layer, names in _LAYERS.items() for name in names}
 
-__all__ = ["AccuracyError", "InputError", "RmtError", "WorkerError", "audit"]
-__all__ += list(_HOMES)
+
+def _public_names() -> list[str]:
+    errors = ["AccuracyError", "InputError", "RmtError", "WorkerError"]
+    return sorted([*errors, "audit", *_HOMES, *import_module("rmt.theory").__all__])
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        return _public_names()
     if name == "audit":
         return import_module("rmt.audit")
-    if name not in _HOMES:
+    if name not in _HOMES and name not in import_module("rmt.theory").__all__:
         raise AttributeError(f"module 'rmt' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"rmt.{_HOMES[name]}"), name)
+    globals()[name] = getattr(import_module(f"rmt.{_HOMES.get(name, 'theory')}"), name)
     return globals()[name]
 
 
 def __dir__() -> list[str]:
-    return sorted(__all__)
+    return _public_names()

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("theory/*.md"))]
+PAGES = [page for folder in ("", "docs", "theory") for page in sorted((ROOT / folder).glob("*.md"))]
 
 
 def blocks(page, language):

@@ -117,10 +117,10 @@ def _weighting(fit: AIPWFit) -> str:
     se, robust, classical = map(number, (fit.se, fit.robust.se, fit.classical.se))
     text = (
         "Cross-fit AIPW estimates the average effect over all rows, even if the effect varies. Its "
-        f"propensities are ridge logistic fits, with the penalty {number(fit.lam)} on the summed loss "
-        f"chosen by approximate leave-one-out. Its standard error allows for many covariates: it "
-        f"is the larger of {se}, for constant noise in each arm, and {robust}, from each row's own "
-        f"residual. The classical one is {classical}. "
+        f"propensities are ridge logistic fits, with the penalty {number(fit.lam)} on the summed "
+        "loss chosen by approximate leave-one-out. Its standard error allows for many covariates: "
+        f"it is the larger of {se}, for constant noise in each arm, and {robust}, from each row's "
+        f"own residual. The classical one is {classical}. "
     )
     if not fit.clipped:
         return text + "No propensity was clipped."

@@ -1,12 +1,15 @@
-"""Ridge-adjusted and cross-fit estimates of a treatment effect, on arrays."""
+"""Estimates of a treatment effect, on arrays."""
 
 from rmt.estimators.aipw import AIPWFit, fit_aipw
+from rmt.estimators.convergence import effective_sample_size, split_rhat
 from rmt.estimators.cross_fitting import SPLITS, AIPWWeights, aipw_weights, aipw_weights_path
 from rmt.estimators.fits import Adjustment, Fit, fit_debiased, fit_naive, fit_zprior
+from rmt.estimators.gp_effects import GPFit, Hyperparameters, fit_gp, fit_gp_continuous
 from rmt.estimators.likelihood import likelihood_penalty
 from rmt.estimators.logistic import LogisticFit, SeparationError, fit_logistic, logistic_path
 from rmt.estimators.regressors import CrossFitAIPW, DirectPrior, LeastSquares, NaiveRidge, ZPrior
 from rmt.estimators.ridge import ridge_coefficients
+from rmt.estimators.spike_slab import SpikeSlab, SpikeSlabFit, fit_spike_slab
 
 __all__ = [
     "SPLITS",
@@ -16,19 +19,28 @@ __all__ = [
     "CrossFitAIPW",
     "DirectPrior",
     "Fit",
+    "GPFit",
+    "Hyperparameters",
     "LeastSquares",
     "LogisticFit",
     "NaiveRidge",
     "SeparationError",
+    "SpikeSlab",
+    "SpikeSlabFit",
     "ZPrior",
     "aipw_weights",
     "aipw_weights_path",
+    "effective_sample_size",
     "fit_aipw",
     "fit_debiased",
+    "fit_gp",
+    "fit_gp_continuous",
     "fit_logistic",
     "fit_naive",
+    "fit_spike_slab",
     "fit_zprior",
     "likelihood_penalty",
     "logistic_path",
     "ridge_coefficients",
+    "split_rhat",
 ]

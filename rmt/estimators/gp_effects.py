@@ -160,10 +160,7 @@ class _Response(NamedTuple):
         return likeliest(data)
 
     def report(self, fit: Posterior, mean: float, sd: float) -> GPFit:
-        found, noise = (
-            Estimate.around(mean * self.unit, sd * self.unit, 0),
-            fit.noise * self.unit**2,
-        )
+        found, noise = Estimate.around(mean * self.unit, sd * self.unit), fit.noise * self.unit**2
         chosen = Hyperparameters(float(fit.ratio * noise), float(fit.rate), noise)
         likelihood = fit.log_likelihood - len(self.values) * float(np.log(self.unit))
         return GPFit(found.estimate, found.se, found.low, found.high, chosen, likelihood)

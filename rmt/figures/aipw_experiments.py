@@ -5,16 +5,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rmt.figures.bias_curve import PENALTY_LABEL
+from rmt.figures.colours import BLUE, GREEN, ORANGE, PINK
 from rmt.figures.selection import column, distinct, where
 from rmt.output import Table
 
-_BLUE, _ORANGE, _GREEN = "#0072B2", "#E69F00", "#009E73"
 _KAPPA_LABEL = r"$\kappa = p/n$"
 _COVARIANCES = {
-    "within_pair": ("Same evaluation fold", _BLUE),
-    "same_outcome": ("Same outcome fold", _ORANGE),
-    "same_propensity": ("Same propensity fold", _GREEN),
-    "cyclic": ("No role in common", "#CC79A7"),
+    "within_pair": ("Same evaluation fold", BLUE),
+    "same_outcome": ("Same outcome fold", ORANGE),
+    "same_propensity": ("Same propensity fold", GREEN),
+    "cyclic": ("No role in common", PINK),
 }
 
 
@@ -24,7 +24,7 @@ def draw_error_histogram(table: Table) -> Figure:
     label = f"Simulated, variance {first['simulated']:.3g}"
     axes.stairs(column(table, "density"), edges, fill=True, color="0.8", label=label)
     x = np.linspace(edges[0], edges[-1], 600)
-    for name, colour, dash in (("classical", _BLUE, "--"), ("corrected", _ORANGE, "-")):
+    for name, colour, dash in (("classical", BLUE, "--"), ("corrected", ORANGE, "-")):
         density = np.exp(-(x**2) / (2 * first[name])) / np.sqrt(2 * np.pi * first[name])
         axes.plot(x, density, dash, color=colour, label=f"{name.title()}, {first[name]:.3g}")
     axes.set(xlabel=r"$\sqrt{n}\,(\hat\tau - \tau)$", ylabel="Density")
@@ -38,7 +38,7 @@ def draw_variance_by_kappa(table: Table) -> Figure:
     panels = figure.subplots(1, len(kinds), sharey=True)
     for axes, kind in zip(panels, kinds, strict=True):
         panel = where(table, covariates=kind)
-        for lam, colour in zip(distinct(panel, "lam"), (_ORANGE, _GREEN), strict=True):
+        for lam, colour in zip(distinct(panel, "lam"), (ORANGE, GREEN), strict=True):
             label = rf"Ridge, $\lambda$ = {lam:g}" if lam else "MLE"
             _compare(axes, where(panel, lam=lam, quantity="f"), "kappa", colour, label)
         _classical(axes, where(panel, lam=0), "kappa")
@@ -52,8 +52,8 @@ def draw_variance_by_kappa(table: Table) -> Figure:
 def draw_split_variances(table: Table) -> Figure:
     figure = Figure(figsize=(8.5, 3.8))
     left, right = figure.subplots(1, 2)
-    _compare(left, where(table, quantity="single"), "kappa", _GREEN, "One split")
-    _compare(left, where(table, quantity="f"), "kappa", _ORANGE, "Cross-fit")
+    _compare(left, where(table, quantity="single"), "kappa", GREEN, "One split")
+    _compare(left, where(table, quantity="f"), "kappa", ORANGE, "Cross-fit")
     _classical(left, table, "kappa")
     left.set(
         xlabel=_KAPPA_LABEL, ylabel="Variance, over $(\\sigma_0^2 + \\sigma_1^2)/n$", yscale="log"
@@ -71,7 +71,7 @@ def draw_split_variances(table: Table) -> Figure:
 def draw_variance_by_penalty(table: Table) -> Figure:
     figure = Figure(figsize=(6, 4))
     axes = figure.subplots()
-    _compare(axes, where(table, quantity="f"), "lam", _ORANGE, "Cross-fit")
+    _compare(axes, where(table, quantity="f"), "lam", ORANGE, "Cross-fit")
     _classical(axes, table, "lam")
     for kind, dash, label in (
         ("best", ":", "Least variance"),
@@ -93,7 +93,7 @@ def _compare(axes: Axes, table: Table, along: str, colour: str, label: str) -> N
 
 def _classical(axes: Axes, table: Table, along: str) -> None:
     rows = where(table, quantity="classical")
-    axes.plot(column(rows, along), column(rows, "value"), "--", color=_BLUE, label="Classical")
+    axes.plot(column(rows, along), column(rows, "value"), "--", color=BLUE, label="Classical")
 
 
 def _setting(table: Table) -> str:

@@ -11,14 +11,15 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from rmt.audit.report import Report
 from rmt.audit.sentences import LABELS
 from rmt.audit.spectrum import SpectrumFit
+from rmt.figures.colours import GREEN, ORANGE, PINK, RED
 from rmt.figures.density import HEADROOM, LAW_COLOUR, SAMPLE_COLOUR
 
 _COLOURS = {
     "ols": "0.35",
-    "naive": "#D55E00",
-    "zprior": "#009E73",
+    "naive": RED,
+    "zprior": GREEN,
     "direct": LAW_COLOUR,
-    "aipw": "#CC79A7",
+    "aipw": PINK,
 }
 _LINES = {"naive": "-", "zprior": "--"}
 _MOST_MARKERS = 300
@@ -98,7 +99,7 @@ def _scree(fit: SpectrumFit) -> Figure:
     figure, axes = _panel()
     falling = fit.empirical.eigenvalues[::-1][: fit.rank]
     ranks = np.unique(np.geomspace(1, fit.rank, _MOST_MARKERS).round().astype(int))
-    axes.plot(ranks, falling[ranks - 1], "o", color="#E69F00", markersize=3, label="sample")
+    axes.plot(ranks, falling[ranks - 1], "o", color=ORANGE, markersize=3, label="sample")
     # The law's k-th eigenvalue is where it expects k − ½ larger ones.
     x = np.geomspace(falling[-1] / 2, falling[0] * 2, 300)
     places = len(fit.empirical.eigenvalues) * fit.law.sf(x) + 0.5

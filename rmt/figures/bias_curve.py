@@ -8,15 +8,16 @@ from matplotlib.figure import Figure
 
 from rmt.checks import Floats
 from rmt.errors import InputError
+from rmt.figures.colours import BLUE, GREEN, ORANGE, PINK, SKY
 from rmt.figures.selection import column
 from rmt.output import Table
 
 COLOURS = {
-    "naive": "#0072B2",
-    "zprior": "#E69F00",
-    "debiased": "#009E73",
-    "oracle": "#CC79A7",
-    "debiased_oracle": "#56B4E9",
+    "naive": BLUE,
+    "zprior": ORANGE,
+    "debiased": GREEN,
+    "oracle": PINK,
+    "debiased_oracle": SKY,
 }
 LABELS = {
     "naive": "Naive",

@@ -9,13 +9,19 @@ from matplotlib.figure import Figure
 
 from rmt.checks import one_of
 from rmt.figures import aipw_experiments as aipw
+from rmt.figures.dependence_graphs import draw_dependence_graphs
 from rmt.figures.factor_rmse import draw_factor_rmse
+from rmt.figures.gp_comparisons import draw_kernel_comparison, draw_manifold_curves
 from rmt.figures.identity_bias import draw_estimated_penalties, draw_simulated_bias
 from rmt.figures.latent_factor import draw_latent_factor
+from rmt.figures.prior_draws import draw_bart_prior
 from rmt.figures.rendering import render
 from rmt.output import Table, as_csv
 from rmt.verification.studies import aipw_curves
+from rmt.verification.studies.bart_prior import bart_prior_draws
+from rmt.verification.studies.dependence_graphs import dependence_edges
 from rmt.verification.studies.factor_rmse import factor_rmse
+from rmt.verification.studies.gp_curves import kernel_comparison, manifold_curves
 from rmt.verification.studies.identity_bias import estimated_penalties, simulated_bias
 from rmt.verification.studies.latent_factor import latent_factor_curves
 
@@ -34,8 +40,12 @@ class PaperFigure:
 
 FIGURES = {
     "1": PaperFigure(estimated_penalties, draw_estimated_penalties),
+    "2": PaperFigure(bart_prior_draws, draw_bart_prior),
+    "3": PaperFigure(dependence_edges, draw_dependence_graphs),
+    "4": PaperFigure(kernel_comparison, draw_kernel_comparison, True),
     "5": PaperFigure(latent_factor_curves, draw_latent_factor),
     "6": PaperFigure(factor_rmse, draw_factor_rmse),
+    "7": PaperFigure(manifold_curves, draw_manifold_curves, True),
     "s1": PaperFigure(simulated_bias, draw_simulated_bias),
     "aipw-histogram": PaperFigure(aipw_curves.error_histogram, aipw.draw_error_histogram, True),
     "aipw-variance": PaperFigure(aipw_curves.variance_by_kappa, aipw.draw_variance_by_kappa, True),

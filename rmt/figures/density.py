@@ -5,9 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rmt.checks import Floats
+from rmt.figures.colours import BLUE
 from rmt.figures.histogram import Histogram
 
-LAW_COLOUR, SAMPLE_COLOUR = "#0072B2", "#F0C674"
+LAW_COLOUR, SAMPLE_COLOUR = BLUE, "#F0C674"
 # A density past this many times the tallest bar is cut off, as at a hard edge.
 HEADROOM = 1.3
 # A bulk this much lower than the tallest would vanish on a linear axis.

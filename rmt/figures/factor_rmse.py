@@ -3,13 +3,14 @@
 from matplotlib.figure import Figure
 
 from rmt.figures.bias_curve import COLOURS
+from rmt.figures.colours import GREEN
 from rmt.figures.selection import column, where
 from rmt.output import Table
 
 _LINES = {
     "": ("Naive", "o--", COLOURS["naive"]),
     "plug-in": (r"Direct, plug-in $\hat\phi$", "s-", COLOURS["zprior"]),
-    "true φ": (r"Direct, true $\phi$", "^:", "#009E73"),
+    "true φ": (r"Direct, true $\phi$", "^:", GREEN),
 }
 
 

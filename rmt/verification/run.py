@@ -11,6 +11,7 @@ from rmt.verification.aipw import aipw_grid
 from rmt.verification.bias import BIAS_FORMULAS, BiasCheck, Formula
 from rmt.verification.bias_grid import bias_grid
 from rmt.verification.identities import identities
+from rmt.verification.induced_priors import induced_prior_grid
 from rmt.verification.logistic import logistic_grid
 from rmt.verification.penalties import penalty_grid
 from rmt.verification.report import Report, judge
@@ -76,6 +77,7 @@ def verify(
                 *spectral_grid(model.reps),
                 *penalty_grid(model.reps),
                 *selection_grid(model.reps),
+                *induced_prior_grid(model.reps),
                 *aipw_grid(model.reps),
                 *logistic_grid(model.reps),
                 identities,

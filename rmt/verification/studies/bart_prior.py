@@ -12,16 +12,16 @@ from rmt.verification.studies.grids import levels
 AUTHORS_SD = {1: 0.097, 10: 0.030, 50: 0.014}
 
 
-def covariate_counts(ps: Any) -> list[int]:
-    counts = levels("the numbers of covariates", ps)
+def covariate_counts(covariates: Any) -> list[int]:
+    counts = levels("the numbers of covariates", covariates)
     if any(p % 1 for p in counts):
         raise InputError("the numbers of covariates must be whole numbers")
     return [int(p) for p in counts]
 
 
-def bart_prior_draws(ps: Any = (1, 10, 50), reps: int = 1000, seed: int = 0) -> Table:
+def bart_prior_draws(covariates: Any = (1, 10, 50), reps: int = 1000, seed: int = 0) -> Table:
     """One row a draw, at BART's usual settings, since the paper states none."""
-    counts = covariate_counts(ps)
+    counts = covariate_counts(covariates)
     return [
         {"p": p, "delta": delta, "authors_sd": AUTHORS_SD.get(p)}
         for p, own in zip(counts, independent_seeds(seed, len(counts)), strict=True)

@@ -14,7 +14,12 @@ from rmt.verification.report import AGREES, DIFFERS, Comparison, judge
 from rmt.verification.studies.study import Run, Study
 
 # Each name's module in this package and its declaration there, loaded only when it runs.
-STUDIES = {"table1": ("ridge_table", "TABLE_1"), "aipw": ("aipw_table", "AIPW_COVERAGE")}
+STUDIES = {
+    "table1": ("ridge_table", "TABLE_1"),
+    "table2": ("spike_slab_table", "TABLE_2"),
+    **{f"table-s{k}": ("gp_tables", f"TABLE_S{k}") for k in range(1, 5)},
+    "aipw": ("aipw_table", "AIPW_COVERAGE"),
+}
 FALSE_ALARM_RATE = 0.05
 SHOWN_DECIMALS = 4
 

@@ -1,0 +1,13 @@
+"""Sphinx reads the whole repository, so that the same links work here and on a code host."""
+
+project = "rmtcalc"
+extensions = ["myst_parser", "sphinx.ext.autodoc"]
+root_doc = "docs/index"
+include_patterns = ["CONTRIBUTING.md", "docs/*", "theory/*.md", "verification/*.md"]
+myst_heading_anchors = 3
+default_role = "code"
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+html_theme = "furo"
+html_title = "rmtcalc"
+html_show_copyright = False
