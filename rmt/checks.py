@@ -1,7 +1,9 @@
 """Checks of users' arguments, shared by every layer."""
 
+import math
 import operator
-from collections.abc import Collection
+import reprlib
+from collections.abc import Collection, Hashable
 from typing import Any
 
 import numpy as np
@@ -11,34 +13,59 @@ from rmt.errors import InputError
 
 Floats = NDArray[np.float64]
 
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring = _BRIEF.maxother = 100
+
+
+def shown(value: Any) -> str:
+    """A user's value, short enough for a message."""
+    if isinstance(value, int) and abs(value) > 10**30:
+        return f"{'-' * (value < 0)}1e{math.log10(abs(value)):.0f} or so"
+    if isinstance(value, np.ndarray) and value.size > 1:
+        return f"an array of shape {value.shape}"
+    return _BRIEF.repr(value.item() if isinstance(value, np.number) else value)
+
 
 def whole_number(name: str, value: Any, least: int = 0, most: float = np.inf) -> int:
     try:
         number = operator.index(value)
     except TypeError:
-        raise InputError(f"{name} must be a whole number, not {value!r}") from None
+        raise InputError(f"{name} must be a whole number, not {shown(value)}") from None
     if number < least:
-        raise InputError(f"{name} must be at least {least}, not {number}")
+        raise InputError(f"{name} must be at least {least}, not {shown(number)}")
     if number > most:
-        raise InputError(f"{name} is {number}, past the limit of {most:,}")
+        raise InputError(f"{name} is {shown(number)}, past the limit of {most:,}")
     return number
 
 
 def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
-    if value not in tuple(choices):
-        raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
-    return value
+    """The choice that equals `value`."""
+    if isinstance(value, Hashable):
+        for choice in choices:
+            if value == choice:
+                return choice
+    raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {shown(value)}")
+
+
+def flag(name: str, value: Any) -> bool:
+    return one_of(name, value, (True, False))
 
 
 def floats(name: str, value: Any) -> Floats:
     """`value` as a float64 array of any shape."""
     try:
         array = np.asarray(value)
-        if array.dtype.kind in "biufO" and value is not None:
+        if array.dtype.kind in "biuf" or (array.dtype == object and _are_real(array)):
             return array.astype(float, copy=False)
     except (TypeError, ValueError, OverflowError):
         pass
     raise InputError(f"{name} must be a real number or a rectangular array of them")
+
+
+def _are_real(objects: NDArray[Any]) -> bool:
+    # numpy would read None as NaN, parse text, and drop an imaginary part.
+    others = type(None) | str | bytes | np.complexfloating | np.datetime64
+    return not any(issubclass(kind, others) for kind in set(map(type, objects.flat)))
 
 
 def finite_floats(name: str, value: Any, ndim: int | None = None) -> Floats:
