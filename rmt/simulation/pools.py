@@ -1,10 +1,11 @@
 """Where tasks run when they leave this process: local workers, or a Dask cluster."""
 
+import logging
 import signal
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rmt.errors import InputError, WorkerError
 
@@ -51,7 +52,7 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
-    with client:
+    with _closing(client):
         try:
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except TimeoutError:
@@ -64,3 +65,17 @@ def cluster_pool(address: str) -> Iterator[Pool]:
             ) from error
         except CancelledError as error:
             raise WorkerError(f"lost the scheduler at {address}") from error
+
+
+@contextmanager
+def _closing(client: Any) -> Iterator[None]:
+    """A client that is closed while it tries to reconnect would log a traceback."""
+    try:
+        yield
+    finally:
+        log = logging.getLogger("distributed.client")
+        was_disabled, log.disabled = log.disabled, True
+        try:
+            client.close()
+        finally:
+            log.disabled = was_disabled
