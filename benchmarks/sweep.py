@@ -64,8 +64,10 @@ def row(case, rng):
     growth = f"{large / usual:.1f}×" + " MISSED" * (large / usual > SLACK * 10**case.power)
     peer = ""
     if case.peer:
-        ratio = seconds(case.peer[1](rng, case.usual)) / usual
-        peer = f"{float(f'{ratio:.2g}'):,g}× {case.peer[0]}" + " MISSED" * (ratio < 2)
+        ours = {case.least: least, case.usual: usual} if case.least == 1 else {case.usual: usual}
+        ratios = [seconds(case.peer[1](rng, size)) / time for size, time in ours.items()]
+        peer = " / ".join(f"{float(f'{ratio:.2g}'):,g}×" for ratio in ratios)
+        peer += f" {case.peer[0]}" + " MISSED" * (min(ratios) < 2)
     cells = [f"`{case.name}`", case.arithmetic, f"{case.least:,} / {case.usual:,} {case.unit}"]
     cells += [*map(readable, (least, usual, large)), growth, f"{megabytes(jobs[-1]):.0f}", peer]
     return f"| {' | '.join(cells)} |"

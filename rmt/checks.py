@@ -13,6 +13,8 @@ from rmt.errors import InputError
 
 Floats = NDArray[np.float64]
 
+MOST_NUMBERS = 4 * 10**9
+
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 100
 
@@ -51,8 +53,21 @@ def flag(name: str, value: Any) -> bool:
     return one_of(name, value, (True, False))
 
 
+def require_count(name: str, value: Any, most: int = MOST_NUMBERS) -> None:
+    """Refuse too many numbers before any copy: a range or a broadcast view costs nothing yet."""
+    if isinstance(value, np.ndarray):
+        count = value.size
+    elif isinstance(value, range):
+        count = (value.stop - value.start) // value.step
+    else:
+        count = len(value) if isinstance(value, list | tuple) else 1
+    if count > most:
+        raise InputError(f"the length of {name} is {shown(count)}, past the limit of {most:,}")
+
+
 def floats(name: str, value: Any) -> Floats:
     """`value` as a float64 array of any shape."""
+    require_count(name, value)
     try:
         array = np.asarray(value)
         if array.dtype.kind in "biuf" or (array.dtype == object and _are_real(array)):
@@ -64,7 +79,7 @@ def floats(name: str, value: Any) -> Floats:
 
 def _are_real(objects: NDArray[Any]) -> bool:
     # numpy would read None as NaN, parse text, and drop an imaginary part.
-    others = type(None) | str | bytes | np.complexfloating | np.datetime64
+    others = (type(None), str, bytes, np.complexfloating, np.datetime64)
     return not any(issubclass(kind, others) for kind in set(map(type, objects.flat)))
 
 

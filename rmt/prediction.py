@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import Floats, one_of, whole_number
+from rmt.checks import Floats, one_of, shown, whole_number
 from rmt.conventions import PLUG_IN
 from rmt.design import Design, FixedDesign
 from rmt.errors import InputError
@@ -75,8 +75,10 @@ def best_penalty(
 ) -> float:
     """The penalty with the least RMSE, which may be 0 or infinite. `options` are `risk`'s."""
     for name, value in ({"n": n, "eta": eta, "omega": omega} | options).items():
-        if np.ndim(value) or kind_of(value) != Kind.FLOAT:
-            raise InputError(f"{name} must be one float here, not {value!r}")
+        if isinstance(value, list | tuple) or np.ndim(value) or kind_of(value) != Kind.FLOAT:
+            raise InputError(f"{name} must be one float here, not {shown(value)}")
+    if isinstance(law, GramLaw):
+        law._require_floats("the best penalty")
 
     def search(lam: Floats, **changes: Any) -> tuple[int, Risk]:
         curve = risk(law, estimator, n, lam, eta, omega, **options | changes)

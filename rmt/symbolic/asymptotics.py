@@ -80,7 +80,7 @@ def bias_series(
     At "lam=0" a symbolic ratio needs a `regime`: "below", "critical" or "above".
     """
     title, bias = ESTIMATORS[one_of("estimator", estimator, ESTIMATORS)]
-    if law is None and limit == "noise_sd=0":
+    if one_of("limit", limit, LIMITS) == "noise_sd=0" and law is None:
         law = LatentFactor(RATIO, NOISE_SD)
     arguments = bias_arguments(lam, eta, omega)
     series = expand(bias, gram_law(law), arguments, limit, order, regime)

@@ -63,7 +63,7 @@ def bias_formula(
             raise InputError("lam_treatment applies to the Z-prior only")
         arguments["lam_treatment"] = exact_argument("lam_treatment", lam_treatment, POSITIVE)
     law = gram_law(law)
-    if form != "m":
+    if one_of("form", form, FORMS) != "m":
         law = InV(law, LAM).of_covariates().law
     return _in_form(f"{estimator}_bias", title, bias, law, form, arguments)
 

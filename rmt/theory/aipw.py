@@ -200,7 +200,7 @@ def _shifted_averages(s: Floats, mu: Floats, sigma: Floats, nu: Floats) -> Float
 
 def _pair(name: str, value: Any) -> dict[str, Floats]:
     try:
-        control, treated = value
+        control, treated = [] if isinstance(value, set | dict | bytes) else value
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a pair of variances: (controls, treated)") from None
     return {

@@ -1,5 +1,6 @@
 """The operations that formulas are written in, chosen from the types of their arguments."""
 
+import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -11,12 +12,15 @@ from typing import Any
 
 import numpy as np
 
+from rmt.checks import require_count, shown
 from rmt.errors import InputError
 from rmt.theory.domains import Domain
 
 # A float, an array of floats, an mpmath number or a sympy expression.
 Number = Any
 Lazy = Callable[[], Number]
+
+_MOST_EXACT_BITS = 10**6
 
 
 class Kind(IntEnum):
@@ -55,6 +59,7 @@ class Arithmetic(ABC):
 
     kind: Kind
     bits: int
+    most_results: int
     pi: Number
     inf: Number
     epsilon: Number
@@ -75,6 +80,12 @@ class Arithmetic(ABC):
     @abstractmethod
     def run(self, formula: Callable[..., Number], *arguments: Number) -> Number:
         """The formula's value over the broadcast arguments, as the user receives it."""
+
+    def result_shape(self, *arguments: Number) -> tuple[int, ...]:
+        shape = common_shape(arguments)
+        if math.prod(shape) > self.most_results:
+            raise InputError(f"the result's shape {shape} is past {self.most_results:,} values")
+        return shape
 
     def run_all(self, formula: Callable[..., Any], count: int, *arguments: Number) -> list[Number]:
         """Like `run`, for a formula with `count` values."""
@@ -110,6 +121,8 @@ class Arithmetic(ABC):
         if getattr(value, "is_Rational", False):
             return Fraction(value.p, value.q)
         if hasattr(value, "_mpf_"):
+            if abs(value._mpf_[2]) > _MOST_EXACT_BITS:
+                raise InputError(f"{value} has too many digits to be written as a fraction")
             return Fraction(*map(int, sys.modules["mpmath"].libmp.to_rational(value._mpf_)))
         return Fraction(value.item() if isinstance(value, np.generic) else value)
 
@@ -206,13 +219,14 @@ class Elementwise(Arithmetic):
     def argument(self, name: str, value: Any, domain: Domain) -> Number:
         def check(element: Any) -> Number:
             if not is_number(element):
-                raise domain.refuse(name, repr(element))
+                raise domain.refuse(name, shown(element))
             return self._checked(name, element, domain)
 
+        require_count(name, value, self.most_results)
         return _each(check, value)
 
     def run(self, formula: Callable[..., Number], *arguments: Number) -> Number:
-        common_shape(arguments)
+        self.result_shape(*arguments)
         return _each(lambda *elements: self._run_one(formula, *elements), *arguments)
 
 

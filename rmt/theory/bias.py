@@ -6,12 +6,10 @@ from typing import Any
 from rmt.errors import InputError
 from rmt.theory.arithmetic import Arithmetic, Number
 from rmt.theory.domains import FINITE, LARGEST, PENALTY, POSITIVE, SMALLEST
-from rmt.theory.floats import FLOATS
+from rmt.theory.floats import FLOATS, PLAIN_TYPES
 from rmt.theory.gram_law import GramLaw
 from rmt.theory.marchenko_pastur import MarchenkoPastur
 from rmt.theory.spectrum import Spectrum
-
-_PLAIN = {float, int}
 
 
 def naive_bias(law: GramLaw, lam: Number, eta: Number, omega: Number = 1) -> Number:
@@ -62,7 +60,7 @@ def _is_ordinary(law: Any, lam: Number, eta: Number, omega: Number) -> bool:
     """Whether the guards can be skipped. For one closed-form value they are most of the cost."""
     return (
         type(law) is MarchenkoPastur
-        and {type(lam), type(eta), type(omega)} <= _PLAIN
+        and {type(lam), type(eta), type(omega)} <= PLAIN_TYPES
         and SMALLEST <= lam <= LARGEST
         and SMALLEST <= eta <= LARGEST
         and SMALLEST <= abs(omega) <= LARGEST

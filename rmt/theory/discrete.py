@@ -22,11 +22,14 @@ class Discrete(Law):
         object.__setattr__(self, "weights", weight_list(self.weights, "points", len(self.points)))
 
     def _masses(self, ops: Arithmetic) -> Masses:
+        return self._remembered(ops, "masses", self._merged)
+
+    def _merged(self, ops: Arithmetic) -> Masses:
         weights = ops.numbers(self.weights)
         return Masses(*merged_atoms(ops, ops.numbers(self.points), weights / weights.sum()))
 
     def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
-        masses = self._remembered(ops, "masses", self._masses)
+        masses = self._masses(ops)
         return masses.points, masses.masses
 
     def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
@@ -50,10 +53,10 @@ class Discrete(Law):
         return self._resolvents(ops, z, power)[-1]
 
     def _resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
-        return Masses(*self._atoms(ops)).resolvents(ops, z, count)
+        return self._masses(ops).resolvents(ops, z, count)
 
     def _angle(self, ops: Arithmetic, z: Number) -> Number:
-        return Masses(*self._atoms(ops)).angle(ops, z)
+        return self._masses(ops).angle(ops, z)
 
 
 def merged_atoms(ops: Arithmetic, positions: Any, masses: Any) -> tuple[Any, Any]:

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import whole_number
+from rmt.checks import require_count, shown
 from rmt.errors import InputError
 from rmt.theory.arithmetic import Arithmetic, Kind, is_number, kind_of
-from rmt.theory.domains import POSITIVE, SCALE, SIZE, Domain
+from rmt.theory.domains import LARGEST, POSITIVE, SCALE, SIZE, SMALLEST, Domain
 from rmt.theory.exact import ExactArithmetic
-from rmt.theory.floats import FLOATS
+from rmt.theory.floats import FLOATS, PLAIN_TYPES
 from rmt.theory.precise import PreciseArithmetic
 
 MOST_EIGENVALUES = 10**7
@@ -26,16 +26,21 @@ def arithmetic_for(*values: Any, least: Kind = Kind.FLOAT) -> Arithmetic:
 
 def check_parameter(name: str, value: Any, domain: Domain) -> None:
     """A law's parameter is one number of any kind, and numerical ones must suit float64 too."""
+    if type(value) in PLAIN_TYPES and SMALLEST <= value <= LARGEST and domain.holds(value):
+        return
     if not is_number(value):
-        raise InputError(f"{name} must be one number, not {value!r}")
+        raise InputError(f"{name} must be one number, not {shown(value)}")
     ops = arithmetic_for(value)
     ops.argument(name, value, domain)
     if ops.kind == Kind.MPMATH:
+        if value and not float(value):
+            raise InputError(f"{name} is {value}, too small for float64, which solvers start from")
         FLOATS.argument(name, float(value), domain)
 
 
 def parameter_list(name: str, values: Any, domain: Domain) -> Any:
     """A checked, read-only copy: float64, or objects where the numbers are more than floats."""
+    require_count(name, values, MOST_EIGENVALUES)
     try:
         array = np.array(values)
     except ValueError:
@@ -43,6 +48,7 @@ def parameter_list(name: str, values: Any, domain: Domain) -> Any:
     if array.ndim != 1 or not array.size:
         shape = "empty" if array.ndim == 1 else f"of shape {array.shape}"
         raise InputError(f"{name} must be a list of one or more numbers, but it is {shape}")
+    require_count(name, array, MOST_EIGENVALUES)
     if array.dtype == object:
         for value in array:
             check_parameter(name, value, domain)
@@ -54,7 +60,6 @@ def parameter_list(name: str, values: Any, domain: Domain) -> Any:
 
 def eigenvalue_list(name: str, values: Any) -> Any:
     eigenvalues = parameter_list(name, values, SIZE)
-    whole_number(f"the length of {name}", len(eigenvalues), most=MOST_EIGENVALUES)
     if kind_of(eigenvalues) != Kind.SYMPY:
         check_parameter(f"the largest value in {name}", eigenvalues.max(), SCALE)
     return eigenvalues

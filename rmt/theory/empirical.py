@@ -8,7 +8,7 @@ from rmt.checks import Floats, finite_floats, whole_number
 from rmt.design import Design, FixedDesign
 from rmt.errors import InputError
 from rmt.theory.arithmetic import Arithmetic, Number
-from rmt.theory.dispatch import eigenvalue_list
+from rmt.theory.dispatch import MOST_EIGENVALUES, eigenvalue_list
 from rmt.theory.gram_law import GramLaw
 from rmt.theory.population import Population
 from rmt.theory.sample_spectrum import SampleSpectrum
@@ -55,12 +55,13 @@ class Empirical(GramLaw):
         )
 
     def _transposed(self, ops: Arithmetic) -> GramLaw:
+        whole_number("n, for the companion's eigenvalues,", self.n, most=MOST_EIGENVALUES)
         positive = self.eigenvalues[self.eigenvalues != 0]
         return Empirical(np.append([0] * (self.n - len(positive)), positive), len(self.eigenvalues))
 
     def design(self, n: int) -> Design:
         self._require_floats("a simulation")
-        if n != self.n:
+        if (n := whole_number("n", n)) != self.n:
             raise InputError(f"n is {n}, but this empirical law comes from {self.n} rows")
         eigenvalues = self.eigenvalues.astype(float)
         return FixedDesign(n, len(eigenvalues), eigenvalues[eigenvalues > 0])

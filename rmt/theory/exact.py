@@ -1,5 +1,6 @@
 """sympy arithmetic: the same formulas as exact expressions."""
 
+import re
 import sys
 from collections.abc import Callable
 from fractions import Fraction
@@ -7,9 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from rmt.errors import NoClosedFormError
 from rmt.theory.arithmetic import Elementwise, Kind, Lazy, Number
 from rmt.theory.domains import Domain
-from rmt.theory.factored import RationalFunctions, TooLongError, is_rational, length, sizes
+from rmt.theory.factored import (
+    MOST_TO_FACTOR,
+    RationalFunctions,
+    TooLongError,
+    is_rational,
+    length,
+    sizes,
+)
 
 # Factoring a longer expression takes seconds, and the result would not fit a page.
 _MOST_STEPS_TO_FACTOR = 400
@@ -20,6 +29,8 @@ MOST_LENGTH = 200_000
 MOST_ATOMS = 30
 MOST_ORDER = 16
 MOST_ATOMS_TIMES_ORDER = 80
+_UNORDERED = re.compile("Invalid (NaN )?comparison|is not comparable")
+_SINGULAR = "this value, where the formula holds only as a limit"
 
 
 def require_short(atoms: int, order: int) -> None:
@@ -35,6 +46,7 @@ def require_short(atoms: int, order: int) -> None:
 
 class ExactArithmetic(Elementwise):
     kind = Kind.SYMPY
+    most_results = 10**5
     epsilon = 0
 
     def __init__(self) -> None:
@@ -113,14 +125,23 @@ class ExactArithmetic(Elementwise):
         return self._held.setdefault(value, self.sympy.Dummy("v"))
 
     def _run_one(self, formula: Callable[..., Number], *arguments: Number) -> Number:
-        result = self.number(formula(*arguments))
+        try:
+            result = self.number(formula(*arguments))
+        except (TypeError, ValueError) as error:
+            # sympy refuses to order the nan or zoo of a removable singularity.
+            if not _UNORDERED.search(str(error)):
+                raise
+            raise NoClosedFormError(_SINGULAR) from None
         nodes = sizes(result)
         if is_rational(nodes):
             result = _compact_rational(result, nodes)
         elif len(nodes) <= _MOST_STEPS_TO_FACTOR:
             result = self._compact(result)
         values = {symbol: value for value, symbol in self._held.items()}
-        return _substitute(result, values) if values else result
+        result = _substitute(result, values) if values else result
+        if self.sympy.nan in sizes(result):
+            raise NoClosedFormError(_SINGULAR)
+        return result
 
     def _compact(self, expression: Number) -> Number:
         """Factor, then write each long factor in powers of the symbol that makes it shortest."""
@@ -128,6 +149,8 @@ class ExactArithmetic(Elementwise):
         if expression.has(sympy.Piecewise):
             return sympy.piecewise_fold(expression)
         if expression.is_Atom or expression.is_infinite or expression.atoms(sympy.Function):
+            return expression
+        if any(max(abs(n.p), n.q) > MOST_TO_FACTOR for n in expression.atoms(sympy.Rational)):
             return expression
 
         def shortest(factor: Number) -> Number:

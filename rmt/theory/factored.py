@@ -19,6 +19,8 @@ Polynomial = Any
 
 # Past these, a full factorisation can take seconds.
 _MOST_TERMS_TO_FACTOR, _MOST_DEGREE_TO_FACTOR, _MOST_SYMBOLS_TO_FACTOR = 24, 12, 6
+# A factorisation starts by seeking a prime above the coefficients.
+MOST_TO_FACTOR = 10**100
 
 
 class TooLongError(InputError):
@@ -190,6 +192,7 @@ class RationalFunctions:
             len(factor) <= _MOST_TERMS_TO_FACTOR
             and 1 < sum(degrees) <= _MOST_DEGREE_TO_FACTOR
             and len(degrees) <= _MOST_SYMBOLS_TO_FACTOR
+            and factor.max_norm() <= MOST_TO_FACTOR
         )
         if factor in self._divisors or not is_short:
             return [(factor, 1)]

@@ -6,27 +6,37 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import floats
+from rmt.checks import floats, require_count
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic import Arithmetic, Kind, Lazy, Number, common_shape
 from rmt.theory.domains import LARGEST, SMALLEST, Domain
 
 # Elements in a block whose temporaries stay in the processor's cache.
 _BLOCK = 40_000
-_MOST_RESULTS = 10**9
+OUT_OF_RANGE = "the result leaves the range of float64; pass an mpmath.mpf"
+
+
+def _clip(value: Number, low: Number, high: Number) -> Number:
+    if type(value) is np.float64 and np.ndarray not in (type(low), type(high)):
+        return np.float64(low if value < low else high if value > high else value)
+    return np.clip(value, low, high)
 
 
 class FloatArithmetic(Arithmetic):
     kind = Kind.FLOAT
     bits = 53
+    most_results = 10**9
     pi = math.pi
     inf = math.inf
     epsilon = 2.0**-52
     sqrt, exp, log, atan2 = np.sqrt, np.exp, np.log, np.arctan2
-    clip = staticmethod(np.clip)
+    clip = staticmethod(_clip)
 
     def number(self, value: Any) -> Number:
-        return np.float64(value)
+        try:
+            return np.float64(value)
+        except OverflowError:
+            raise AccuracyError(OUT_OF_RANGE) from None
 
     def numbers(self, values: Any) -> Any:
         return np.asarray(values, dtype=float)
@@ -43,8 +53,9 @@ class FloatArithmetic(Arithmetic):
         return np.append(0, np.cumsum(masses))[np.searchsorted(positions, x, side="right")]
 
     def argument(self, name: str, value: Any, domain: Domain) -> Number:
-        if type(value) in (float, int) and SMALLEST <= value <= LARGEST and domain.holds(value):
+        if type(value) in PLAIN_TYPES and SMALLEST <= abs(value) <= LARGEST and domain.holds(value):
             return np.float64(value)
+        require_count(name, value, self.most_results)
         if domain.allows_complex and _is_complex(value):
             array: Any = np.asarray(value, dtype=complex)
             extremes = np.abs(array)
@@ -62,9 +73,7 @@ class FloatArithmetic(Arithmetic):
 
     def run(self, formula: Callable[..., Number], *arguments: Number) -> Number:
         if np.ndarray in map(type, arguments):
-            shape = common_shape(arguments)
-            if math.prod(shape) > _MOST_RESULTS:
-                raise InputError(f"the result's shape {shape} is past {_MOST_RESULTS:,} values")
+            shape = self.result_shape(*arguments)
             if 0 in shape:
                 return np.empty(shape, np.result_type(*arguments))
             result = _quietly(formula, arguments)
@@ -76,7 +85,7 @@ class FloatArithmetic(Arithmetic):
             result = complex(result) if isinstance(result, complex) else float(result)
             failed = result != result
         if failed:
-            raise AccuracyError("the result leaves the range of float64; pass an mpmath.mpf")
+            raise AccuracyError(OUT_OF_RANGE)
         return result
 
     def where(self, condition: Any, then: Lazy, otherwise: Lazy) -> Number:
@@ -110,7 +119,15 @@ class FloatArithmetic(Arithmetic):
         return shaped if isinstance(values, tuple) else shaped[0]
 
 
-FLOATS = FloatArithmetic()
+class PlainArithmetic(FloatArithmetic):
+    """Python's own floats: one value of a closed form, without the cost of numpy's scalars."""
+
+    sqrt, number = math.sqrt, float  # type: ignore[assignment]
+    where = Arithmetic.where
+
+
+FLOATS, PLAIN = FloatArithmetic(), PlainArithmetic()
+PLAIN_TYPES = frozenset({float, int})
 
 
 @np.errstate(all="ignore")

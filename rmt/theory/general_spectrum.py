@@ -10,6 +10,7 @@ from rmt.errors import NoClosedFormError
 from rmt.theory.arithmetic import Kind, Number
 from rmt.theory.domains import LARGEST, SMALLEST
 from rmt.theory.edges import Gaps, find_gaps, refine_gaps
+from rmt.theory.far_field import in_order
 from rmt.theory.floats import FLOATS
 from rmt.theory.homotopy import Homotopy
 from rmt.theory.implicit import implicit_transform
@@ -111,7 +112,8 @@ class GeneralSpectrum(LimitSpectrum):
 
     def mass_and_density(self, x: Number) -> tuple[Number, Number]:
         ops, (inside, w) = self.ops, self._root_at(x)
-        mass = min(self.masses.masses.sum(), 1) - self._angle_at(w, inside) / ops.pi
+        angle = in_order(self._angle_at, inside, w, inside)
+        mass = min(self.masses.masses.sum(), 1) - angle / ops.pi
         return ops.where(x > 1e-200, lambda: mass, lambda: 0 * mass), w.imag / abs(w) ** 2 / ops.pi
 
     @cached_property

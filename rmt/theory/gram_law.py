@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from rmt.checks import whole_number
 from rmt.design import Design
 from rmt.errors import InputError
-from rmt.theory.arithmetic import Arithmetic, Number
+from rmt.theory.arithmetic import Arithmetic, Kind, Number
 from rmt.theory.domains import POSITIVE
+from rmt.theory.exact import MOST_ORDER as MOST_EXACT_ORDER
 from rmt.theory.law import MOST_ORDER, Law
 from rmt.theory.spectrum import Spectrum
 from rmt.theory.support import refuse_on_support
@@ -85,6 +87,8 @@ class GramLaw(Law):
         return mass + ops.staircase(*self._atoms(ops), x), density
 
     def _moment(self, ops: Arithmetic, k: int) -> Number:
+        if ops.kind == Kind.SYMPY and k > MOST_EXACT_ORDER:  # as polynomials, which is far faster
+            return import_module("rmt.theory.moments").derived_moment(self, ops, k)
         spectrum = self._spectrum(ops)
         return spectrum.moment(k) * self._share(spectrum)
 
@@ -108,6 +112,7 @@ class GramLaw(Law):
 
     def psi(self, j: int, k: int, lam: Number) -> Number:
         """ψ_jk(λ) = E[X^k / (X + λ)^j] for λ > 0: j is the resolvent's power, k that of X."""
+        k = whole_number("k", k)
         j = whole_number("j", j, most=MOST_PSI_ORDER if k else MOST_ORDER)
         k = whole_number("k", k, most=MOST_PSI_ORDER if j else MOST_ORDER)
         ops = self._arithmetic(lam)

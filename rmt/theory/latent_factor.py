@@ -8,13 +8,22 @@ import numpy as np
 from rmt.checks import finite_floats, whole_number
 from rmt.design import Design, RandomDesign
 from rmt.errors import InputError
-from rmt.theory.arithmetic import Arithmetic, Kind, Number, kind_of
+from rmt.theory.arithmetic import Arithmetic, Kind, Number, is_number, kind_of, symbols_in
 from rmt.theory.covariance_law import CovarianceLaw
 from rmt.theory.dispatch import check_parameter
-from rmt.theory.domains import POSITIVE, SCALE
+from rmt.theory.domains import LARGEST, POSITIVE, SCALE
 from rmt.theory.empirical import squared_singular_values
 
 _DEFAULT_FACTORS = 5
+
+
+def _count(name: str, value: Any, least: int) -> Any:
+    """A whole number, or an expression that may be one."""
+    if is_number(value) and symbols_in(value):
+        check_parameter(name, value, POSITIVE if least else SCALE)
+        return value
+    count = whole_number(name, value, least, int(LARGEST))
+    return value if kind_of(value) == Kind.SYMPY else count
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,23 +46,25 @@ class LatentFactor(CovarianceLaw):
         check_parameter("noise_sd", self.noise_sd, SCALE)
         factors, n = _DEFAULT_FACTORS, math.inf
         if self.loadings is not None:
+            if symbols_in(self.ratio):
+                raise InputError("loadings fix the number of covariates, so ratio must be a number")
             loadings = finite_floats("loadings", self.loadings, ndim=2).copy()
+            check_parameter("the largest of the loadings", abs(loadings).max(initial=0), SCALE)
             loadings.flags.writeable = False
             object.__setattr__(self, "loadings", loadings)
             factors, n = loadings.shape[1], round(len(loadings) / float(self.ratio))
         for name, default in (("factors", factors), ("n", n)):
             if getattr(self, name) is None:
                 object.__setattr__(self, name, default)
-        if kind_of(self.factors) != Kind.SYMPY:
-            whole_number("factors", self.factors)
-        if self.n != math.inf and kind_of(self.n) != Kind.SYMPY:
-            whole_number("n", self.n, least=1)
+        object.__setattr__(self, "factors", _count("factors", self.factors, 0))
+        if not (is_number(self.n) and self.n == math.inf):
+            object.__setattr__(self, "n", _count("n", self.n, 1))
         if self._kind != Kind.SYMPY:
             check_parameter("the largest eigenvalue of Σ", self._largest_eigenvalue(), SCALE)
 
     def _largest_eigenvalue(self) -> Number:
         if self.n != math.inf:
-            self._check_shape(self.ratio * self.n)
+            self._check_shape(float(self.ratio) * self.n)
         return self._eigenvalues(self._arithmetic())[0].max()
 
     def _check_shape(self, p: Number) -> None:

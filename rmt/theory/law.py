@@ -9,25 +9,39 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rmt.checks import Floats, whole_number
+from rmt.checks import Floats, shown, whole_number
 from rmt.errors import InputError, NoClosedFormError
 from rmt.theory.algebra import Algebra
-from rmt.theory.arithmetic import Arithmetic, Kind, Number, kind_of, symbols_in
+from rmt.theory.arithmetic import Arithmetic, Kind, Number, is_number, kind_of, symbols_in
 from rmt.theory.dispatch import arithmetic_for
 from rmt.theory.domains import COMPLEX, PROBABILITY, REAL, Domain
-from rmt.theory.floats import FLOATS
+from rmt.theory.floats import FLOATS, PLAIN
+from rmt.theory.interpolation import on_unit_interval
 from rmt.theory.masses import Masses
 from rmt.theory.quadrature import integrate, positive_rule
 from rmt.theory.quantiles import precise_quantile, quantiles
 
 MOST_ORDER = 200
 MOST_DRAWS = 10**8
+_BATCH = 10**6
+# Longer arrays are taken in blocks, whose temporaries stay in the processor's cache.
+_LONG = 20_000
 
 T = TypeVar("T")
 
 
 def on_arrays(f: Callable[[Number], Number]) -> Callable[[Floats], Any]:
     return lambda x: np.reshape([f(point) for point in x.flat], x.shape)
+
+
+def _number_from(f: Callable[[Number], Any], x: Number) -> Number:
+    try:
+        value = f(x)
+    except TypeError as error:
+        raise InputError(f"f must take one number, but at {shown(x)}: {error}") from error
+    if not (is_number(value) or (isinstance(value, np.ndarray | np.bool_) and not value.ndim)):
+        raise InputError(f"f must return one number, not {shown(value)}")
+    return value
 
 
 class Law(Algebra, ABC):
@@ -81,6 +95,8 @@ class Law(Algebra, ABC):
 
     @cached_property
     def _kind(self) -> Kind:
+        if self._is_plain:
+            return Kind.FLOAT
         operands, numbers = self._parameters
         return max([*(law._kind for law in operands), *map(kind_of, numbers)])
 
@@ -101,6 +117,11 @@ class Law(Algebra, ABC):
     @property
     def _is_cut(self) -> bool:
         """Whether the last bulk is unbounded, and `_bulks` ends it where no mass is left."""
+        return False
+
+    @property
+    def _is_plain(self) -> bool:
+        """Whether `_density` is a closed form in Python's own numbers."""
         return False
 
     @property
@@ -157,7 +178,11 @@ class Law(Algebra, ABC):
 
     def _at(self, formula: Callable[..., Number], name: str, value: Any, domain: Domain) -> Number:
         def job(ops: Arithmetic) -> Number:
-            return ops.run(partial(formula, ops), ops.argument(name, value, domain))
+            points, at = ops.argument(name, value, domain), partial(formula, ops)
+            # Quantiles share their work, so they are best taken all at once.
+            if getattr(points, "size", 1) > _LONG and domain is not PROBABILITY:
+                at = partial(ops.blockwise, at, 2)
+            return ops.run(at, points)
 
         return self._exact_if_possible(job, value)
 
@@ -181,6 +206,8 @@ class Law(Algebra, ABC):
 
     def pdf(self, x: Number) -> Number:
         """The density of the continuous part; zero at the edges and outside."""
+        if type(x) is float and self._is_plain and x == x:
+            return float(self._density(PLAIN, x))
         return self._at(self._density, "x", x, REAL)
 
     def cdf(self, x: Number) -> Number:
@@ -240,22 +267,30 @@ class Law(Algebra, ABC):
 
     @np.errstate(all="ignore")
     def _quantiles(self, q: Floats) -> Floats:
-        x = quantiles(q, *self._float_knots, lambda x: self._cdf_and_pdf(FLOATS, x))
+        def solve(q: Floats) -> Floats:
+            return quantiles(q, *self._float_knots, partial(self._cdf_and_pdf, FLOATS))
+
+        x = on_unit_interval(solve, q) if self._bulks(FLOATS) else solve(q)
         return np.where(q == 1, np.inf, x) if self._is_cut else x
 
     def rvs(self, size: int | tuple[int, ...] | None = None, seed: Any = None) -> Number:
         """Independent float64 draws. `seed` is an integer or a numpy Generator."""
-        if self._symbols:
+        if self._kind and self._symbols:
             raise InputError("draws need a law without symbols")
-        shape = () if size is None else size if isinstance(size, tuple | list) else (size,)
-        count = math.prod(whole_number("size", length) for length in shape)
-        whole_number("size", count, most=MOST_DRAWS)
+        shape: Any = () if size is None else size if isinstance(size, tuple | list) else (size,)
+        whole_number("the number of axes in size", len(shape), most=32)
+        shape = [whole_number("size", length, most=MOST_DRAWS) for length in shape]
+        whole_number("size", math.prod(filter(None, shape)), most=MOST_DRAWS)
+        count = math.prod(shape)
         if not isinstance(seed, np.random.Generator | None):
             seed = whole_number("seed", seed)
-        uniforms = np.random.default_rng(seed).random(count)
-        batches = np.array_split(uniforms, 1 + count // 250_000)
-        draws = np.concatenate([self._quantiles(batch) for batch in batches])
+        rng, draws = np.random.default_rng(seed), np.empty(count)
+        for start in range(0, count, _BATCH):
+            draws[start : start + _BATCH] = self._draws(rng, min(count - start, _BATCH))
         return draws.reshape(shape) if shape else float(draws[0])
+
+    def _draws(self, rng: Any, count: int) -> Floats:
+        return self._quantiles(rng.random(count))
 
     def moment(self, k: int) -> Number:
         """E[X^k]."""
@@ -272,7 +307,8 @@ class Law(Algebra, ABC):
     def expect(self, f: Callable[[Number], Number]) -> Number:
         """E[f(X)], atoms included. `f` is called with one number at a time."""
         if not callable(f):
-            raise InputError(f"f must be a function, not {f!r}")
+            raise InputError(f"f must be a function, not {shown(f)}")
+        f = partial(_number_from, f)
 
         def formula(ops: Arithmetic) -> Number:
             positions, masses = self._atoms(ops)

@@ -15,6 +15,7 @@ from rmt.theory.arithmetic import Arithmetic, Kind, Number
 from rmt.theory.edges import Gaps
 from rmt.theory.exact import require_short
 from rmt.theory.expansions import Expansion, moment_series
+from rmt.theory.far_field import LEAST_POINTS
 from rmt.theory.high_order import may_cancel, mixed_psi_precisely
 from rmt.theory.masses import Masses
 from rmt.theory.population import Population
@@ -61,7 +62,7 @@ class LimitSpectrum(Spectrum):
             tau, change, bend = self.equation.balance(-w, with_bend=True)
             return w * tau, tau - w * change, -bend
 
-        return self.ops.blockwise(formula, min(2 * self.masses.size, 1000), w)
+        return self.ops.blockwise(formula, min(2 * self.masses.size, LEAST_POINTS), w)
 
     @cached_property
     def spare_columns(self) -> Number:

@@ -7,7 +7,11 @@ from rmt.theory.arithmetic import Arithmetic, Number
 from rmt.theory.covariance_law import CovarianceLaw
 from rmt.theory.dispatch import check_parameter
 from rmt.theory.domains import POSITIVE
+from rmt.theory.floats import FLOATS, PLAIN, PLAIN_TYPES
 from rmt.theory.gram_law import GramLaw
+from rmt.theory.population import OneEigenvalue
+from rmt.theory.spectrum import Spectrum
+from rmt.theory.white_spectrum import WhiteSpectrum, white_density, white_edges
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,21 @@ class MarchenkoPastur(CovarianceLaw):
     @property
     def weights(self) -> Any:
         return np.ones(1)
+
+    @property
+    def _is_plain(self) -> bool:
+        return type(self.ratio) in PLAIN_TYPES and type(self.scale) in PLAIN_TYPES
+
+    def _build_spectrum(self, ops: Arithmetic) -> Spectrum:
+        if ops is FLOATS and self._is_plain:
+            return WhiteSpectrum(ops, OneEigenvalue(self.ratio, self.scale))
+        return super()._build_spectrum(ops)
+
+    def _density(self, ops: Arithmetic, x: Number) -> Number:
+        if ops is not PLAIN:
+            return super()._density(ops, x)
+        edges = white_edges(ops, self.scale, self.ratio, 1 - self.ratio)
+        return white_density(ops, x, edges, self.scale, 1 / self.ratio)
 
     def _eigenvalues(self, ops: Arithmetic) -> tuple[Any, Any]:
         return self.population, self.weights

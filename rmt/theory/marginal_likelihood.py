@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rmt.checks import one_of
+from rmt.checks import flag
 from rmt.errors import AccuracyError, InputError, NoClosedFormError
 from rmt.theory.arithmetic import Arithmetic, Kind, Number
 from rmt.theory.averages import DEGREE, node_frame
@@ -73,7 +73,7 @@ def likelihood_limit(
     which the treatment model's likelihood selects. The penalty may be 0 or infinite. The numbers
     broadcast, and floats keep 9 digits.
     """
-    one_of("known_noise", known_noise, (True, False))
+    known_noise = flag("known_noise", known_noise)
     given = model_arguments(
         estimator, eta, omega, gamma, eta_outcome, treatment_noise, outcome_noise, lam_treatment
     )

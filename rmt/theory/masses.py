@@ -2,6 +2,7 @@
 
 import math
 import operator
+from functools import cached_property
 from itertools import accumulate, pairwise, repeat
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from rmt.checks import Floats
 from rmt.theory.arithmetic import Arithmetic, Kind, Number
+from rmt.theory.far_field import LEAST_POINTS, MOST_POWER, FarField
 from rmt.theory.support import refuse_on_support
 
 _LOG_TOLERANCE = math.log(1e-13)
@@ -44,10 +46,11 @@ class Masses:
         """The totals of (point − z)^−k for k = 1, ..., count."""
 
         def formula(z: Number) -> tuple[Number, ...]:
-            distance = self.against(z) - z
-            refuse_on_support(z, distance == 0 if self.size == 1 else (distance == 0).any(0))
+            seen = self._seen_from(z) if count <= MOST_POWER else self
+            distance = seen.against(z) - z
+            refuse_on_support(z, distance == 0 if seen.size == 1 else (distance == 0).any(0))
             powers = accumulate(repeat(1 / distance, count), operator.mul)
-            return tuple(map(self.total, powers))
+            return tuple(map(seen.total, powers))
 
         return list(ops.blockwise(formula, self.size, z))
 
@@ -56,9 +59,21 @@ class Masses:
         atan2 = np.arctan2 if ops.kind == Kind.FLOAT else np.frompyfunc(ops.atan2, 2, 1)
 
         def formula(z: Number) -> Number:
-            return self.total(atan2(abs(z.imag), -(self.against(z) - z.real)))
+            seen = self._seen_from(z)
+            return seen.total(atan2(abs(z.imag), -(seen.against(z) - z.real)))
 
         return ops.blockwise(formula, self.size, z)
+
+    def _seen_from(self, z: Number) -> "Masses":
+        if self.size < LEAST_POINTS or not isinstance(z, np.ndarray):
+            return self
+        points, (masses,) = self._far_field.seen_from(z)
+        return Masses(points, masses)
+
+    @cached_property
+    def _far_field(self) -> FarField:
+        order = np.argsort(self.points, kind="stable")
+        return FarField(self.points[order], self.masses[None, order])
 
     def __getitem__(self, part: slice) -> "Masses":
         return Masses(self.points[part], self.masses[part])

@@ -7,7 +7,7 @@ from rmt.theory.arithmetic import Arithmetic, Number
 from rmt.theory.derived import Derived, check_operand, pencil, transform
 from rmt.theory.discrete import merged_atoms
 from rmt.theory.dispatch import check_parameter
-from rmt.theory.domains import FINITE
+from rmt.theory.domains import FINITE, SCALE
 from rmt.theory.floats import FLOATS
 from rmt.theory.jets import Jet
 from rmt.theory.law import Law
@@ -31,6 +31,7 @@ class Mobius(Derived):
         if self._coefficients(self._arithmetic())[4] == 0:
             raise InputError("ad − bc is zero, so the map is constant; use Discrete([value])")
         if self.c != 0 and not self._symbols:
+            check_parameter("|c|", abs(self.c), SCALE)
             pole = -float(self.d) / float(self.c)
             parts = [*self.law._bulks(FLOATS), *((x, x) for x in self.law._atoms(FLOATS)[0])]
             if any(low <= pole <= high for low, high in parts):

@@ -9,6 +9,7 @@ import numpy as np
 from rmt.checks import Floats
 from rmt.theory.arithmetic import Number
 from rmt.theory.floats import FLOATS
+from rmt.theory.interpolation import horner
 
 # From this many points on, a table of short cubics repays its making.
 _MANY_POINTS = 2000
@@ -68,9 +69,4 @@ class Piecewise:
         return (self.terms.T @ np.moveaxis(fits, 2, 0).copy()).reshape(4, -1)
 
     def _from_cubics(self, x: Floats) -> Floats:
-        part, t = self._locate(x, _CUBICS_A_CELL)
-        value = self._cubics[0].take(part, mode="clip")
-        for coefficients in self._cubics[1:]:
-            value *= t
-            value += coefficients.take(part, mode="clip")
-        return value
+        return horner(self._cubics, *self._locate(x, _CUBICS_A_CELL))

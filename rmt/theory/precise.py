@@ -21,6 +21,7 @@ class PreciseArithmetic(Elementwise):
     """Works with guard bits, and rounds once at the end."""
 
     kind = Kind.MPMATH
+    most_results = 10**7
 
     def __init__(self) -> None:
         self.mp = mp = sys.modules["mpmath"].mp

@@ -75,6 +75,11 @@ def precise_quantile(
         x = x if low < x < high else (low + high) / 2
         cdf, pdf = cdf_and_pdf(x)
         low, high = (x, high) if cdf < q else (low, x)
+        if not pdf:  # rounding has put x outside the bulk
+            x = (low + high) / 2
+            if high - low <= slack * abs(x):
+                return x
+            continue
         step = (cdf - q) / pdf
         x -= step
         if abs(step) <= slack * abs(x) or abs(cdf - q) <= ops.epsilon * q:

@@ -138,7 +138,7 @@ def _moments(
 ) -> tuple[Number, ...]:
     """The bias, the sampling and posterior variances, and the two counts of directions."""
     ops, scale = spectrum.ops, outcome_noise / treatment_noise
-    mu, unit = lam if mu is None else mu, ops.sqrt(scale)
+    mu, unit = lam if mu is None else mu, ops.hold(ops.sqrt(scale))
     error = _error(
         spectrum, estimator, Setting(lam, mu, eta, eta_outcome, omega / unit, gamma / unit)
     )

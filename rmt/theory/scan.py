@@ -12,6 +12,7 @@ from rmt.checks import Floats
 from rmt.errors import AccuracyError
 
 _PARTS = np.arange(1, 16) / 16
+_CLOSING = np.outer([-1, 1], 3.0 ** -np.arange(3, 16)).ravel()
 _MOST_POINTS = 500_000
 _LEAST_MASS = 1e-11
 
@@ -29,6 +30,7 @@ def scan_bulks(
         if len(x) > _MOST_POINTS:
             raise AccuracyError("this law has too many edges to find; its pdf and cdf still work")
         more = (x[cells, None] + np.diff(x)[cells, None] * _PARTS).ravel()
+        more = np.append(more, _around_edges(x, density, cells))
         x, order = np.unique(np.append(x, more), return_index=True)
         found = zip((mass, density), mass_and_density(more), strict=True)
         mass, density = (np.append(old, new)[order] for old, new in found)
@@ -42,6 +44,18 @@ def scan_bulks(
     touching = np.flatnonzero(edges[2::2] - edges[1:-1:2] <= 1e-13 * radius)
     edges = np.delete(edges, np.append(2 * touching + 1, 2 * touching + 2))
     return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _around_edges(x: Floats, density: Floats, cells: np.ndarray) -> Floats:
+    """Points that close in on where each edge is, if the density falls to it like a square root."""
+    cells = cells[(density[cells] > 0) != (density[cells + 1] > 0)]
+    is_upper = density[cells] > 0
+    near = np.where(is_upper, cells, cells + 1)
+    far = np.where(is_upper, near - 1, near + 1).clip(0, len(x) - 1)
+    guess = x[near] + (x[near] - x[far]) / ((density[far] / density[near]) ** 2 - 1)
+    low, high = x[cells, None], x[cells + 1, None]
+    points = guess[:, None] + (high - low) * _CLOSING
+    return points[(low < points) & (points < high)]
 
 
 def _unresolved(x: Floats, mass: Floats, density: Floats, radius: float) -> np.ndarray:

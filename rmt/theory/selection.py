@@ -9,6 +9,7 @@ from rmt.theory.arithmetic import Kind, Number
 from rmt.theory.bias import regression_arithmetic
 from rmt.theory.dispatch import arithmetic_for
 from rmt.theory.domains import FINITE, POSITIVE, SIZE
+from rmt.theory.floats import OUT_OF_RANGE
 from rmt.theory.gram_law import GramLaw
 from rmt.theory.sample_covariance import diagonalised
 
@@ -27,9 +28,10 @@ def selection_bias(
     if np.shape(phi)[-1:] != np.shape(beta)[-1:] or np.shape(phi)[-1:] in [(), (0,)]:
         raise InputError(f"{shapes}; each needs one coefficient for each covariate")
     try:
-        np.broadcast_shapes(phi.shape, beta.shape)
+        shape = np.broadcast_shapes(phi.shape, beta.shape)
     except ValueError:
         raise InputError(f"{shapes}, which do not broadcast together") from None
+    ops.result_shape(np.broadcast_to(0, shape))
     p = phi.shape[-1]
     sigma = ops.argument(
         "covariance", np.ones(p, int) if covariance is None else covariance, FINITE
@@ -44,7 +46,7 @@ def selection_bias(
         weighted = phi * sigma if sigma.ndim == 1 else phi @ sigma
         shared, explained = (weighted * beta).sum(axis=-1), (weighted * phi).sum(axis=-1)
     if ops.kind == Kind.FLOAT and not np.isfinite(abs(shared) + explained).all():
-        raise AccuracyError("the result leaves the range of float64; pass an mpmath.mpf")
+        raise AccuracyError(OUT_OF_RANGE)
     return ops.run(
         lambda shared, explained, a, noise: a * shared / (noise + explained),
         shared,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import Floats, finite_floats, whole_number
+from rmt.checks import Floats, finite_floats, flag, whole_number
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic import Kind, Number, kind_of
 from rmt.theory.dispatch import eigenvalue_list
@@ -68,7 +68,9 @@ class SelectionBiasPrior:
         """Proposition 2's law, as a scipy distribution. The paper drops σ_a², as False does."""
         from scipy.stats import norm
 
-        return norm(0, self._unit * self._normal_sd(self._noise if keep_noise else 0))
+        return norm(
+            0, self._unit * self._normal_sd(self._noise if flag("keep_noise", keep_noise) else 0)
+        )
 
     def _normal_sd(self, noise: float) -> float:
         c, counts = self._levels

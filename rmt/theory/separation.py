@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from rmt.checks import require_count
 from rmt.errors import AccuracyError, InputError
 from rmt.proximal import logistic
-from rmt.theory.logit_averages import MOST_LOGIT_SD, nonnegative, normal_grid, shaped
+from rmt.theory.logit_averages import MOST_LOGIT_SD, MOST_POINTS, nonnegative, normal_grid, shaped
 
 FOLDS = 3
 # At this γ the boundary has s = 15, within MOST_LOGIT_SD.
@@ -23,6 +24,8 @@ def mle_boundary(logit_sd: Any = None, *, gamma: Any = None) -> Any:
     """
     if (logit_sd is None) == (gamma is None):
         raise InputError("give either logit_sd or gamma")
+    require_count("logit_sd", logit_sd, MOST_POINTS)
+    require_count("gamma", gamma, MOST_POINTS)
     if gamma is None:
         values = nonnegative("logit_sd", logit_sd, MOST_LOGIT_SD)
     else:

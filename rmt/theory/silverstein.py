@@ -9,6 +9,7 @@ import numpy as np
 from rmt.checks import Floats
 from rmt.errors import AccuracyError
 from rmt.theory.arithmetic import Arithmetic, Kind, Number
+from rmt.theory.far_field import FarField
 from rmt.theory.masses import Masses
 from rmt.theory.population import Population
 
@@ -48,23 +49,24 @@ class Silverstein:
         return self.small + self.large
 
     @cached_property
-    def _slabs(self) -> list[tuple[Number, Number]]:
-        """The points with the weights of the four sums, in pieces that fit the cache."""
+    def _sums(self) -> FarField:
+        """The points, with the weights of the four sums."""
         s, m, cut = self.masses.points, self.masses.masses, self.small.size
         rows = np.array([m * s, m, m * s, m * s * s])
         rows[0, cut:] = rows[1, :cut] = 0
-        return [(s[i : i + _SLAB], rows[:, i : i + _SLAB].copy()) for i in range(0, len(s), _SLAB)]
+        return FarField(s, rows)
 
     def balance(self, kappa: Number, with_bend: bool = False) -> tuple[Number, ...]:
         """τ(κ), its derivative and, if asked for, half the second derivative of λ = κτ."""
         tau, change, bend = self.offset, 0, 0
-        first = self._slabs[0][0]
-        dtype = np.result_type(first, kappa) if first.dtype == float else object
+        s, weights = self._sums.seen_from(-kappa)
+        dtype = np.result_type(s, kappa) if s.dtype == float else object
         # One allocation: several large temporaries would be handed back to the system each time.
-        space = np.empty((2, len(first), *np.shape(kappa)), dtype)
-        for points, rows in self._slabs:
+        space = np.empty((2, min(len(s), _SLAB), *np.shape(kappa)), dtype)
+        for start in range(0, len(s), _SLAB):  # in pieces that fit the cache
+            points, rows = s[start : start + _SLAB], weights[:, start : start + _SLAB]
             inverse, power = space[:, : len(points)]
-            np.divide(1, np.add.outer(points, kappa, out=inverse), out=inverse)
+            np.reciprocal(np.add.outer(points, kappa, out=inverse), out=inverse)
             small, large = _totals(rows[:2], inverse)
             tau = tau + (kappa * large - small)
             change = change + _totals(rows[2], np.multiply(inverse, inverse, out=power))

@@ -12,6 +12,7 @@ from rmt.theory.arithmetic import Arithmetic, Kind, Number
 from rmt.theory.dispatch import check_parameter
 from rmt.theory.domains import FINITE, POSITIVE, PROBABILITY
 from rmt.theory.floats import FLOATS
+from rmt.theory.interpolation import on_unit_interval
 from rmt.theory.law import Law, on_arrays
 from rmt.theory.painleve import BOTTOM, TOP, log_cdf
 from rmt.theory.quadrature import integrate
@@ -93,7 +94,7 @@ class TracyWidom(Law):
 
     @np.errstate(all="ignore")
     def _quantiles(self, q: Floats) -> Floats:
-        return self._invert(np.log(q))
+        return on_unit_interval(lambda q: self._invert(np.log(q)), q)
 
     def _invert(self, log_q: Floats) -> Floats:
         """Solves in the depth below TOP, against which log(−log F) is close to straight."""

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -5,6 +6,7 @@ from rmt.errors import InputError
 from rmt.theory.arithmetic import Arithmetic, Kind, Number
 from rmt.theory.dispatch import check_parameter
 from rmt.theory.domains import POSITIVE
+from rmt.theory.floats import PLAIN_TYPES
 from rmt.theory.law import Law
 from rmt.theory.series import integer_power
 from rmt.theory.square_root_bulk import Arc, Edges, bulk_density, outer_root, quadratic_resolvent
@@ -25,26 +27,41 @@ class Wachter(Law):
     def __post_init__(self) -> None:
         check_parameter("a", self.a, POSITIVE)
         check_parameter("b", self.b, POSITIVE)
+        if self._is_plain and min(self.a, self.b) <= 1:
+            return
         if (self._rows(self._arithmetic())[2] <= 1) in (True,):
             raise InputError(
                 f"1/a + 1/b must exceed 1, so that S₁ + S₂ has more rows than columns, "
                 f"but a = {self.a} and b = {self.b}"
             )
 
+    @property
+    def _is_plain(self) -> bool:
+        return type(self.a) in PLAIN_TYPES and type(self.b) in PLAIN_TYPES
+
     def _rows(self, ops: Arithmetic) -> tuple[Number, Number, Number]:
         """p = N₁/P, q = N₂/P and their sum n, unrounded."""
         p, q = 1 / ops.exactly(self.a), 1 / ops.exactly(self.b)
         return p, q, p + q
 
+    def _rounded_rows(self, ops: Arithmetic) -> Iterable[Number]:
+        """p, q, n, n − 1, |p − 1| and |q − 1|, none of which loses digits by cancelling."""
+        if ops.kind == Kind.FLOAT and self._is_plain and min(self.a, self.b) <= 1:
+            a, b = self.a, self.b
+            spare = (1 - a) / a + 1 / b if a < b else (1 - b) / b + 1 / a
+            return 1 / a, 1 / b, 1 / a + 1 / b, spare, abs(1 - a) / a, abs(1 - b) / b
+        p, q, n = self._rows(ops)
+        return map(ops.number, (p, q, n, n - 1, abs(p - 1), abs(q - 1)))
+
     def _edge_roots(self, ops: Arithmetic) -> tuple[Edges, Edges]:
         """The square roots of the edges' distances from 0, and from 1."""
-        p, q, n = self._rows(ops)
+        p, q, n, spare, p_gap, q_gap = self._rounded_rows(ops)
 
-        def near_and_far(p: Number, q: Number) -> Edges:
-            first, second = ops.sqrt(ops.number(p * (n - 1))), ops.sqrt(ops.number(q))
-            return ops.number(abs(p - 1)) / (first + second), (first + second) / ops.number(n)
+        def near_and_far(p: Number, q: Number, gap: Number) -> Edges:
+            total = ops.sqrt(p * spare) + ops.sqrt(q)
+            return gap / total, total / n
 
-        return near_and_far(p, q), near_and_far(q, p)[::-1]
+        return near_and_far(p, q, p_gap), near_and_far(q, p, q_gap)[::-1]
 
     def _anchored_edges(self, ops: Arithmetic) -> list[tuple[int, Number]]:
         """Each edge as the nearer of 0 and 1, and an offset: a narrow gap keeps its digits."""
@@ -69,7 +86,8 @@ class Wachter(Law):
         return [self._edges(ops)]
 
     def _height(self, ops: Arithmetic) -> Number:
-        return ops.number(self._rows(ops)[2]) / (2 * ops.pi)
+        _, _, n, *_ = self._rounded_rows(ops)
+        return n / (2 * ops.pi)
 
     def _density(self, ops: Arithmetic, x: Number) -> Number:
         return bulk_density(ops, x, self._edges(ops), self._height(ops), x * (1 - x))

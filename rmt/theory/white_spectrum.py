@@ -8,7 +8,18 @@ from rmt.theory.arithmetic import Arithmetic, Kind, Number
 from rmt.theory.edges import Gaps
 from rmt.theory.limit_spectrum import LimitSpectrum
 from rmt.theory.population import Population
-from rmt.theory.square_root_bulk import Arc, bulk_density, outer_root
+from rmt.theory.square_root_bulk import Arc, Edges, bulk_density, outer_root
+
+
+def white_edges(ops: Arithmetic, scale: Number, mass: Number, spare_rows: Number) -> Edges:
+    root = ops.sqrt(mass)
+    # 1 − √r, spelled so that it keeps its digits near r = 1.
+    inner = 1 - root if ops.kind == Kind.SYMPY else spare_rows / (1 + root)
+    return scale * inner**2, scale * (1 + root) ** 2
+
+
+def white_density(ops: Arithmetic, x: Number, edges: Edges, scale: Number, share: Number) -> Number:
+    return bulk_density(ops, x, edges, share / (2 * ops.pi * scale), x)
 
 
 class WhiteSpectrum(LimitSpectrum):
@@ -18,10 +29,7 @@ class WhiteSpectrum(LimitSpectrum):
 
     @cached_property
     def edges(self) -> tuple[Number, Number]:
-        root = self.ops.sqrt(self.mass)
-        # 1 − √r, spelled so that it keeps its digits near r = 1.
-        inner = 1 - root if self.ops.kind == Kind.SYMPY else self.spare_rows / (1 + root)
-        return self.scale * inner**2, self.scale * (1 + root) ** 2
+        return white_edges(self.ops, self.scale, self.mass, self.spare_rows)
 
     def bulks(self) -> list[tuple[Number, Number]]:
         return [self.edges]
@@ -42,12 +50,14 @@ class WhiteSpectrum(LimitSpectrum):
         return self.ops.blockwise(self._continued_penalty, 1, lam)
 
     def _continued_penalty(self, lam: Number) -> Number:
-        ops, (low, high) = self.ops, self.edges
-        b, c = lam - self.scale * self.spare_rows, lam * self.scale
+        ops = self.ops
         if ops.kind == Kind.SYMPY and lam.is_nonnegative:
             return self.effective_penalty(lam)
-        if ops.kind == Kind.FLOAT and not np.iscomplexobj(lam) and lam.min() > 0:
+        is_real = ops.kind == Kind.FLOAT and lam.dtype == float
+        if is_real and (lam.min() if lam.ndim else lam) > 0:
             return self.effective_penalty(lam)
+        low, high = self.edges
+        b, c = lam - self.scale * self.spare_rows, lam * self.scale
         root = outer_root(ops, -lam, lam + high, lam + low)
         if ops.kind == Kind.SYMPY:
             return (root + b) / 2
@@ -61,7 +71,7 @@ class WhiteSpectrum(LimitSpectrum):
         return self.ops.blockwise(self._mass_below, 1, x)
 
     def _density(self, x: Number, share: Number) -> Number:
-        return bulk_density(self.ops, x, self.edges, share / (2 * self.ops.pi * self.scale), x)
+        return white_density(self.ops, x, self.edges, self.scale, share)
 
     def _mass_below(self, x: Number) -> Number:
         ops, (low, high), arc = self.ops, self.edges, Arc(self.ops, x, self.edges)
