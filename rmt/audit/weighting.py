@@ -7,7 +7,7 @@ from rmt.audit.sample import Sample
 from rmt.checks import Floats
 from rmt.errors import InputError
 from rmt.estimators.aipw import AIPWFit, fit_aipw
-from rmt.estimators.normal_equations import standardised
+from rmt.estimators.scaling import standardised
 
 CLIP = 0.01
 _TIE = 1e-10
@@ -16,7 +16,7 @@ _TIE = 1e-10
 def weighted_estimate(sample: Sample, outcome: Floats, dropped: list[int], seed: int) -> AIPWFit:
     """For one unit of a two-valued treatment. The seed deals the sorted rows into folds."""
     is_treated = sample.treatment == sample.treatment.max()
-    n, p = len(sample.X), sample.X.shape[1] - len(dropped)
+    p = sample.X.shape[1] - len(dropped)
     # A third of an arm must fit least squares, with room for an uneven deal.
     least, smaller = 4 * (p + 10), min(is_treated.sum(), (~is_treated).sum())
     if smaller < least:
@@ -25,7 +25,7 @@ def weighted_estimate(sample: Sample, outcome: Floats, dropped: list[int], seed:
             f"has {smaller:,}"
         )
     X = np.delete(sample.X, dropped, axis=1) if dropped else sample.X
-    X = standardised(X, np.arange(n)).Z[:, 1:]
+    X = standardised(X).columns
     order = _canonical_order(X, is_treated, outcome)
     per_unit = outcome[order] / np.ptp(sample.treatment)
     return fit_aipw(X[order], is_treated[order], per_unit, "loo", clip=CLIP, seed=seed)

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rmt.checks import Floats
-from rmt.estimators.basis import checked_data
 from rmt.estimators.cross_fitting import AIPWWeights, CrossFit, checked_clip
 from rmt.estimators.effects import Estimate
+from rmt.estimators.inputs import checked_data, checked_matrix
 from rmt.estimators.logistic import checked_penalties
-from rmt.estimators.normal_equations import checked_matrix
+from rmt.estimators.normal_equations import MOST_COLUMNS
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,8 @@ def fit_aipw(
     outcome fits always have one. `clip` keeps propensities in [clip, 1 − clip]. `seed=None` takes
     the folds in row order.
     """
-    X, (penalty,), clip = checked_matrix(X), checked_penalties([lam]), checked_clip(clip)
+    X = checked_matrix(X, MOST_COLUMNS)
+    (penalty,), clip = checked_penalties([lam]), checked_clip(clip)
     n, outcome = len(X), checked_data("outcome", outcome, 1, len(X))
     crossed = CrossFit(X, treatment, folds, intercept, seed)
     found, inverses = crossed.weights(penalty, clip)

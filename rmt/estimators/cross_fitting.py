@@ -11,13 +11,15 @@ from scipy.special import expit
 
 from rmt.checks import Floats, finite_floats, one_of, whole_number
 from rmt.errors import AccuracyError, InputError
+from rmt.estimators.inputs import checked_matrix
 from rmt.estimators.logistic import (
     Logistic,
     checked_penalties,
     checked_treatment,
     leave_one_out_penalty,
 )
-from rmt.estimators.normal_equations import Inverse, checked_matrix, gram, standardised
+from rmt.estimators.normal_equations import MOST_COLUMNS, Inverse, gram
+from rmt.estimators.scaling import standardised
 
 # The folds that fit the propensity, fit the outcomes, and are averaged over.
 SPLITS: dict[int, Sequence[tuple[int, ...]]] = {
@@ -70,7 +72,7 @@ def aipw_weights_path(
 ) -> list[AIPWWeights]:
     """`aipw_weights` at each penalty, sharing the least-squares factors and warm starts."""
     penalties, clip = checked_penalties(lams), checked_clip(clip)
-    crossed = CrossFit(checked_matrix(X), treatment, folds, intercept, seed)
+    crossed = CrossFit(checked_matrix(X, MOST_COLUMNS), treatment, folds, intercept, seed)
     return [crossed.weights(lam, clip)[0] for lam in penalties]
 
 

@@ -1,17 +1,21 @@
 """The naive, Z-prior and debiased fits (Linero, sections 2.1 and 4.1)."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt.checks import Floats, finite_floats, one_of
+from rmt.checks import Floats, flag, one_of
 from rmt.conventions import ESTIMATORS, PLUG_IN, TRUE_PHI
 from rmt.errors import InputError
-from rmt.estimators.basis import Basis, checked_data
+from rmt.estimators.basis import Basis
+from rmt.estimators.directions import used_directions
 from rmt.estimators.forms import given_forms, plug_in_forms, regress
+from rmt.estimators.inputs import checked_data, checked_matrix, checked_phi
 from rmt.estimators.kernel import Kernel
-from rmt.estimators.penalties import Penalties
+from rmt.estimators.penalties import Penalties, require_room
+from rmt.estimators.refinement import IllConditionedError, RidgeSolver, refinement_pays
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +50,13 @@ class Adjustment:
         """Fit "naive", "zprior", "debiased" or, with `phi`, "oracle" or "debiased_oracle"."""
         one_of("estimator", estimator, ESTIMATORS)
         outcome = checked_data("outcome", outcome, 1, self._basis.n)
-        control = self._clever_covariate(phi) if estimator in TRUE_PHI else np.zeros_like(outcome)
+        X = self._basis.X
+        control = X @ checked_phi(phi, X) if estimator in TRUE_PHI else np.zeros_like(outcome)
         vectors = self._basis.coordinates(self._treatment, control, outcome)
         vectors[1, -1] = 0  # Xφ has no part in the null space but its rounding error.
         if estimator == "debiased_oracle":
             vectors[0] -= vectors[1]
         return fit_coordinates(estimator, self._basis.eigenvalues, vectors, lam, lam_treatment)
-
-    def _clever_covariate(self, phi: ArrayLike | None) -> Floats:
-        X = self._basis.X
-        phi = finite_floats("phi", phi, 1)
-        if len(phi) != X.shape[1]:
-            raise InputError(f"phi has {len(phi)} entries, but X has {X.shape[1]} columns")
-        return X @ checked_data("phi", phi, 1)
 
 
 def fit_coordinates(
@@ -73,6 +71,7 @@ def fit_coordinates(
         Penalties.checked(lam, lam_treatment),
         Kernel(np.append(eigenvalues, 0.0)[None, None]),
     )
+    require_room(len(penalties), vectors.shape[1])
     pair, responses = vectors[:2, None], vectors[2:, None]
     finite = penalties.near(kernel.scale)
     weigh = kernel.residual_maker(finite.outcome)
@@ -96,7 +95,7 @@ def fit_naive(
     intercept: bool = True,
 ) -> Fit:
     """The γ that minimises ‖Y − γA − Xβ‖² + Nλ‖β‖²."""
-    return Adjustment(X, treatment, intercept=intercept).fit("naive", outcome, lam)
+    return _fit_once("naive", X, treatment, outcome, lam, intercept)
 
 
 def fit_zprior(
@@ -115,9 +114,8 @@ def fit_zprior(
     """
     if phi is not None and lam_treatment is not None:
         raise InputError("pass phi or lam_treatment, not both: a given phi is not fitted")
-    return Adjustment(X, treatment, intercept=intercept).fit(
-        "zprior" if phi is None else "oracle", outcome, lam, lam_treatment=lam_treatment, phi=phi
-    )
+    estimator = "zprior" if phi is None else "oracle"
+    return _fit_once(estimator, X, treatment, outcome, lam, intercept, lam_treatment, phi)
 
 
 def fit_debiased(
@@ -130,5 +128,27 @@ def fit_debiased(
     intercept: bool = True,
 ) -> Fit:
     """The naive fit with A − Â in the place of A, which fixes the Z-prior's ω at −γ."""
+    return _fit_once("debiased", X, treatment, outcome, lam, intercept, lam_treatment)
+
+
+def _fit_once(
+    estimator: str,
+    X: ArrayLike,
+    treatment: ArrayLike,
+    outcome: ArrayLike,
+    lam: ArrayLike,
+    intercept: bool,
+    lam_treatment: ArrayLike | None = None,
+    phi: ArrayLike | None = None,
+) -> Fit:
+    X, penalties = checked_matrix(X), Penalties.checked(lam, lam_treatment)
+    if refinement_pays(X, len(penalties)):
+        solver = RidgeSolver(checked_data("X", X, 2), flag("intercept", intercept))
+        treatment = checked_data("treatment", treatment, 1, len(X))
+        slopes = None if phi is None else checked_phi(phi, X)
+        with suppress(IllConditionedError):
+            directions = used_directions(estimator, solver, treatment, penalties, slopes)
+            X = np.column_stack([solver.X @ direction for direction in directions])
+            phi = None if slopes is None else directions @ slopes
     adjustment = Adjustment(X, treatment, intercept=intercept)
-    return adjustment.fit("debiased", outcome, lam, lam_treatment=lam_treatment)
+    return adjustment.fit(estimator, outcome, lam, lam_treatment=lam_treatment, phi=phi)

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt.checks import Floats, finite_floats, one_of, whole_number
+from rmt.checks import Floats, finite_floats, flag, one_of, whole_number
 from rmt.errors import InputError
-from rmt.estimators.basis import LARGEST_ENTRY, checked_data
 from rmt.estimators.effects import Estimate
 from rmt.estimators.gaussian_process import (
     Posterior,
@@ -17,9 +16,11 @@ from rmt.estimators.gaussian_process import (
     squared_distances,
 )
 from rmt.estimators.gp_search import MOST_RATIO, likeliest
+from rmt.estimators.inputs import LARGEST_ENTRY, checked_data, checked_matrix
 from rmt.estimators.logistic import checked_treatment
-from rmt.estimators.normal_equations import checked_matrix, standardised
+from rmt.estimators.normal_equations import MOST_COLUMNS
 from rmt.estimators.propensity import checked_propensity, fitted_propensity
+from rmt.estimators.scaling import centred, standardised
 from rmt.estimators.splines import natural_splines
 
 KERNELS = ("naive", "ipw", "sop", "sop_gp")
@@ -69,7 +70,8 @@ def fit_gp(
     Unless given, `propensity` is a ridge logistic fit, and `hyperparameters` maximise the marginal
     likelihood. `standardise=False` puts the priors on X and the outcome as they are.
     """
-    one_of("kernel", kernel, KERNELS)
+    kernel, process = one_of("kernel", kernel, KERNELS), flag("process", process)
+    standardise = flag("standardise", standardise)
     knots, X = whole_number("knots", knots, 2, MOST_KNOTS), _covariates(X, standardise)
     a = checked_treatment(treatment, len(X)).astype(float)
     y = _Response.of("outcome", outcome, len(X), standardise)
@@ -110,11 +112,12 @@ def fit_gp_continuous(
     "naive" is that model. "direct" adds a covariate: the treatment's own Gaussian-process fit,
     at `treatment_hyperparameters`. Either set maximises its marginal likelihood unless given.
     """
-    one_of("prior", prior, ("naive", "direct"))
+    prior, intercept = one_of("prior", prior, ("naive", "direct")), flag("intercept", intercept)
+    standardise = flag("standardise", standardise)
     X = _covariates(X, standardise)
     a = _Response.of("treatment", treatment, len(X), standardise, intercept)
     y = _Response.of("outcome", outcome, len(X), standardise, intercept)
-    distances, constant = squared_distances(X), [np.ones(len(X))] * bool(intercept)
+    distances, constant = squared_distances(X), [np.ones(len(X))] * intercept
     columns = [a.values, *constant]
     if prior == "direct":
         pilot = a.regress(distances, constant, treatment_hyperparameters)
@@ -135,11 +138,10 @@ class _Response(NamedTuple):
         cls, name: str, given: ArrayLike, rows: int, standardise: bool, centre: bool = True
     ) -> "_Response":
         values = checked_data(name, given, 1, rows)
-        if values.std() <= 1e-13 * abs(values).max():
-            raise InputError(f"{name} does not vary")
+        deviations = centred(name, values)
         if not standardise:
             return cls(name, values, 1.0)
-        values = values - values.mean() * bool(centre)
+        values = deviations if centre else values
         unit = float(np.sqrt(np.mean(values**2)))
         return cls(name, values / unit, unit)
 
@@ -167,9 +169,9 @@ class _Response(NamedTuple):
 
 
 def _covariates(X: ArrayLike, standardise: bool) -> Floats:
-    X = checked_matrix(X)
+    X = checked_matrix(X, MOST_COLUMNS)
     whole_number("the number of rows", len(X), _SPARE_ROWS, MOST_ROWS)
-    return standardised(X, np.arange(len(X))).Z[:, 1:] if standardise else checked_data("X", X, 2)
+    return standardised(X).columns if standardise else checked_data("X", X, 2)
 
 
 def _checked_hyperparameters(given: ArrayLike) -> Hyperparameters:

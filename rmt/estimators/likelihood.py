@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 
 from rmt.checks import Floats, finite_floats
 from rmt.errors import InputError
-from rmt.estimators.basis import Basis, checked_data
+from rmt.estimators.basis import Basis
+from rmt.estimators.inputs import checked_data
 from rmt.estimators.restricted import restricted_fit
 
 
@@ -20,8 +21,10 @@ def likelihood_penalty(
     U is `unpenalised`, one column or several; no intercept is added. σ² is `noise_variance`, or
     is estimated where that is None. A maximum at either end gives 0 or infinity.
     """
-    if noise_variance is not None and not finite_floats("noise_variance", noise_variance, 0) > 0:
-        raise InputError(f"noise_variance must be positive or None, not {noise_variance}")
+    if noise_variance is not None:
+        noise_variance = float(finite_floats("noise_variance", noise_variance, 0))
+        if noise_variance <= 0:
+            raise InputError(f"noise_variance must be positive or None, not {noise_variance:g}")
     basis = Basis(X, unpenalised)
     response = checked_data("response", response, 1, basis.n)
     _require_identified(basis, response, noise_variance)

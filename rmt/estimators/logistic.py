@@ -1,18 +1,20 @@
 """Logistic regression by maximum likelihood or ridge, with approximate leave-one-out."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from copy import copy
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
-from rmt.checks import Floats, finite_floats
+from rmt.checks import Floats, finite_floats, flag, shown
 from rmt.errors import AccuracyError, InputError
-from rmt.estimators.basis import checked_data
-from rmt.estimators.normal_equations import Design, Inverse, checked_matrix, gram, standardised
+from rmt.estimators.inputs import checked_data, checked_matrix
+from rmt.estimators.normal_equations import MOST_COLUMNS, Inverse, gram
+from rmt.estimators.scaling import Design, standardised
 
 # The last step changes no logit by more than this.
 _TOLERANCE = 1e-8
@@ -37,12 +39,17 @@ class SeparationError(InputError):
 
 @dataclass(frozen=True, eq=False)
 class LogisticFit:
-    """`loo_loss` is the approximate leave-one-out log loss, averaged over the rows."""
+    """It keeps a standardised copy of X, which the fits of one path share."""
 
     coefficients: Floats
     intercept: float
     lam: float
-    loo_loss: float
+    _model: "Logistic" = field(repr=False)
+
+    @cached_property
+    def loo_loss(self) -> float:
+        """The approximate leave-one-out log loss, averaged over the rows."""
+        return self._model.loo_loss() / len(self._model.Z)
 
 
 def fit_logistic(
@@ -56,16 +63,16 @@ def logistic_path(
     X: ArrayLike, treatment: ArrayLike, lams: Sequence[float | str], *, intercept: bool = True
 ) -> list[LogisticFit]:
     """`fit_logistic` at each penalty. Each fit starts from the one before."""
-    X, penalties = checked_matrix(X), checked_penalties(lams)
+    X, penalties = checked_matrix(X, MOST_COLUMNS), checked_penalties(lams)
     is_treated = checked_treatment(treatment, len(X))
-    design = standardised(X, np.arange(len(X)))
+    design = standardised(X)
     model, fits = Logistic(design, is_treated, gram(design.Z), intercept), []
     for lam in penalties:
         chosen = leave_one_out_penalty([model]) if lam is None else lam
         found = model.fit(chosen)
         slopes = found[1:] / design.scales
-        constant = float(found[0] - design.means @ slopes) if intercept else 0.0
-        fits.append(LogisticFit(slopes, constant, chosen, model.loo_loss() / len(X)))
+        constant = float(found[0] - design.means @ slopes) if model.intercept else 0.0
+        fits.append(LogisticFit(slopes, constant, chosen, copy(model)))
     return fits
 
 
@@ -89,7 +96,7 @@ def _checked_penalty(lam: Any) -> float | None:
             return None
     elif (value := float(finite_floats("lam", lam, 0))) >= 0:
         return value
-    raise InputError(f'lam must be a non-negative number or "loo", not {lam!r}')
+    raise InputError(f'lam must be a non-negative number or "loo", not {shown(lam)}')
 
 
 class Logistic:
@@ -99,8 +106,8 @@ class Logistic:
         self, design: Design, is_treated: NDArray[np.bool_], products: Floats, intercept: bool
     ) -> None:
         """`products` is the lower triangle of ZᵀZ."""
-        self.Z, self.signs, self.intercept = design.Z, 2.0 * is_treated - 1, bool(intercept)
-        self.scales = design.scales
+        self.Z, self.scales, self.signs = design.Z, design.scales, 2.0 * is_treated - 1
+        self.intercept = flag("intercept", intercept)
         # Without an intercept, the coefficient of the ones only undoes the centring.
         self._shift = design.means / design.scales
         self._unit_penalty = np.append([0.0] * self.intercept, design.scales**-2)

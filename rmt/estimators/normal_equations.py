@@ -1,61 +1,15 @@
-"""Standardised designs, and solves with their Gram matrices, which may be singular."""
-
-from typing import NamedTuple
+"""Solves with the Gram matrices of standardised designs, which may be singular."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 from scipy import linalg
 from scipy.linalg import blas, lapack
 
-from rmt.checks import Floats, floats, whole_number
-from rmt.errors import InputError
+from rmt.checks import Floats
 
 MOST_COLUMNS = 10_000
-_BLOCK = 50_000
 _WELL_CONDITIONED = 1e-8
 # A direction with less than this share of the largest variance counts as an exact relation.
 _COLLINEAR = 1e-13
-_ROUNDING = 1e-12
-
-
-class Design(NamedTuple):
-    """`Z` is a column of ones, then (X − means) / scales. Constant columns become zeros."""
-
-    Z: Floats
-    means: Floats
-    scales: Floats
-
-
-def checked_matrix(X: ArrayLike) -> Floats:
-    X = floats("X", X)
-    if X.ndim != 2 or not X.size:
-        raise InputError(f"X must be a non-empty matrix, not an array of shape {X.shape}")
-    whole_number("the number of covariates", X.shape[1], most=MOST_COLUMNS)
-    return X
-
-
-def standardised(X: Floats, rows: NDArray[np.intp]) -> Design:
-    """With the rows in the order given."""
-    n, p = X.shape
-    Z, squares, step = np.empty((n, p + 1)), np.zeros(p), max(_BLOCK // p, 1)
-    with np.errstate(all="ignore"):
-        means = np.full(n, 1 / n) @ X
-        for start in range(0, n, step):
-            block = Z[start : start + step, 1:]
-            np.subtract(X[rows[start : start + step]], means, out=block)
-            squares += np.einsum("ij,ij->j", block, block)
-    if not np.isfinite(means).all():
-        raise InputError("X must be finite, but it holds NaN or infinity")
-    spreads = np.sqrt(squares / n)
-    is_constant = spreads <= _ROUNDING * abs(means)
-    scales = np.where(is_constant, abs(means), spreads)
-    is_zero = scales == 0
-    scales[is_zero] = 1
-    if not ((scales > 1e-140) & (scales < 1e140)).all() or X[:, is_zero].any():
-        raise InputError("a covariate's size is outside 1e-140 to 1e140; change its units")
-    Z[:, 0] = 1
-    Z *= np.append(1, ~is_constant / scales)
-    return Design(Z, means, scales)
 
 
 def gram(Z: Floats) -> Floats:

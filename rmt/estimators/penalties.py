@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt.checks import Floats, floats
+from rmt.checks import Floats, floats, whole_number
 from rmt.errors import InputError
 
 # The quadratic forms do not cancel at either end, so a penalty this far from the spectrum
 # gives the limit to rounding, and its cube is still a float.
 LIMIT_RATIO = 1e60
+MOST_PATH_ENTRIES = 50_000_000
 
 
 def penalty_list(name: str, value: ArrayLike) -> Floats:
@@ -22,6 +23,11 @@ def penalty_list(name: str, value: ArrayLike) -> Floats:
     return lam
 
 
+def require_room(penalties: int, width: int) -> None:
+    name = f"the number of penalties × the {width:,} numbers that each needs"
+    whole_number(name, penalties * width, most=MOST_PATH_ENTRIES)
+
+
 def one_penalty(rows: int, lam: float | None = None, alpha: float | None = None) -> float | None:
     """λ, from itself or from scikit-learn's `alpha`; None where neither is given."""
     if lam is not None and alpha is not None:
@@ -29,7 +35,7 @@ def one_penalty(rows: int, lam: float | None = None, alpha: float | None = None)
     name, value, unit = ("lam", lam, 1) if alpha is None else ("alpha", alpha, rows)
     if value is None:
         return None
-    if np.ndim(value):
+    if floats(name, value).ndim:
         raise InputError(f"{name} must be one number")
     return float(penalty_list(name, value)[0]) / unit
 

@@ -6,9 +6,9 @@ from scipy.special import expit
 
 from rmt.checks import Floats
 from rmt.errors import InputError
-from rmt.estimators.basis import checked_data
+from rmt.estimators.inputs import checked_data
 from rmt.estimators.logistic import fit_logistic
-from rmt.estimators.normal_equations import standardised
+from rmt.estimators.scaling import standardised
 
 LEAST_PROPENSITY = 1e-8
 
@@ -24,12 +24,11 @@ def fitted_propensity(X: Floats, treatment: Floats, to_invert: bool) -> Floats:
     """Ridge logistic regression on the standardised covariates and, given the rows for it, their
     squares. Leave-one-out chooses the penalty.
     """
-    rows = np.arange(len(X))
-    Z = standardised(X, rows).Z[:, 1:]
+    Z = standardised(X).columns
     if not Z.any():
         return np.full(len(X), treatment.mean())
     if 2 * Z.shape[1] <= len(Z):
-        Z = standardised(np.column_stack([Z, Z**2]), rows).Z[:, 1:]
+        Z = standardised(np.column_stack([Z, Z**2])).columns
     fit = fit_logistic(Z, treatment, "loo")
     scores = expit(fit.intercept + Z @ fit.coefficients)
     if not to_invert:

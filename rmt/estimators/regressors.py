@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt.checks import finite_floats, one_of
+from rmt.checks import one_of
 from rmt.estimators.aipw import fit_aipw
-from rmt.estimators.basis import checked_data
 from rmt.estimators.effects import Effects
+from rmt.estimators.inputs import checked_data, checked_matrix
 from rmt.estimators.penalties import one_penalty
 from rmt.estimators.rotation import rotate
 
@@ -20,7 +20,7 @@ class _Estimator:
 
     def fit(self, X: ArrayLike, y: ArrayLike, treatment: ArrayLike) -> Self:
         """Centre and standardise X, then set `effect_`, `se_`, `interval_` and `lam_`."""
-        X = finite_floats("X", X, 2)
+        X = checked_matrix(X)
         pair = checked_data("treatment", treatment, 1, len(X)), checked_data("y", y, 1, len(X))
         lam = one_penalty(len(X), **self.get_params())
         found = getattr(Effects(rotate(X, *pair).data, lam), self._method)()

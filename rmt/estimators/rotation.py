@@ -10,14 +10,14 @@ from scipy.linalg.blas import dsyrk
 from rmt.checks import Floats, whole_number
 from rmt.errors import InputError
 from rmt.estimators.basis import Basis
+from rmt.estimators.inputs import checked_matrix
+from rmt.estimators.scaling import centred, column_means, constant_columns, is_flat
 
-MOST_SHORTER_SIDE = 15_000
 # Entries in a block that stays in the processor's cache while it is centred and multiplied.
 _BLOCK = 100_000
 _LEAST_BLOCK_SIDE = 256
 # Shares of the largest eigenvalue. The Gram matrix cannot resolve those in between.
 _NULL, _RESOLVED = 3e-15, 1e-9
-_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +72,9 @@ class _Gram(NamedTuple):
 
 
 def rotate(X: Floats, treatment: Floats, outcome: Floats | None) -> Rotation:
-    """X is finite. It is not copied unless its Gram matrix is too ill-conditioned to use."""
-    n, p = X.shape
+    """X is not copied unless its Gram matrix is too ill-conditioned to use."""
+    n, p = checked_matrix(X).shape
     whole_number("the number of rows", n, least=5)
-    whole_number(
-        "the lesser of the numbers of rows and covariates", min(n, p), 1, MOST_SHORTER_SIDE
-    )
     pair = np.column_stack(
         [
             _centred("the treatment", treatment),
@@ -87,7 +84,7 @@ def rotate(X: Floats, treatment: Floats, outcome: Floats | None) -> Rotation:
     probe = np.random.default_rng(0).standard_normal((n,))
     with np.errstate(all="ignore"):
         gram = _tall_gram(X, np.column_stack([pair, probe])) if p < n else _wide_gram(X, probe)
-    is_constant = _constant_columns(X, gram)
+    is_constant = constant_columns(X, gram.means, gram.lengths / np.sqrt(n))
     duplicates = _duplicates(X, gram, np.flatnonzero(~is_constant))
     kept = np.setdiff1d(np.flatnonzero(~is_constant), list(duplicates), assume_unique=True)
     if not len(kept):
@@ -98,8 +95,7 @@ def rotate(X: Floats, treatment: Floats, outcome: Floats | None) -> Rotation:
     )
     if found is None:
         basis = Basis(_unit_columns(X, gram, kept) * np.sqrt(n), intercept=True)
-        inside = basis.vectors.T @ pair
-        found = basis.eigenvalues, inside, pair - basis.vectors @ inside
+        found = basis.eigenvalues, *(part.T for part in basis.split(pair.T))
     eigenvalues, inside, residuals = found
     nullity, outside = n - 1 - len(eigenvalues), np.array(np.linalg.qr(residuals, mode="r"))
     if abs(outside[0, 0]) < 1e-9 * np.linalg.norm(pair[:, 0]):
@@ -109,19 +105,17 @@ def rotate(X: Floats, treatment: Floats, outcome: Floats | None) -> Rotation:
 
 
 def _centred(name: str, values: Floats) -> Floats:
-    size = abs(values).max()
-    if np.ptp(values) <= _ROUNDING * size:
-        raise InputError(f"{name} does not vary")
-    if not 1e-12 < np.ptp(values) < 1e13:
-        raise InputError(f"{name} varies by {np.ptp(values):.1e}; change its units")
-    values = values - values.mean()
-    return values - values.mean()
+    with np.errstate(all="ignore"):
+        span, deviations = np.ptp(values), centred(name, values)
+    if not 1e-12 < span < 1e13:
+        raise InputError(f"{name} varies by {span:.1e}; change its units")
+    return deviations
 
 
 def _tall_gram(X: Floats, vectors: Floats) -> _Gram:
     """XᵀX for centred columns, which are not yet scaled."""
     n, p = X.shape
-    means, step = np.full(n, 1 / n) @ X, max(_BLOCK // p, _LEAST_BLOCK_SIDE)
+    means, step = column_means(X), max(_BLOCK // p, _LEAST_BLOCK_SIDE)
     width = p + vectors.shape[1]
     space, total = np.empty((min(step, n), width)), np.zeros((width, width), order="F")
     for start in range(0, n, step):
@@ -136,28 +130,15 @@ def _tall_gram(X: Floats, vectors: Floats) -> _Gram:
 def _wide_gram(X: Floats, probe: Floats) -> _Gram:
     """K, over the columns that vary."""
     n, p = X.shape
-    means, lengths, products = np.full(n, 1 / n) @ X, np.empty(p), np.empty(p)
+    means, lengths, products = column_means(X), np.empty(p), np.empty(p)
     step, matrix = max(_BLOCK // n, _LEAST_BLOCK_SIDE), np.zeros((n, n), order="F")
     for start in range(0, p, step):
         part = slice(start, start + step)
         block = X[:, part] - means[part]
         lengths[part], products[part] = np.sqrt(np.einsum("ij,ij->j", block, block)), probe @ block
-        block *= np.where(_is_flat(n, means[part], lengths[part]), 0, 1 / lengths[part])
+        block *= np.where(is_flat(means[part], lengths[part] / np.sqrt(n)), 0, 1 / lengths[part])
         matrix = dsyrk(1, block.T, beta=1, c=matrix, trans=True, overwrite_c=True)
     return _Gram(matrix, means, lengths, products[:, None])
-
-
-def _is_flat(n: int, means: Floats, lengths: Floats) -> np.ndarray:
-    return lengths <= _ROUNDING * np.sqrt(n) * abs(means)
-
-
-def _constant_columns(X: Floats, gram: _Gram) -> np.ndarray:
-    is_constant = _is_flat(len(X), gram.means, gram.lengths)
-    is_tiny = gram.lengths < 1e-140
-    spreads = np.ptp(X[:, is_tiny], axis=0)
-    if not (gram.lengths < 1e140).all() or (spreads > _ROUNDING * abs(gram.means[is_tiny])).any():
-        raise InputError("a covariate's size is outside 1e-140 to 1e140; change its units")
-    return is_constant
 
 
 def _unit_columns(X: Floats, gram: _Gram, chosen: np.ndarray | list[int]) -> Floats:

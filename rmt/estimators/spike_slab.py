@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from rmt.checks import Floats, finite_floats, one_of, whole_number
 from rmt.errors import AccuracyError, InputError
-from rmt.estimators.basis import checked_data
+from rmt.estimators.inputs import checked_data
 from rmt.estimators.standardised import Standardised
 from rmt.estimators.subset_chains import LEAST_RIDGE, Chains
 from rmt.estimators.subset_posterior import (

@@ -3,26 +3,26 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt.checks import Floats, whole_number
+from rmt.checks import Floats, flag, whole_number
 from rmt.errors import InputError
-from rmt.estimators.basis import checked_data
+from rmt.estimators.inputs import checked_data, checked_matrix, checked_phi
+from rmt.estimators.scaling import standardised
 from rmt.estimators.subsets import Regression
 
 LEAST_ROWS, MOST_COLUMNS, MOST_ENTRIES = 8, 20_000, 50_000_000
-_ROUNDING = 1e-13
 
 
 class Standardised:
     """`X` and `treatment` have columns of length 1, centred if there is an intercept."""
 
     def __init__(self, X: ArrayLike, treatment: ArrayLike, intercept: bool):
-        X = checked_data("X", X, 2)
+        X = checked_matrix(X)
         whole_number("the number of rows", len(X), LEAST_ROWS)
         whole_number("the number of columns of X", X.shape[1], most=MOST_COLUMNS)
         whole_number("the number of entries of X", X.size, most=MOST_ENTRIES)
-        self._intercept = bool(intercept)
+        self._intercept = flag("intercept", intercept)
         self._degrees = len(X) - self._intercept
-        self.X, self._lengths = self._unit(X)
+        self.X, self._lengths = self._unit(checked_data("X", X, 2))
         treatment = checked_data("treatment", treatment, 1, len(X))
         self.treatment, self._treatment_length = self._unit(treatment)
         if not self._treatment_length:
@@ -30,19 +30,13 @@ class Standardised:
 
     def _unit(self, columns: Floats) -> tuple[Floats, Floats]:
         """The scaled columns and their former lengths: both 0 where only rounding error is left."""
-        peaks = abs(columns).max(axis=0)
-        columns = columns / np.where(peaks, peaks, 1)
-        for _ in range(2 * self._intercept):
-            columns -= columns.mean(axis=0)
-        lengths = np.linalg.norm(columns, axis=0)
-        varies = lengths > _ROUNDING
-        return columns / np.where(varies, lengths, np.inf), lengths * peaks * varies
+        design = standardised(columns.reshape(len(columns), -1), centre=self._intercept)
+        root = np.sqrt(len(columns))
+        lengths = root * design.scales * ~design.is_constant
+        return design.columns.reshape(columns.shape) / root, lengths.reshape(columns.shape[1:])
 
     def standard_slopes(self, phi: ArrayLike) -> Floats:
-        phi = checked_data("phi", phi, 1)
-        if len(phi) != self.X.shape[1]:
-            raise InputError(f"phi has {len(phi)} entries, but X has {self.X.shape[1]} columns")
-        return phi * self._lengths
+        return checked_phi(phi, self.X) * self._lengths
 
     def treatment_predictors(self, most: int) -> list[int]:
         """Columns in the order of orthogonal matching pursuit."""

@@ -1,0 +1,52 @@
+"""Users' arrays, checked for the fits."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rmt.checks import Floats, finite_floats, floats, whole_number
+from rmt.errors import InputError
+
+LARGEST_ENTRY = 1e50
+MOST_SHORTER_SIDE = 15_000
+MOST_ENTRIES = 2_000_000_000
+
+
+def checked_matrix(X: ArrayLike, most_columns: float = np.inf) -> Floats:
+    """Checks the shape alone, so that a matrix past a limit is refused before any pass over it."""
+    X = floats("X", X)
+    if X.ndim != 2:
+        raise InputError(f"X must be a matrix, not an array of shape {X.shape}")
+    if not X.size:
+        raise InputError(f"X must be a non-empty matrix, not an array of shape {X.shape}")
+    whole_number("the number of covariates", X.shape[1], most=most_columns)
+    whole_number(
+        "the lesser of the numbers of rows and covariates", min(X.shape), most=MOST_SHORTER_SIDE
+    )
+    whole_number("the number of entries of X", X.size, most=MOST_ENTRIES)
+    return X
+
+
+def checked_data(name: str, value: ArrayLike, ndim: int | None, rows: int | None = None) -> Floats:
+    array = floats(name, value)
+    if array.ndim != ndim:
+        finite_floats(name, array, ndim)
+    if array.ndim not in (1, 2) or array.size == 0:
+        raise InputError(f"{name} must be a non-empty list or matrix, not of shape {array.shape}")
+    if rows is not None and len(array) != rows:
+        raise InputError(f"{name} has {len(array)} rows, but X has {rows}")
+    # One pass clears nearly all data.
+    entries = array.ravel("K")
+    with np.errstate(all="ignore"):
+        if array.size / LARGEST_ENTRY**2 < entries @ entries < LARGEST_ENTRY**2:
+            return array
+    size = np.abs(finite_floats(name, array)).max()
+    if size and not 1 / LARGEST_ENTRY <= size <= LARGEST_ENTRY:
+        raise InputError(f"{name} has entries of size {size:.1e}; rescale it")
+    return array
+
+
+def checked_phi(phi: ArrayLike | None, X: Floats) -> Floats:
+    slopes = checked_data("phi", phi, 1)  # type: ignore[arg-type]
+    if len(slopes) != X.shape[1]:
+        raise InputError(f"phi has {len(slopes)} entries, but X has {X.shape[1]} columns")
+    return slopes
