@@ -4,15 +4,15 @@ An eigenvalue that the matrix's shape forces to be 0 or 1 is exactly that.
 """
 
 import numpy as np
-from scipy.linalg import eigh, eigvals_banded, eigvalsh_tridiagonal, svdvals
+from scipy.linalg import eigvals_banded, eigvalsh_tridiagonal, svdvals
 
 from rmt.checks import Floats, whole_number
 from rmt.design import Design
 from rmt.simulation.data import covariates
 from rmt.simulation.model import MOST_ROWS, HasDesign, design_of, variance_of
 from rmt.simulation.replication import replicate_rows
-from rmt.simulation.roots import FixedRoot, IsotropicRoot, SpikedRoot, bartlett, kernel_of, root_for
-from rmt.simulation.tridiagonal import hermite
+from rmt.simulation.roots import FixedRoot, IsotropicRoot, SpikedRoot, kernel_of, root_for
+from rmt.simulation.tridiagonal import hermite, jacobi
 
 MOST_RANK = 5000
 # Past this spread, a Gram matrix would leave its least eigenvalue under four digits.
@@ -80,9 +80,10 @@ def manova_eigenvalues(p: int, n1: int, n2: int, *, reps: int = 1, seed: int = 0
     def draw(rng: np.random.Generator) -> Floats:
         # Their joint density depends only on their number and on |nᵢ − p|, so a pair of full
         # rank has the same one.
-        roots = (bartlett(rng, inner, inner + abs(n - p)) for n in (n1, n2))
-        first, second = (root @ root.T for root in roots)
-        between = eigh(first, first + second, eigvals_only=True).clip(0, 1)
+        between = np.empty(0)
+        if inner:
+            model = jacobi(rng, inner, abs(n1 - p), abs(n2 - p))
+            between = eigvalsh_tridiagonal(*model, lapack_driver="sterf").clip(0, 1)
         return np.concatenate([zeros, between, ones])
 
     return replicate_rows(draw, p, reps, seed)

@@ -29,3 +29,12 @@ def laguerre(rng: np.random.Generator, n: int, p: int, beta: int, depth: int) ->
         chi(rng, beta * degrees, 1)[0] / np.sqrt(beta * n) for degrees in (n - steps, p - steps[1:])
     )
     return on**2 + np.append(0, below**2), on[:-1] * below
+
+
+def jacobi(rng: np.random.Generator, size: int, a: int, b: int) -> Tridiagonal:
+    """Edelman and Sutton's model of (S₁ + S₂)⁻¹S₁, for real Sᵢ from size + a and size + b rows."""
+    k = np.arange(size, 0, -1)
+    cosines, others = rng.beta((a + k) / 2, (b + k) / 2), rng.beta(k[1:] / 2, (a + b + k[:-1]) / 2)
+    # The squared entries of a bidiagonal root.
+    on, beside = cosines * np.append(1, 1 - others), (1 - cosines[:-1]) * others
+    return on + np.append(0, beside), np.sqrt(on[:-1] * beside)
