@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import Floats, floats
+from rmt.checks import Floats, floats, shown
 from rmt.errors import InputError
 
 MAX_CELLS = 500_000_000
@@ -45,7 +45,7 @@ class Columns:
 
     def find(self, role: str, keys: Any) -> list[int]:
         """Positions of one column or several, each once."""
-        keys = [keys] if np.isscalar(keys) else keys
+        keys = keys if np.iterable(keys) and not np.isscalar(keys) else [keys]
         return list(dict.fromkeys(self.position(role, key) for key in keys))
 
     def position(self, role: str, key: Any) -> int:
@@ -54,7 +54,7 @@ class Columns:
             is_index = isinstance(key, int | np.integer) and not isinstance(key, bool)
             if is_index and -width <= key < width:
                 return int(key) % width
-            raise InputError(f"{role}: {key!r} is not a column index from 0 to {width - 1}")
+            raise InputError(f"{role}: {shown(key)} is not a column index from 0 to {width - 1}")
         name = str(key).strip()
         if name in self._positions:
             return self._positions[name]
@@ -65,7 +65,7 @@ class Columns:
             hint = f"did you mean {self.names[folded.index(close[0])]!r}?"
         else:
             hint = f"the columns are {listed(self.names)}"
-        raise InputError(f"{role}: there is no column {name!r}; {hint}")
+        raise InputError(f"{role}: there is no column {shown(name)}; {hint}")
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -79,7 +79,9 @@ def listed(names: Sequence[str], most: int = 10) -> str:
 
 def check_size(rows: int, columns: int) -> None:
     if rows * columns > MAX_CELLS:
-        raise InputError(f"{rows:,} rows by {columns:,} columns is past {MAX_CELLS:,} cells")
+        raise InputError(
+            f"{rows:,} rows by {columns:,} columns is past the limit of {MAX_CELLS:,} cells"
+        )
 
 
 def column_names(labels: Sequence[Any]) -> list[str]:

@@ -1,5 +1,6 @@
 """The `rmtcalc` program: finds the subcommand, and turns each failure into one line."""
 
+import re
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -7,12 +8,25 @@ import click
 
 from rmt.errors import RmtError
 
-# Each is a module of this package that defines `command`.
-COMMANDS = ("aipw", "audit", "bias", "figures", "formula", "law", "prior", "reproduce", "verify")
+# Each is a module of this package that defines `command`. The list in --help loads none of them.
+COMMANDS = {
+    "aipw": "The variance of cross-fit AIPW with many covariates.",
+    "audit": "The bias of an effect in your own table, and what to report.",
+    "bias": "The naive and Z-prior bias across penalties.",
+    "figures": "Draw the paper's figures.",
+    "formula": "An exact formula as text, LaTeX or Python.",
+    "law": "A spectral law: edges, density, moments, transform, spikes.",
+    "prior": "The selection bias that a prior implies.",
+    "reproduce": "Rerun a published study.",
+    "verify": "Check the formulas against simulation.",
+}
 
 CHECK_FAILED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
+
+# Messages quote what was typed, however long.
+_LONG_WORD = re.compile(r"^(.{120}).{4,}(.{120})$")
 
 
 class LazyGroup(click.Group):
@@ -23,6 +37,10 @@ class LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"rmt.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
 
 
 @click.group(
@@ -53,5 +71,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, exit_code: int) -> int:
-    click.echo(f"rmtcalc: {' '.join(message.split())}", err=True)
+    line = " ".join(_LONG_WORD.sub(r"\1...\2", word) for word in message.split())
+    click.echo(f"rmtcalc: {line}", err=True)
     return exit_code

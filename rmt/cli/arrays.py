@@ -1,8 +1,11 @@
 """Lists and matrices of numbers from a user's files."""
 
+import io
 import re
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -14,8 +17,11 @@ _TEXT_FORMAT = (
     "add a row of column names, or give UTF-8 text with decimal points, "
     "separated by commas in a .csv file and by spaces or tabs in any other"
 )
-# A letter that is not an exponent's. Spreadsheets, Parquet and UTF-16 have such bytes too.
-_WORD = re.compile(rb"[a-df-zA-DF-Z]")
+# A letter that is not an exponent's. Spreadsheets and Parquet have such bytes too.
+_WORD = re.compile(r"[^\W\d_eE]")
+_DECIMAL_WORD = re.compile(r"(^|\W)\d*[.,]\d")
+# How a table of one column saves a missing value.
+_EMPTY_CELL = re.compile(rb'^""\r?$', re.MULTILINE)
 
 
 def read_matrix(name: str) -> Floats:
@@ -44,50 +50,74 @@ def _is_binary(path: Path) -> bool:
 
 
 def _read(path: Path, separator: str | None = None) -> np.ndarray:
-    if path.stat().st_size > MAX_MEGABYTES * 10**6:
-        raise InputError(f"{path} is past the limit of {MAX_MEGABYTES} MB")
+    _require_small(path, path.stat().st_size)
     if _is_binary(path):
         array = _read_binary(path)
     else:
-        array = _read_table(path, separator) if _has_names(path) else _read_text(path)
+        # A pipe has no size, and can be read only once.
+        with path.open("rb") as file:
+            content = file.read(MAX_MEGABYTES * 10**6 + 1)
+        _require_small(path, len(content))
+        has_names = _WORD.search(next(_lines(content), ""))
+        array = _read_table(path, content, separator) if has_names else _read_text(path, content)
     if array.size == 0:
         raise InputError(f"{path} holds no numbers")
     return array
 
 
+def _require_small(path: Path, size: int) -> None:
+    if size > MAX_MEGABYTES * 10**6:
+        raise InputError(f"{path} is past the limit of {MAX_MEGABYTES} MB")
+
+
 def _read_binary(path: Path) -> np.ndarray:
     try:
-        with path.open("rb") as file:
-            return np.lib.format.read_array(file, allow_pickle=False)
-    except ValueError as error:
-        raise InputError(f"{path} is not a .npy file of numbers: {error}") from None
+        # Mapping the file checks the header's shape against its size, before memory is taken.
+        with warnings.catch_warnings(action="ignore"):
+            return np.array(np.lib.format.open_memmap(path, mode="r"))
+    except (ValueError, TypeError, OverflowError, SyntaxError, TokenError) as error:
+        raise InputError(
+            f"{path} is not a .npy file of numbers, or is cut short: {error}"
+        ) from None
 
 
-def _has_names(path: Path) -> bool:
-    with path.open("rb") as file:
-        lines = (line for line in file if line.strip() and not line.startswith(b"# "))
-        return bool(_WORD.search(next(lines, b"")))
+def _lines(content: bytes) -> Iterator[str]:
+    # With "#" alone as the comment mark, a spreadsheet's #N/A would drop its row.
+    text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", errors="replace")
+    return (line for line in text if line.strip() and not line.startswith("# "))
 
 
-def _read_table(path: Path, separator: str | None) -> np.ndarray:
+def _read_table(path: Path, content: bytes, separator: str | None) -> np.ndarray:
     from rmt.audit.files import read_table
-    from rmt.audit.spellings import MISSING_NUMBER
 
+    if not path.is_file():
+        raise InputError(f"{path} is a pipe, which must hold numbers alone, without column names")
     table = read_table(path, separator=separator)
+    is_list = table.width == 1
     for column in table.get_columns():
-        if column.name.startswith("Unnamed: ") or column.name.casefold() in MISSING_NUMBER:
-            raise InputError(f"the first row of {path} lacks a name or a number: {column.name!r}")
-        if not column.dtype.is_numeric() or column.has_nulls():
+        if _may_be_data(column.name) or (is_list and _DECIMAL_WORD.search(column.name)):
+            raise InputError(
+                f"the first row of {path} lacks a name or a number: {column.name!r}; "
+                "it must be all names or all finite numbers"
+            )
+        has_gaps = column.has_nulls() or (is_list and _EMPTY_CELL.search(content))
+        if has_gaps or not column.dtype.is_numeric():
             raise InputError(f"column {column.name!r} of {path} must hold a number in every row")
     return table.to_numpy()
 
 
-def _read_text(path: Path) -> np.ndarray:
+def _may_be_data(name: str) -> bool:
+    from rmt.audit.spellings import MISSING_NUMBER, NUMBER_IN_ANY_STYLE, PLAIN_NUMBER
+
+    is_missing = name.startswith("Unnamed: ") or name.casefold() in MISSING_NUMBER
+    return is_missing or bool(PLAIN_NUMBER.fullmatch(name) or NUMBER_IN_ANY_STYLE.fullmatch(name))
+
+
+def _read_text(path: Path, content: bytes) -> np.ndarray:
     delimiter = "," if path.suffix.lower() == ".csv" else None
     try:
-        with path.open(encoding="utf-8-sig") as file, warnings.catch_warnings(action="ignore"):
-            # With "#" alone as the comment mark, a spreadsheet's #N/A would drop its row.
-            lines = (line for line in file if line.strip() and not line.startswith("# "))
+        with warnings.catch_warnings(action="ignore"):
+            lines = _lines(content)
             return np.loadtxt(lines, delimiter=delimiter, comments=None, quotechar='"', ndmin=2)
     except ValueError as error:
         cause = str(error).partition("; use `usecols`")[0].rstrip(".")

@@ -8,7 +8,7 @@ import click
 import rmt
 from rmt.audit.files import read_table
 from rmt.cli.numbers import Exact, number
-from rmt.cli.options import format_option, seed_option
+from rmt.cli.options import file_option, format_option, seed_option
 from rmt.cli.printing import progress_bar, show, show_text
 from rmt.output import as_json, write_files
 from rmt.simulation.workers import workers
@@ -33,11 +33,7 @@ from rmt.simulation.workers import workers
     help="Also simulate this many data sets on your covariates.",
 )
 @seed_option
-@click.option(
-    "--html",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Also write the report as one page with plots.",
-)
+@file_option("--html", "Also write the report as one page with plots.")
 @click.option("--separator", help="What separates the cells: one character, tab or space.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")

@@ -29,9 +29,7 @@ from rmt.simulation.workers import workers
 @click.option("--etas", type=numbers, help="η, one row of panels each (Figures 1 and s1).")
 @click.option("--eta", type=number, help="η (Figure 5).")
 @click.option("--noise-sds", type=numbers, help="σ, the noise in the covariates (Figures 5 to 7).")
-@click.option(
-    "--covariates", type=numbers, help="P, a column of panels each (Figures 2, 4 and 7)."
-)
+@click.option("--covariates", type=numbers, help="P, a column of panels each (Figures 2, 4 and 7).")
 @click.option("--hyperparameters", metavar="true|fitted", help="Of the priors (Figure 7).")
 @click.option("--factors", type=int, help="Number of latent factors (Figures 5 and 6).")
 @click.option("--lam", type=numbers, help="Penalties λ on the curves, such as 0.01:5:200.")

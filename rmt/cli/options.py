@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -27,15 +28,34 @@ lam_treatment_option = click.option(
     type=number,
     help="Penalty of the Z-prior's treatment stage; λ unless given.",
 )
-title_option = click.option("--title", default="", help="Title of the plot.")
+
+
+def _title(text: str) -> str:
+    # No font draws these, and an SVG file may not hold them.
+    if re.search(r"[\x00-\x08\x0b-\x1f\ud800-\udfff]", text):
+        raise ValueError("it must be UTF-8 text without control characters")
+    return text
+
+
+title_option = click.option(
+    "--title", type=_title, default="", metavar="TEXT", help="Title of the plot."
+)
+
+
+def file_option(flag: str, help: str) -> Callable[[Command], Command]:
+    """A file to write, whose folder is checked before the work."""
+
+    def checked(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+        if path is not None:
+            require_writable(path.parent)
+        return path
+
+    kind = click.Path(dir_okay=False, path_type=Path)
+    return click.option(flag, type=kind, help=help, callback=checked)
 
 
 def plot_option(subject: str) -> Callable[[Command], Command]:
-    return click.option(
-        "--plot",
-        type=click.Path(dir_okay=False, path_type=Path),
-        help=f"Also draw {subject}, as .png, .pdf or .svg.",
-    )
+    return file_option("--plot", f"Also draw {subject}, as .png, .pdf or .svg.")
 
 
 def worker_options(command: Command) -> Command:

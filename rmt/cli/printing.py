@@ -51,21 +51,14 @@ def with_progress(steps: Sequence[Step]) -> Iterator[Step]:
 
 
 def _aligned(table: Table) -> str:
-    import rich.console
-    import rich.table
-
     if len(table) > MAX_TABLE_ROWS:
         raise click.UsageError(f"for more than {MAX_TABLE_ROWS:,} rows, pass --format csv or json")
-    grid = rich.table.Table(box=None, pad_edge=False)
-    for name, cell in table[0].items():
-        grid.add_column(name, justify="left" if isinstance(cell, str) else "right")
-    for row in table:
-        grid.add_row(*map(readable, row.values()))
-    # Wider than any table, because a narrow terminal must not cut digits off.
-    console = rich.console.Console(width=10**6, markup=False, emoji=False, highlight=False)
-    with console.capture() as capture:
-        console.print(grid)
-    return "".join(f"{line.rstrip()}\n" for line in capture.get().splitlines())
+    columns = []
+    for name, first in table[0].items():
+        cells = [name, *(readable(row[name]) for row in table)]
+        justify, width = str.ljust if isinstance(first, str) else str.rjust, max(map(len, cells))
+        columns.append([justify(cell, width) for cell in cells])
+    return "".join(f"{'  '.join(line).rstrip()}\n" for line in zip(*columns, strict=True))
 
 
 def _emit(text: str) -> None:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from rmt.checks import Floats, finite_floats, one_of, whole_number
+from rmt.checks import Floats, finite_floats, one_of, shown, whole_number
 from rmt.design import Design, FixedDesign, RandomDesign
 from rmt.errors import InputError
 
@@ -92,7 +92,7 @@ def design_of(law: HasDesign | Design, n: int) -> Design:
     elif hasattr(law, "design"):
         design = law.design(n)
     else:
-        raise InputError(f"law must be a law, such as MarchenkoPastur(2), not {law!r}")
+        raise InputError(f"law must be a law, such as MarchenkoPastur(2), not {shown(law)}")
     if design.n != n:
         raise InputError(f"n is {n}, but the design has {design.n} rows")
     return _checked_fixed(design) if isinstance(design, FixedDesign) else _checked_random(design)

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt.checks import Floats, whole_number
+from rmt.checks import Floats, shown, whole_number
+from rmt.errors import InputError
 from rmt.simulation.workers import MOST_JOBS, Result, run_tasks
 
 MOST_REPLICATES = 5_000_000
@@ -34,8 +35,10 @@ def replicate(
     A block's random stream depends only on `seed` and the block's position. `entries` is the size
     of a replicate's largest array, where that can strain the memory.
     """
+    if not callable(study):
+        raise InputError(f"study must be a function of (rng, count), not {shown(study)}")
     reps = whole_number("reps", reps, 1, MOST_REPLICATES)
-    block = whole_number("block", block, 1)
+    block, entries = whole_number("block", block, 1), whole_number("entries", entries)
     task = partial(_block, study, reps, block, whole_number("seed", seed))
     sizes = [min(block, reps - start) for start in range(0, reps, block)]
     return run_tasks(task, sizes, MOST_SHARED_ENTRIES // entries if entries else MOST_JOBS)

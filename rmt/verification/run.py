@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rmt.checks import finite_floats, floats, one_of, whole_number
+from rmt.checks import finite_floats, floats, one_of, shown, whole_number
 from rmt.errors import InputError
 from rmt.simulation.workers import Progress, run_tasks, workers
 from rmt.theory import GramLaw, Law
@@ -53,10 +53,12 @@ def verify(
         raise InputError(f"false_alarm_rate must be between 0 and 1, not {false_alarm_rate}")
     bias_alone = formulas is not None
     formulas = BIAS_FORMULAS if formulas is None else formulas
-    if not formulas:
-        raise InputError("formulas must hold at least one formula")
-    for name in formulas:
+    if not isinstance(formulas, Mapping) or not formulas:
+        raise InputError(f"formulas must hold at least one formula by name, not {shown(formulas)}")
+    for name, formula in formulas.items():
         one_of("a key of formulas", name, BIAS_FORMULAS)
+        if not callable(formula):
+            raise InputError(f"formulas[{name!r}] must be a function, not {shown(formula)}")
     lam = floats("lam", lam).ravel()
     if not 1 <= len(lam) <= MAX_PENALTIES:
         raise InputError(f"a check takes from 1 to {MAX_PENALTIES} penalties, not {len(lam)}")
@@ -86,7 +88,7 @@ def verify(
     elif isinstance(law, GramLaw):
         checks = model.on_law(law)
     elif bias_alone:
-        raise InputError(f"formulas needs a law of covariates, not {law!r}")
+        raise InputError(f"formulas needs a law of covariates, not {shown(law)}")
     else:
         checks = checks_of_law(law, model.reps)
     seeds = independent_seeds(seed, len(checks))

@@ -24,6 +24,10 @@ class Outcome(NamedTuple):
 
 @pytest.fixture
 def rmtcalc(capsys, tmp_path, monkeypatch):
-    """Runs a command line in an empty folder."""
+    """Runs a command line, or a list of its words, in an empty folder."""
     monkeypatch.chdir(tmp_path)
-    return lambda line: Outcome(main(line.split()), *capsys.readouterr())
+
+    def run(line):
+        return Outcome(main(line.split() if isinstance(line, str) else line), *capsys.readouterr())
+
+    return run

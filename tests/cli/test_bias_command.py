@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import os
+import sys
 from pathlib import Path
 
 import mpmath
@@ -129,11 +131,31 @@ def test_bad_options_get_one_line(rmtcalc, files, options, cause):
     assert rmtcalc(f"bias --eta 1 {options}").is_refusal(cause)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/fd")
+def test_a_pipe_is_read_whole(rmtcalc):
+    reader, writer = os.pipe()
+    os.write(writer, b"9\n" * 5000 + b"1\n" * 5000)
+    os.close(writer)
+    outcome = rmtcalc(f"law --ratio 2 --population-file /dev/fd/{reader} --moment 1 --format json")
+    os.close(reader)
+    assert outcome.rows[0]["value"] == pytest.approx(5)
+
+
+def test_a_column_may_have_a_greek_name(rmtcalc):
+    Path("a.csv").write_text("λ\n1\n4\n", "utf-8")
+    outcome = rmtcalc("law --ratio 2 --population-file a.csv --moment 1 --format json")
+    assert outcome.rows[0]["value"] == pytest.approx(2.5)
+
+
 @pytest.mark.parametrize(
     ("option", "name", "content", "cause"),
     [
         ("--data", "a.csv", b",y,x\n7,5,2\n3,5,4\n", "lacks a name"),
         ("--data", "a.csv", b"NA,2\n7,5\n3,4\n", "lacks a name"),
+        ("--data", "a.csv", b"inf,2.5\n7,5\n3,4\n", "lacks a name"),
+        ("--data", "a.csv", b"about 1,2\n7,5\n3,4\n", "lacks a name"),
+        ("--n 5 --eigenvalues", "a.csv", b"about 1.5\n7\n3\n", "lacks a name"),
+        ("--n 5 --eigenvalues", "a.csv", b'x\n7\n""\n3\n', "every row"),
         ("--data", "a.csv", b"y,x\n7,a\n3,4\n", "'x'"),
         ("--data", "a.csv", b"1,5;2,25\n3,5;4,75\n", "decimal points"),
         ("--data", "a.csv", b'"1,5","2,25"\n', "decimal points"),

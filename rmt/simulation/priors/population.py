@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rmt.checks import Floats, finite_floats, whole_number
+from rmt.checks import Floats, finite_floats, floats, whole_number
 from rmt.errors import InputError
 from rmt.simulation.model import MOST_ENTRIES, parameter
 
@@ -31,8 +31,9 @@ class Population:
     def checked(cls, covariates: Any) -> "Population":
         if np.isscalar(covariates):
             return cls(whole_number("the number of covariates", covariates, 1, MOST_COVARIATES))
-        rows = finite_floats("covariates", covariates, 2)
+        rows = floats("covariates", covariates)
         whole_number("the number of entries in covariates", rows.size, 1, MOST_ENTRIES)
+        finite_floats("covariates", rows, 2)
         parameter("the largest of the covariates", abs(rows).max())
         if (rows == rows[0]).all():
             raise InputError("covariates must have at least two different rows")

@@ -1,0 +1,63 @@
+import inspect
+
+import numpy as np
+import pytest
+from applied_calls import CALLS, X, may_be_passed
+from hostile import answer_or_refusal, spoilings
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rmt
+from rmt import estimators, simulation
+
+# These hold results, constants and an error.
+NOT_CALLED = {"SPLITS", "SeparationError", "Hyperparameters", "AIPWWeights"}
+NOT_CALLED |= {"Data", "Replicates", "Simulation"}
+
+
+def test_the_table_covers_every_public_function_and_its_arguments():
+    public = {
+        name: getattr(home, name) for home in (estimators, simulation) for name in home.__all__
+    }
+    public |= {"audit": rmt.audit.__wrapped__, "reproduce": rmt.reproduce, "verify": rmt.verify}
+    results = {name for name in public if name.endswith("Fit")}
+    assert {name for name, _, _ in CALLS} == public.keys() - NOT_CALLED - results
+    for name in filter(lambda name: inspect.isfunction(public[name]), public):
+        passed = {key for called, _, arguments in CALLS if called == name for key in arguments}
+        assert inspect.signature(public[name]).parameters.keys() - {"settings"} <= passed
+
+
+@pytest.mark.parametrize(("name", "function", "arguments"), CALLS, ids=[call[0] for call in CALLS])
+def test_a_spoiled_argument_gets_an_answer_or_a_clear_error(name, function, arguments):
+    assert not isinstance(answer_or_refusal(lambda: function(**arguments)), rmt.RmtError)
+    changes = [
+        {argument: value}
+        for argument, valid in arguments.items()
+        for value in spoilings(valid)
+        if may_be_passed(argument, value)
+    ]
+
+    @settings(max_examples=30, derandomize=True, deadline=None, database=None)
+    @given(st.sampled_from(range(len(changes))).map(changes.__getitem__))
+    def check(change):
+        answer_or_refusal(lambda: function(**arguments | change))
+
+    check()
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "cause"),
+    [
+        ("fit_naive", {"intercept": "False"}, "intercept"),
+        ("fit_gp", {"process": np.nan}, "process"),
+        ("NaiveRidge", {"lam": [[1, 2], [3]]}, "lam"),
+        ("replicate", {"study": None}, "study"),
+        ("audit", {"exclude": None}, "exclude"),
+        ("verify", {"formulas": {"naive": 1}}, "must be a function"),
+        ("ridge_coefficients", {"X": np.tile(X, 100), "lam": np.ones(10**6)}, "penalties"),
+    ],
+)
+def test_the_error_names_the_argument(name, change, cause):
+    function, arguments = next(call[1:] for call in CALLS if call[0] == name)
+    with pytest.raises(rmt.InputError, match=cause):
+        function(**arguments | change)
