@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: figures test lint docs test-lowest
+.PHONY: figures test lint docs speed test-lowest
 
 # The main job: the paper's figures, then the check of the formulas against simulated fits.
 figures: .venv/.product
@@ -19,6 +19,9 @@ lint: .venv/.lint
 
 docs: .venv/.docs
 	$(BIN)/sphinx-build -q -W --keep-going -c docs . build/manual
+
+speed: .venv/.test
+	$(BIN)/python benchmarks/run.py
 
 # The tests on the oldest release of each dependency that pyproject.toml admits.
 test-lowest: | $(BIN)/python

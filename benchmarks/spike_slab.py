@@ -1,6 +1,6 @@
 """Effective samples of γ a second: `fit_spike_slab` beside a plain numpy coordinate loop."""
 
-import timing  # noqa: F401, isort: skip
+from timing import report  # isort: skip
 
 import math
 import time
@@ -70,15 +70,14 @@ def ours(data, prior, slab):
     return fit_spike_slab(data.X, data.treatment, data.outcome, prior, slab=slab).draws
 
 
-def measure(job, sets, *options):
-    """For each data set: CPU seconds with the warm-up, effective samples a second, the mean."""
-    rows = []
+def cost(job, sets, *options):
+    """For each data set: CPU seconds, with the warm-up, for 1000 effective samples."""
+    costs = []
     for data in sets:
         start = time.process_time()
         draws = job(data, *options)
-        seconds = time.process_time() - start
-        rows.append([seconds, effective_sample_size(draws) / seconds, draws.mean()])
-    return np.transpose(rows)
+        costs.append(1000 * (time.process_time() - start) / effective_sample_size(draws))
+    return np.array(costs)
 
 
 if __name__ == "__main__":
@@ -89,16 +88,10 @@ if __name__ == "__main__":
         for omega in (0, -1)
         for _ in range(DATA_SETS // 4)
     ]
-    print("| Prior | A fit | ESS/s | Baseline | ESS/s | Median ratio (range) | Goal | γ apart |")
     for prior in PRIORS:
-        seconds, speeds, means = measure(ours, sets, prior, 1)
+        own = cost(ours, sets, prior, 1)
         for name, collapsed in ("plain loop", False), ("loop, flat columns projected out", True):
-            _, theirs, their_means = measure(baseline, sets, prior, collapsed)
-            low, ratio, high = np.quantile(speeds / theirs, [0, 0.5, 1])
-            print(
-                f"| {prior} | {1e3 * np.median(seconds):.0f} ms | {np.median(speeds):.0f} | {name} "
-                f"| {np.median(theirs):.0f} | {ratio:.0f}× ({low:.0f} to {high:.0f}) "
-                f"| {GOAL}× {'met' if ratio >= GOAL else 'MISSED'} "
-                f"| {abs(means - their_means).max():.3f} |",
-                flush=True,
-            )
+            theirs = cost(baseline, sets, prior, collapsed)
+            middle = np.argsort(theirs / own)[(DATA_SETS - 1) // 2]
+            work = f"1000 effective samples, {prior} prior, the median of {DATA_SETS} data sets"
+            report(work, own[middle], name, theirs[middle], GOAL)

@@ -17,11 +17,20 @@ def best_time(job, budget=1.0):
     return min(times)
 
 
+def rounded(value):
+    return f"{float(f'{value:.3g}'):,.10g}"
+
+
+def duration(seconds):
+    scale, unit = (1e6, "µs") if seconds < 1e-3 else (1e3, "ms") if seconds < 1 else (1, "s")
+    return f"{rounded(seconds * scale)} {unit}"
+
+
 def report(work, ours, baseline, theirs, goal):
     """Print one Markdown row: both times, their ratio, and the ratio aimed at."""
     verdict = "met" if theirs / ours >= goal else "MISSED"
     print(
-        f"| {work} | {1e3 * ours:.3g} ms | {baseline} | {1e3 * theirs:.3g} ms "
-        f"| {theirs / ours:.3g}× | {goal:.3g}× {verdict} |",
+        f"| {work} | {duration(ours)} | {baseline} | {duration(theirs)} "
+        f"| {rounded(theirs / ours)}× | {rounded(goal)}× {verdict} |",
         flush=True,
     )
