@@ -20,8 +20,9 @@ _COLUMNS_A_PENALTY = 24
 _BLOCK, _LEAST_BLOCK_SIDE = 100_000, 256
 # Each precision's least reciprocal condition number. Past the last, an SVD keeps more digits.
 _PRECISIONS = {np.float32: 1e-4, np.float64: 1e-6}
-# From this side up, a Gram matrix costs more than the products that a heavy penalty needs.
-_LEAST_SIDE_FOR_PRODUCTS = 256
+# From these sides up, a Gram matrix costs more than the products with X that a heavy penalty
+# needs: the first if X stays in the cache.
+_LEAST_SIDES_FOR_PRODUCTS, _CACHED_ENTRIES = (256, 768), 3_000_000
 _MOST_STEPS, _TOLERANCE = 10, 1e-14
 # Past this multiple of a column's deviations, its mean costs digits in products with X as given.
 _LARGEST_MEAN = 4
@@ -72,7 +73,7 @@ class RidgeSolver:
         return _converged(steps(X, y, alpha, inverse, self.centred))
 
     def _inverse(self, alpha: float) -> Operator:
-        is_large = min(self.X.shape) >= _LEAST_SIDE_FOR_PRODUCTS
+        is_large = min(self.X.shape) >= _LEAST_SIDES_FOR_PRODUCTS[self.X.size > _CACHED_ENTRIES]
         if is_large and not self._grams and 1 < alpha / (self._mean_eigenvalue or np.inf) < 1e100:
             return lambda right: conjugate_gradients(self._times, alpha, right)
         for precision, least in _PRECISIONS.items():
