@@ -64,6 +64,9 @@ def _aligned(table: Table) -> str:
 def _emit(text: str) -> None:
     try:
         click.echo(text.encode(errors="surrogateescape"), nl=False)
-    except BrokenPipeError:
-        # The reader has all it wants. Python flushes once more at exit, so give that a sink.
+    except OSError as error:
+        # Python flushes once more at exit, so give that a sink.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # A reader that has closed its pipe has all it wants.
+        if not isinstance(error, BrokenPipeError):
+            raise

@@ -41,7 +41,7 @@ def test_a_plain_command_loads_no_heavy_library(line):
     loaded = {line.split()[-1].split(".")[0] for line in run.stderr.decode().splitlines()}
     assert run.returncode == 0
     assert "numpy" in loaded
-    assert not loaded & {"scipy", "matplotlib", "sympy", "mpmath"}
+    assert not loaded & {"scipy", "matplotlib", "sympy", "mpmath", "rich"}
 
 
 def test_a_closed_pipe_is_not_an_error():
@@ -50,6 +50,16 @@ def test_a_closed_pipe_is_not_an_error():
     run = subprocess.run([sys.executable, *BIAS], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (run.returncode, run.stderr) == (0, b"")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_gets_one_line():
+    with open("/dev/full", "w") as full:
+        buffered = os.environ | {"PYTHONUNBUFFERED": ""}
+        run = subprocess.run(
+            [sys.executable, *BIAS], stdout=full, stderr=subprocess.PIPE, env=buffered
+        )
+    assert (run.returncode, run.stderr.count(b"\n")) == (2, 1)
 
 
 def test_figures_writes_the_chosen_figure_on_the_chosen_grid(rmtcalc):
