@@ -12,12 +12,14 @@ import sys
 import tempfile
 import tracemalloc
 from importlib import import_module
+from timeit import timeit
 
 import cases
 import numpy as np
 from peers import peer_time
 
 BUDGET = 0.15
+BRIEF, BATCH = 5e-5, 30
 # Caches, logarithms and noise may add this factor to a job's own growth.
 SLACK = 2
 # A child's peak starts from its parent's, so a small process stands between.
@@ -32,11 +34,19 @@ def command(arguments):
     return [sys.executable, "-m", "rmt", *map(str, arguments)]
 
 
-def seconds(job):
+def seconds(job, expected=1):
+    """A job of microseconds is timed in batches. A peer's is `expected` to be like ours."""
     if isinstance(job, tuple):
+        package, setup, expression = job
+        if expected < BRIEF:
+            return peer_time(package, setup, f"[{expression} for _ in range({BATCH})]") / BATCH
         return peer_time(*job)
     if isinstance(job, list):
         return best_time(lambda: subprocess.check_output(command(job)), BUDGET)
+    if (first := timeit(job, number=1)) > 5 * BUDGET:
+        return first
+    if first < 4 * BRIEF:
+        return best_time(lambda: [job() for _ in range(BATCH)], BUDGET) / BATCH
     return best_time(job, BUDGET)
 
 
@@ -65,11 +75,14 @@ def row(case, rng):
     peer = ""
     if case.peer:
         ours = {case.least: least, case.usual: usual} if case.least == 1 else {case.usual: usual}
-        ratios = [seconds(case.peer[1](rng, size)) / time for size, time in ours.items()]
+        ratios = [seconds(case.peer[1](rng, size), time) / time for size, time in ours.items()]
         peer = " / ".join(f"{float(f'{ratio:.2g}'):,g}×" for ratio in ratios)
         peer += f" {case.peer[0]}" + " MISSED" * (min(ratios) < 2)
+    # Tracing slows work on Python objects tenfold, and there it is time that runs out first.
+    is_traced = large < 1 or case.arithmetic not in ("mpmath", "sympy")
+    memory = f"{megabytes(jobs[-1]):.0f}" if is_traced else ""
     cells = [f"`{case.name}`", case.arithmetic, f"{case.least:,} / {case.usual:,} {case.unit}"]
-    cells += [*map(readable, (least, usual, large)), growth, f"{megabytes(jobs[-1]):.0f}", peer]
+    cells += [*map(readable, (least, usual, large)), growth, memory, peer]
     return f"| {' | '.join(cells)} |"
 
 

@@ -103,7 +103,7 @@ def expand(
 ) -> Expansion:
     """The series of any function with the arguments of `naive_bias`."""
     if order is not None:
-        whole_number("order", order, most=MOST_SERIES_ORDER)
+        order = whole_number("order", order, most=MOST_SERIES_ORDER)
     notation.require_distinct(law._symbols | symbols_in(list(arguments.values())))
     stand_in = InV(law, arguments["lam"]).of_covariates()
     approach = _approach(stand_in, one_of("limit", limit, LIMITS), regime)

@@ -1,11 +1,13 @@
 """Substitution and elimination in integer polynomials, within limits on their size."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import sympy
 
 from rmt.errors import InputError
+from rmt.theory.factored import is_rational, sizes
 
 m, z = sympy.symbols("m z")
 x = sympy.Dummy("x")
@@ -35,14 +37,24 @@ def times(a: Element, b: Element) -> Element:
     return product
 
 
+@lru_cache(32)
+def _ring(names: frozenset[Any]) -> Any:
+    """Making one costs more than a short polynomial does."""
+    return sympy.ring([x, m, z, *sympy.ordered(names - {x, m, z})], sympy.ZZ)[0]
+
+
 def in_one_ring(polynomials: list[Element], values: list[Any]) -> list[Any]:
     """The polynomials, then each value as a numerator and a denominator."""
     parts = [part for value in values for part in sympy.together(value).as_numer_denom()]
     names = {name for p in polynomials for name in p.ring.symbols}
-    found, elements = sympy.sring([m, z, x, *parts], domain=sympy.ZZ)
-    others = sympy.ordered((names | set(found.symbols)) - {x, m, z})
-    ring = sympy.ring([x, m, z, *others], sympy.ZZ)[0]
-    moved = [element.set_ring(ring) for element in elements[3:]]
+    nodes = [node for part in parts for node in sizes(part)]
+    if is_rational(nodes) and all(node.is_Integer for node in nodes if node.is_Rational):
+        ring = _ring(frozenset(names.union(node for node in nodes if node.is_Symbol)))
+        moved = [ring.from_expr(part) for part in parts]
+    else:  # sympy must expand the parts to find which irrational numbers serve as variables
+        found, elements = sympy.sring([m, *parts], domain=sympy.ZZ)
+        ring = _ring(frozenset(names.union(found.symbols)))
+        moved = [element.set_ring(ring) for element in elements[1:]]
     pairs = zip(moved[::2], moved[1::2], strict=True)
     return [*(p.set_ring(ring) for p in polynomials), *pairs]
 

@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
@@ -124,14 +125,20 @@ class ExactArithmetic(Elementwise):
             return value
         return self._held.setdefault(value, self.sympy.Dummy("v"))
 
-    def _run_one(self, formula: Callable[..., Number], *arguments: Number) -> Number:
+    @contextmanager
+    def working(self) -> Iterator[None]:
         try:
-            result = self.number(formula(*arguments))
+            with super().working():
+                yield
         except (TypeError, ValueError) as error:
             # sympy refuses to order the nan or zoo of a removable singularity.
             if not _UNORDERED.search(str(error)):
                 raise
             raise NoClosedFormError(_SINGULAR) from None
+
+    def _run_one(self, formula: Callable[..., Number], *arguments: Number) -> Number:
+        with self.working():
+            result = self.number(formula(*arguments))
         nodes = sizes(result)
         if is_rational(nodes):
             result = _compact_rational(result, nodes)

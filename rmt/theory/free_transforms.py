@@ -110,7 +110,7 @@ def _solved(root: Callable[..., Number], law: Law, ops: Arithmetic, w: Number) -
     mp = import_module("mpmath").mp
 
     def one(point: Number) -> Number:
-        with mp.workprec(ops.bits + 40 + (max(-2 * mp.mag(point), mp.mag(point)) if point else 0)):
+        with mp.workprec(ops.bits + 40 + (2 * abs(mp.mag(point)) if point else 0)):
             precise = PreciseArithmetic()
             with precise.working():
                 return root(law, precise, mp.mpf(point), mp.ldexp(1, -ops.bits - 10))

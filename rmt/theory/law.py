@@ -44,6 +44,15 @@ def _number_from(f: Callable[[Number], Any], x: Number) -> Number:
     return value
 
 
+def _shape(size: Any) -> list[int]:
+    if not isinstance(size, tuple | list):
+        return [] if size is None else [whole_number("size", size, most=MOST_DRAWS)]
+    whole_number("the number of axes in size", len(size), most=32)
+    shape = [whole_number("size", length) for length in size]
+    whole_number("size", math.prod(filter(None, shape)), most=MOST_DRAWS)
+    return shape
+
+
 class Law(Algebra, ABC):
     """Subclasses are frozen dataclasses that supply the methods with a leading underscore.
 
@@ -277,16 +286,15 @@ class Law(Algebra, ABC):
         """Independent float64 draws. `seed` is an integer or a numpy Generator."""
         if self._kind and self._symbols:
             raise InputError("draws need a law without symbols")
-        shape: Any = () if size is None else size if isinstance(size, tuple | list) else (size,)
-        whole_number("the number of axes in size", len(shape), most=32)
-        shape = [whole_number("size", length, most=MOST_DRAWS) for length in shape]
-        whole_number("size", math.prod(filter(None, shape)), most=MOST_DRAWS)
+        shape = _shape(size)
         count = math.prod(shape)
         if not isinstance(seed, np.random.Generator | None):
             seed = whole_number("seed", seed)
         rng, draws = np.random.default_rng(seed), np.empty(count)
-        for start in range(0, count, _BATCH):
-            draws[start : start + _BATCH] = self._draws(rng, min(count - start, _BATCH))
+        # Quantiles share work within a batch. A law's own sampler gains more from the cache.
+        batch = _BATCH if type(self)._draws is Law._draws else _LONG
+        for start in range(0, count, batch):
+            draws[start : start + batch] = self._draws(rng, min(count - start, batch))
         return draws.reshape(shape) if shape else float(draws[0])
 
     def _draws(self, rng: Any, count: int) -> Floats:

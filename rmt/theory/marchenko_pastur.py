@@ -3,6 +3,7 @@ from typing import Any
 
 import numpy as np
 
+from rmt.checks import Floats
 from rmt.theory.arithmetic import Arithmetic, Number
 from rmt.theory.covariance_law import CovarianceLaw
 from rmt.theory.dispatch import check_parameter
@@ -11,6 +12,7 @@ from rmt.theory.floats import FLOATS, PLAIN, PLAIN_TYPES
 from rmt.theory.gram_law import GramLaw
 from rmt.theory.population import OneEigenvalue
 from rmt.theory.spectrum import Spectrum
+from rmt.theory.square_root_bulk import semicircle_draws
 from rmt.theory.white_spectrum import WhiteSpectrum, white_density, white_edges
 
 
@@ -51,6 +53,22 @@ class MarchenkoPastur(CovarianceLaw):
             return super()._density(ops, x)
         edges = white_edges(ops, self.scale, self.ratio, 1 - self.ratio)
         return white_density(ops, x, edges, self.scale, 1 / self.ratio)
+
+    def _draws(self, rng: Any, count: int) -> Floats:
+        """For r ≤ 1, the squared distance from √r to a point on the unit circle.
+
+        The line through both has a semicircular cosine. √r cuts the chord on it in two, and the
+        point is at the end of each part in proportion to that part's length.
+        """
+        ratio = float(self.ratio)
+        least = min(ratio, 1 / ratio)
+        power = abs(1 - ratio) / max(ratio, 1)  # the product of the two parts
+        offset = abs(semicircle_draws(rng, count, least**0.5))
+        half_chord = np.sqrt(power + offset * offset)
+        long = half_chord + offset
+        length = np.where(2 * half_chord * rng.random(count) < long, long, power / long)
+        draws = length * length * (float(self.scale) * max(ratio, 1))
+        return draws * (rng.random(count) < least) if ratio > 1 else draws
 
     def _eigenvalues(self, ops: Arithmetic) -> tuple[Any, Any]:
         return self.population, self.weights

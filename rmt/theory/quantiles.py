@@ -82,6 +82,6 @@ def precise_quantile(
             continue
         step = (cdf - q) / pdf
         x -= step
-        if abs(step) <= slack * abs(x) or abs(cdf - q) <= ops.epsilon * q:
+        if abs(step) <= slack * abs(x) or abs(cdf - q) <= slack * q:
             return x
     raise AccuracyError("the quantile did not converge; raise mpmath's precision")

@@ -1,7 +1,10 @@
 """What the laws share whose density is √((x − low)(high − x)) over a polynomial."""
 
+from typing import Any
+
 import numpy as np
 
+from rmt.checks import Floats
 from rmt.theory.arithmetic import Arithmetic, Kind, Number
 from rmt.theory.series import Series, product_term
 from rmt.theory.support import refuse_on_support
@@ -15,6 +18,14 @@ def bulk_density(
     """height · √((x − low)(high − x)) / divisor inside the bulk, and zero elsewhere."""
     product = (x - edges[0]) * (edges[1] - x)
     return ops.where(product > 0, lambda: height * ops.sqrt(product) / divisor, lambda: 0)
+
+
+def semicircle_draws(rng: Any, count: int, radius: float) -> Floats:
+    """One coordinate of points that are uniform in a disc."""
+    area, turn = rng.random(count), rng.random(count)
+    # The tangent is vectorised where the sine is not.
+    slope = np.tan((turn - 0.5) * (np.pi / 2))
+    return np.sqrt(area) * (2 * radius) * slope / (1 + slope * slope)
 
 
 class Arc:

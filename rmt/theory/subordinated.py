@@ -177,7 +177,12 @@ class Subordinated(Derived):
 
     def _find_bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
         if ops.kind == Kind.FLOAT:
-            return scan_bulks(partial(self._mass_and_density, ops), *self._bounds(ops))
+            bulks = scan_bulks(partial(self._mass_and_density, ops), *self._bounds(ops))
+            if not bulks and sum(self._atoms(ops)[1]) < 1 - 1e-9:
+                raise AccuracyError(
+                    "this law's bulks are too narrow for float64 to find; its moments still work"
+                )
+            return bulks
         edge = partial(self._precise_edge, ops)
         return [(edge(low), edge(high)) for low, high in self._bulks(FLOATS)]
 

@@ -13,6 +13,10 @@ from rmt.theory.square_root_bulk import Arc, Edges, bulk_density, outer_root, qu
 from rmt.theory.support import refuse_on_support
 
 
+def _anchored(ops: Arithmetic, below: Number, above: Number) -> tuple[int, Number]:
+    return (0, below * below) if ops.kind == Kind.SYMPY or below < above else (1, -above * above)
+
+
 @dataclass(frozen=True)
 class Wachter(Law):
     """Limiting spectrum of (S₁ + S₂)⁻¹S₁, where Sᵢ = XᵢᵀXᵢ, P/N₁ → a and P/N₂ → b.
@@ -27,7 +31,7 @@ class Wachter(Law):
     def __post_init__(self) -> None:
         check_parameter("a", self.a, POSITIVE)
         check_parameter("b", self.b, POSITIVE)
-        if self._is_plain and min(self.a, self.b) <= 1:
+        if self._is_plain and (self.a <= 1 or self.b <= 1):
             return
         if (self._rows(self._arithmetic())[2] <= 1) in (True,):
             raise InputError(
@@ -46,8 +50,8 @@ class Wachter(Law):
 
     def _rounded_rows(self, ops: Arithmetic) -> Iterable[Number]:
         """p, q, n, n − 1, |p − 1| and |q − 1|, none of which loses digits by cancelling."""
-        if ops.kind == Kind.FLOAT and self._is_plain and min(self.a, self.b) <= 1:
-            a, b = self.a, self.b
+        a, b = self.a, self.b
+        if not ops.kind and self._is_plain and (a <= 1 or b <= 1):
             spare = (1 - a) / a + 1 / b if a < b else (1 - b) / b + 1 / a
             return 1 / a, 1 / b, 1 / a + 1 / b, spare, abs(1 - a) / a, abs(1 - b) / b
         p, q, n = self._rows(ops)
@@ -56,23 +60,17 @@ class Wachter(Law):
     def _edge_roots(self, ops: Arithmetic) -> tuple[Edges, Edges]:
         """The square roots of the edges' distances from 0, and from 1."""
         p, q, n, spare, p_gap, q_gap = self._rounded_rows(ops)
-
-        def near_and_far(p: Number, q: Number, gap: Number) -> Edges:
-            total = ops.sqrt(p * spare) + ops.sqrt(q)
-            return gap / total, total / n
-
-        return near_and_far(p, q, p_gap), near_and_far(q, p, q_gap)[::-1]
+        left, right = ops.sqrt(p * spare) + ops.sqrt(q), ops.sqrt(q * spare) + ops.sqrt(p)
+        return (p_gap / left, left / n), (right / n, q_gap / right)
 
     def _anchored_edges(self, ops: Arithmetic) -> list[tuple[int, Number]]:
         """Each edge as the nearer of 0 and 1, and an offset: a narrow gap keeps its digits."""
-        return [
-            (0, below**2) if ops.kind == Kind.SYMPY or below < above else (1, -(above**2))
-            for below, above in zip(*self._edge_roots(ops), strict=True)
-        ]
+        (near, far), (far_above, near_above) = self._edge_roots(ops)
+        return [_anchored(ops, near, far_above), _anchored(ops, far, near_above)]
 
     def _edges(self, ops: Arithmetic) -> Edges:
-        low, high = (end + offset for end, offset in self._anchored_edges(ops))
-        return low, high
+        low, high = self._anchored_edges(ops)
+        return low[0] + low[1], high[0] + high[1]
 
     def _missing_rank(self, ops: Arithmetic) -> list[Number]:
         """The masses at 0 and at 1, unrounded."""
@@ -86,8 +84,7 @@ class Wachter(Law):
         return [self._edges(ops)]
 
     def _height(self, ops: Arithmetic) -> Number:
-        _, _, n, *_ = self._rounded_rows(ops)
-        return n / (2 * ops.pi)
+        return (1 / ops.number(self.a) + 1 / ops.number(self.b)) / (2 * ops.pi)
 
     def _density(self, ops: Arithmetic, x: Number) -> Number:
         return bulk_density(ops, x, self._edges(ops), self._height(ops), x * (1 - x))

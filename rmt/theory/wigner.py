@@ -2,8 +2,6 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from rmt.checks import Floats
 from rmt.theory.arithmetic import Arithmetic, Number
 from rmt.theory.dispatch import check_parameter
@@ -11,7 +9,14 @@ from rmt.theory.domains import POSITIVE
 from rmt.theory.floats import PLAIN_TYPES
 from rmt.theory.law import Law
 from rmt.theory.series import integer_power
-from rmt.theory.square_root_bulk import Arc, Edges, bulk_density, outer_root, quadratic_resolvent
+from rmt.theory.square_root_bulk import (
+    Arc,
+    Edges,
+    bulk_density,
+    outer_root,
+    quadratic_resolvent,
+    semicircle_draws,
+)
 
 
 @dataclass(frozen=True)
@@ -32,11 +37,7 @@ class Wigner(Law):
         return type(self.variance) in PLAIN_TYPES
 
     def _draws(self, rng: Any, count: int) -> Floats:
-        """One coordinate of a point that is uniform in a disc."""
-        area, turn = rng.random((2, count))
-        # The tangent is vectorised where the sine is not.
-        slope = np.tan((turn - 0.5) * (np.pi / 2))
-        return np.sqrt(area * (16 * float(self.variance))) * slope / (1 + slope * slope)
+        return semicircle_draws(rng, count, 2 * math.sqrt(self.variance))
 
     def _edges(self, ops: Arithmetic) -> Edges:
         radius = 2 * ops.sqrt(self._variance(ops))

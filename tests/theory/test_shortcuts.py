@@ -86,6 +86,19 @@ def test_one_plain_float_agrees_with_mpmath(a, b, share):
         assert law.pdf(np.inf) == law.pdf(-np.inf) == law.pdf(high) == 0
 
 
+@pytest.mark.parametrize("ratio", [1e-4, 0.5, 1, 3])
+def test_marchenko_pasturs_own_sampler(ratio):
+    draws = rmt.MarchenkoPastur(ratio, 2).rvs(10**5, seed=0)
+    assert np.mean(draws == 0) == pytest.approx(max(1 - 1 / ratio, 0), abs=0.005)
+
+    def p_value(law):
+        levels = (law.cdf(draws[draws > 0]) - law.cdf(0)) / law.sf(0)
+        return scipy.stats.kstest(levels, "uniform").pvalue
+
+    assert p_value(rmt.MarchenkoPastur(ratio, 2)) > 0.001
+    assert p_value(rmt.MarchenkoPastur(1.15 * ratio, 2)) < 0.001
+
+
 def test_the_semicircles_own_sampler():
     draws = rmt.Wigner(4).rvs(10**5, seed=0)
     assert scipy.stats.kstest(draws, scipy.stats.semicircular(scale=4).cdf).pvalue > 0.01
