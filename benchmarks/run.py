@@ -42,8 +42,8 @@ COLUMNS = "| Work | rmtcalc | Baseline | Its time | Ratio | Goal |\n|---|---|---
 SWEEP = """\
 Inputs are fresh random draws at the least size, a usual one, and ten times that. Growth is the last
 time over the usual one, and misses if it is twice the job's own. MB is the peak at the largest
-size: what a call allocates, or a command's whole process. A peer is timed at the usual size, and
-the goal is 2×.
+size: what a call allocates, or a command's whole process. A peer is timed at the usual size, after
+size 1 where there is one, and the goal is 2×.
 
 """
 

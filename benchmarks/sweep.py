@@ -3,7 +3,7 @@
 With arguments, only the cases whose name or module holds one of them.
 """
 
-from timing import best_time  # isort: skip
+from timing import best_time, duration  # isort: skip
 
 import contextlib
 import pkgutil
@@ -61,11 +61,6 @@ def megabytes(job):
     return peak / 1e6
 
 
-def readable(time):
-    scale, unit = (1e6, "µs") if time < 1e-3 else (1e3, "ms") if time < 1 else (1, "s")
-    return f"{float(f'{time * scale:.2g}'):g} {unit}"
-
-
 def row(case, rng):
     jobs = [case.build(rng, size) for size in (case.least, case.usual, 10 * case.usual)]
     if callable(jobs[0]):
@@ -82,7 +77,7 @@ def row(case, rng):
     is_traced = large < 1 or case.arithmetic not in ("mpmath", "sympy")
     memory = f"{megabytes(jobs[-1]):.0f}" if is_traced else ""
     cells = [f"`{case.name}`", case.arithmetic, f"{case.least:,} / {case.usual:,} {case.unit}"]
-    cells += [*map(readable, (least, usual, large)), growth, memory, peer]
+    cells += [*map(duration, (least, usual, large)), growth, memory, peer]
     return f"| {' | '.join(cells)} |"
 
 

@@ -9,12 +9,13 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 
 def best_time(job, budget=1.0):
     """The fastest of the runs that fit in `budget` seconds (at least two, unless one is slow)."""
-    times = []
-    while sum(times) < budget or (len(times) < 2 and sum(times) < 5 * budget):
+    best, total, runs = float("inf"), 0, 0
+    while total < budget or (runs < 2 and total < 5 * budget):
         start = time.perf_counter()
         job()
-        times.append(time.perf_counter() - start)
-    return min(times)
+        seconds = time.perf_counter() - start
+        best, total, runs = min(best, seconds), total + seconds, runs + 1
+    return best
 
 
 def rounded(value):

@@ -26,6 +26,7 @@ _LAYERS = {
     "verification": ["verify"],
     "verification.studies": ["reproduce"],
 }
+_PACKAGES = ("audit", "estimators", "simulation", "symbolic", "theory", "verification")
 _HOMES = {name: layer for layer, names in _LAYERS.items() for name in names}
 
 
@@ -37,8 +38,8 @@ def _public_names() -> list[str]:
 def __getattr__(name: str) -> Any:
     if name == "__all__":
         return _public_names()
-    if name == "audit":
-        return import_module("rmt.audit")
+    if name in _PACKAGES:
+        return import_module(f"rmt.{name}")
     if name not in _HOMES and name not in import_module("rmt.theory").__all__:
         raise AttributeError(f"module 'rmt' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"rmt.{_HOMES.get(name, 'theory')}"), name)

@@ -74,7 +74,12 @@ def floats(name: str, value: Any) -> Floats:
             return array.astype(float, copy=False)
     except (TypeError, ValueError, OverflowError):
         pass
-    raise InputError(f"{name} must be a real number or a rectangular array of them")
+    for label in getattr(value, "columns", ()):
+        if np.ndim(column := value[label]) == 1:
+            floats(f"column {shown(label)} of {name}", column)
+    raise InputError(
+        f"{name} must be a real number or a rectangular array of them, with no text or gap"
+    )
 
 
 def _are_real(objects: NDArray[Any]) -> bool:

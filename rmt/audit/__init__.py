@@ -16,5 +16,9 @@ class _Callable(ModuleType):
 
         return audit
 
+    @property
+    def __doc__(self) -> str | None:  # type: ignore[override]
+        return self.__wrapped__.__doc__
+
 
 sys.modules[__name__].__class__ = _Callable

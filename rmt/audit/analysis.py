@@ -59,9 +59,7 @@ def audit(
     if sample.is_binary and sample.outcome is not None:
         try:
             weighted = weighted_estimate(sample, sample.outcome, [*constant, *duplicates], seed)
-            # Noise is seldom constant, and a few large weights can leave the robust error short.
-            se = max(weighted.se, weighted.robust.se)
-            estimates["aipw"] = Estimate.around(weighted.estimate, se)
+            estimates["aipw"] = Estimate.around(weighted.estimate, weighted.se)
         except RmtError as error:
             absent["aipw"] = str(error)
     naive = estimates.get("naive")
@@ -120,11 +118,15 @@ def _signal(effects: Effects, model: Parameters, has_outcome: bool) -> Signal:
     if not has_outcome:
         return signal
     low, median, high = effects.quantiles[1].tolist()
+    data, x = effects.data, effects.data.eigenvalues
+    left = data.outcome - data.treatment * (
+        effects.direct().estimate + median * x / (x + model.eta)
+    )
     return replace(
         signal,
         eta_outcome=model.eta_outcome,
         outcome_noise=model.outcome_noise,
-        outcome_share=float(treatment.share(model.eta_outcome)),
+        outcome_share=max(1 - model.outcome_noise * data.dimension / float(left @ left), 0.0),
         omega=median,
         omega_low=low,
         omega_high=high,

@@ -13,8 +13,9 @@ from rmt.output import Table
 class Signal:
     """The fitted random-effects model. Intervals are 95%, and noises are variances.
 
-    A share is the part of a variance that the covariates explain; the outcome's leaves out what
-    passes through the treatment and its predictors. The outcome's fields are None without one.
+    `treatment_share` is the part of the treatment's variance that the model gives to the
+    covariates. `outcome_share` is the part that is not noise, of what the treatment and its
+    prediction leave of this outcome. The outcome's fields are None without one.
     """
 
     eta: float

@@ -13,7 +13,6 @@ from rmt.audit.columns import (
     NumberedNames,
     check_size,
     declared_categorical,
-    is_from,
     listed,
     table_columns,
     vector_column,
@@ -21,6 +20,7 @@ from rmt.audit.columns import (
 from rmt.audit.meaning import Variable
 from rmt.checks import Floats
 from rmt.errors import InputError
+from rmt.estimators.inputs import require_aligned
 
 LEAST_ROWS = 3
 
@@ -123,9 +123,7 @@ def _role(role: str, given: Any, data: Any, table: Columns, taken: dict[int, str
         raise InputError(
             f"{role} has {len(column.values):,} values, but data has {len(table.values):,} rows"
         )
-    both_indexed = is_from("pandas", "Series", given) and is_from("pandas", "DataFrame", data)
-    if both_indexed and not given.index.equals(data.index):
-        raise InputError(f"{role} and data have different indexes; align them, or pass an array")
+    require_aligned(data=data, **{role: given})
     return column
 
 

@@ -84,8 +84,8 @@ def _estimates(report: Report) -> Section:
 def _signal(report: Report) -> Section:
     signal = report.signal
     strength = (
-        f"The covariates explain {signal.treatment_share:.1%} of the variance of "
-        f"{report.treatment} (95% interval {signal.treatment_share_low:.1%} to "
+        f"In the fitted model, the covariates explain {signal.treatment_share:.1%} of the "
+        f"variance of {report.treatment} (95% interval {signal.treatment_share_low:.1%} to "
         f"{signal.treatment_share_high:.1%}; η = {number(signal.eta)})."
     )
     if signal.outcome_share is not None:

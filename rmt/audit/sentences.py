@@ -28,6 +28,7 @@ ASSUMPTIONS = [
 ]
 # A bias of this many standard errors takes a 95% interval's coverage down to 92%.
 _HARMLESS_BIAS = 0.5
+_DOMINANT_ROW = 0.1
 
 
 def number(value: float) -> str:
@@ -43,7 +44,7 @@ def conclusion(report: Report, effects: Effects) -> str:
         )
     digits = 2 - math.floor(math.log10(found.high - found.low))
     estimate, low, high = (
-        f"{round(value, digits):,.{max(digits, 0)}f}"
+        f"{round(value, digits):z,.{max(digits, 0)}f}"
         for value in (found.estimate, found.low, found.high)
     )
     text = (
@@ -59,8 +60,9 @@ def conclusion(report: Report, effects: Effects) -> str:
         low_omega, high_omega = report.signal.omega_low or 0, report.signal.omega_high or 0
         if reason or (abs(size) >= _HARMLESS_BIAS and low_omega < 0 < high_omega):
             verdict = "though that prediction is uncertain, even in its sign"
+        bias = number(float(f"{report.naive_bias:.2g}") if abs(size) > 1e-3 else 0)
         text += (
-            f" Naive ridge has a predicted bias of {report.naive_bias:z.2g} "
+            f" Naive ridge has a predicted bias of {bias} "
             f"({abs(size):.1f} standard errors), {verdict}."
         )
     return text
@@ -114,14 +116,17 @@ def notes(
 
 
 def _weighting(fit: AIPWFit) -> str:
-    se, robust, classical = map(number, (fit.se, fit.robust.se, fit.classical.se))
+    se, robust, classical = map(number, (fit.constant.se, fit.robust.se, fit.classical.se))
     text = (
         "Cross-fit AIPW estimates the average effect over all rows, even if the effect varies. Its "
         f"propensities are ridge logistic fits, with the penalty {number(fit.lam)} on the summed "
         "loss chosen by approximate leave-one-out. Its standard error allows for many covariates: "
-        f"it is the larger of {se}, for constant noise in each arm, and {robust}, from each row's "
-        f"own residual. The classical one is {classical}. "
+        f"it is {se} for constant noise in each arm, or {robust} from each row's own residual if "
+        f"that is significantly more. The classical one is {classical}. "
     )
+    squares = fit.split_weights.mean(axis=0) ** 2
+    if (share := squares.max() / squares.sum()) > _DOMINANT_ROW:
+        text += f"One row has {share:.0%} of the squared weights, so this estimate is unstable. "
     if not fit.clipped:
         return text + "No propensity was clipped."
     return text + (

@@ -8,7 +8,7 @@ import click
 import rmt
 from rmt.audit.files import read_table
 from rmt.cli.numbers import Exact, number
-from rmt.cli.options import file_option, format_option, seed_option
+from rmt.cli.options import file_option, format_option
 from rmt.cli.printing import progress_bar, show, show_text
 from rmt.output import as_json, write_files
 from rmt.simulation.workers import workers
@@ -32,7 +32,9 @@ from rmt.simulation.workers import workers
     metavar="REPS",
     help="Also simulate this many data sets on your covariates.",
 )
-@seed_option
+@click.option(
+    "--seed", type=int, help="Seed of the simulations and of AIPW's folds; 0 unless given."
+)
 @file_option("--html", "Also write the report as one page with plots.")
 @click.option("--separator", help="What separates the cells: one character, tab or space.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.")
@@ -57,8 +59,6 @@ def command(
     """Audit a treatment effect in a CSV, TSV, xlsx or Parquet FILE."""
     if lam is not None and alpha is not None:
         raise click.UsageError("give --lam or --alpha, not both")
-    if seed is not None and reps is None:
-        raise click.UsageError("--seed needs --simulate")
     if html is not None and html.exists() and file.exists() and html.samefile(file):
         raise click.UsageError(f"--html would overwrite the data in {file}")
     table = read_table(file, **reading)

@@ -4,22 +4,27 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import norm
 
 from rmt.checks import Floats
 from rmt.estimators.cross_fitting import AIPWWeights, CrossFit, checked_clip
 from rmt.estimators.effects import Estimate
-from rmt.estimators.inputs import checked_data, checked_matrix
+from rmt.estimators.inputs import aligned, checked_data, checked_matrix
 from rmt.estimators.logistic import checked_penalties
 from rmt.estimators.normal_equations import MOST_COLUMNS
+
+# In standard deviations of the robust variance.
+_UNEVEN_NOISE = 2
 
 
 @dataclass(frozen=True, eq=False)
 class AIPWFit(AIPWWeights):
     """The mean of `splits`, with a 95% interval.
 
-    se² = Σ w² · `noise`[arm] + `effect_variance` / n, where w is the mean of `split_weights`.
-    `robust` takes each row's noise from its own residual, and `classical` treats the rows' scores
-    as independent. `ipw` (not normalised) and `regression` are the point estimates from the
+    `constant` has se² = Σ w² × the arm's `noise` + `effect_variance` / n, where w is the mean of
+    `split_weights`. `robust` takes each row's noise from its own residual. The result's own
+    interval is `constant`, or `robust` if that is significantly wider. `classical` treats the rows'
+    scores as independent. `ipw` (not normalised) and `regression` are the point estimates from the
     propensities alone and from the outcome fits alone.
     """
 
@@ -27,6 +32,7 @@ class AIPWFit(AIPWWeights):
     se: float
     low: float
     high: float
+    constant: Estimate
     robust: Estimate
     classical: Estimate
     ipw: float
@@ -36,6 +42,7 @@ class AIPWFit(AIPWWeights):
     effect_variance: float
 
 
+@aligned
 def fit_aipw(
     X: ArrayLike,
     treatment: ArrayLike,
@@ -75,13 +82,17 @@ def fit_aipw(
     # Different folds' slopes have independent errors, which leave their covariance unbiased.
     effect_variance = max(float(np.cov(effects)[np.triu_indices(folds, 1)].mean()), 0.0)
     splits, weights = found.split_weights @ centred, found.split_weights.mean(axis=0)
-    se, robust = np.sqrt(
-        [noise[arm], row_noise] @ weights[crossed.order] ** 2 + effect_variance / n
+    parts = np.array([noise[arm], row_noise]) * weights[crossed.order] ** 2
+    constant, robust = (
+        Estimate.around(splits.mean(), se, found.lam)
+        for se in np.sqrt(parts.sum(axis=1) + effect_variance / n)
     )
-    interval = Estimate.around(splits.mean(), se, found.lam)
+    # Under constant noise, each robust part is the constant one times a χ² of one degree.
+    is_uneven = (parts[1] - parts[0]).sum() > _UNEVEN_NOISE * 2**0.5 * norm(parts[0])
     return AIPWFit(
-        **(vars(found) | vars(interval)),
-        robust=Estimate.around(splits.mean(), robust, found.lam),
+        **(vars(found) | vars(robust if is_uneven else constant)),
+        constant=constant,
+        robust=robust,
         classical=Estimate.around(splits.mean(), scores.std(ddof=1) / np.sqrt(n), found.lam),
         ipw=float(np.mean(ipw)),
         regression=float(np.mean(regression)),

@@ -11,12 +11,12 @@ from scipy.special import expit
 
 from rmt.checks import Floats, finite_floats, one_of, whole_number
 from rmt.errors import AccuracyError, InputError
-from rmt.estimators.inputs import checked_matrix
+from rmt.estimators.inputs import aligned, checked_matrix
+from rmt.estimators.leave_one_out import leave_one_out_penalty
 from rmt.estimators.logistic import (
     Logistic,
     checked_penalties,
     checked_treatment,
-    leave_one_out_penalty,
 )
 from rmt.estimators.normal_equations import MOST_COLUMNS, Inverse, gram
 from rmt.estimators.scaling import standardised
@@ -60,6 +60,7 @@ def aipw_weights(
     )[0]
 
 
+@aligned
 def aipw_weights_path(
     X: ArrayLike,
     treatment: ArrayLike,

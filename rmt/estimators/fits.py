@@ -12,7 +12,7 @@ from rmt.errors import InputError
 from rmt.estimators.basis import Basis
 from rmt.estimators.directions import used_directions
 from rmt.estimators.forms import given_forms, plug_in_forms, regress
-from rmt.estimators.inputs import checked_data, checked_matrix, checked_phi
+from rmt.estimators.inputs import aligned, checked_data, checked_matrix, checked_phi
 from rmt.estimators.kernel import Kernel
 from rmt.estimators.penalties import Penalties, require_room
 from rmt.estimators.refinement import IllConditionedError, RidgeSolver, refinement_pays
@@ -32,6 +32,7 @@ class Fit:
 class Adjustment:
     """Covariates and a treatment, decomposed once for any number of outcomes and fits."""
 
+    @aligned
     def __init__(self, X: ArrayLike, treatment: ArrayLike, *, intercept: bool = True):
         self._basis = basis = Basis(X, intercept=intercept)
         self._treatment = checked_data("treatment", treatment, 1, basis.n)
@@ -86,6 +87,7 @@ def fit_coordinates(
     return Fit(effect[0, :, 0], sd[0])
 
 
+@aligned
 def fit_naive(
     X: ArrayLike,
     treatment: ArrayLike,
@@ -98,6 +100,7 @@ def fit_naive(
     return _fit_once("naive", X, treatment, outcome, lam, intercept)
 
 
+@aligned
 def fit_zprior(
     X: ArrayLike,
     treatment: ArrayLike,
@@ -118,6 +121,7 @@ def fit_zprior(
     return _fit_once(estimator, X, treatment, outcome, lam, intercept, lam_treatment, phi)
 
 
+@aligned
 def fit_debiased(
     X: ArrayLike,
     treatment: ArrayLike,

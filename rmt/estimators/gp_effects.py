@@ -16,7 +16,7 @@ from rmt.estimators.gaussian_process import (
     squared_distances,
 )
 from rmt.estimators.gp_search import MOST_RATIO, likeliest
-from rmt.estimators.inputs import LARGEST_ENTRY, checked_data, checked_matrix
+from rmt.estimators.inputs import LARGEST_ENTRY, aligned, checked_data, checked_matrix
 from rmt.estimators.logistic import checked_treatment
 from rmt.estimators.normal_equations import MOST_COLUMNS
 from rmt.estimators.propensity import checked_propensity, fitted_propensity
@@ -29,7 +29,7 @@ _SPARE_ROWS = 5
 
 
 class Hyperparameters(NamedTuple):
-    """The kernel is `amplitude` · exp(−`rate` · squared distance), and `noise` is a variance.
+    """The kernel is `amplitude · exp(−rate · squared distance)`, and `noise` is a variance.
 
     `amplitude` and `noise` are in the response's units, squared.
     """
@@ -51,6 +51,7 @@ class GPFit:
     log_marginal_likelihood: float
 
 
+@aligned
 def fit_gp(
     X: ArrayLike,
     treatment: ArrayLike,
@@ -96,6 +97,7 @@ def fit_gp(
     return y.report(fit, *fit.functional(weights, (2 * a - 1) * shared, 2 * shared.mean()))
 
 
+@aligned
 def fit_gp_continuous(
     X: ArrayLike,
     treatment: ArrayLike,

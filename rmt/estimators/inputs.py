@@ -1,5 +1,11 @@
 """Users' arrays, checked for the fits."""
 
+import inspect
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,6 +15,35 @@ from rmt.errors import InputError
 LARGEST_ENTRY = 1e50
 MOST_SHORTER_SIDE = 15_000
 MOST_ENTRIES = 2_000_000_000
+_BY_ROW = ("X", "treatment", "outcome", "y", "response", "unpenalised", "propensity")
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def require_aligned(**given: Any) -> None:
+    """Rows are matched by position, which pandas objects with different indexes do not mean."""
+    if pandas := sys.modules.get("pandas"):
+        kinds = pandas.Series, pandas.DataFrame
+        names = [name for name, value in given.items() if isinstance(value, kinds)]
+        for name in names[1:]:
+            if not given[name].index.equals(given[names[0]].index):
+                raise InputError(
+                    f"{name} and {names[0]} have different indexes; align them, or pass an array"
+                )
+
+
+def aligned(fit: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """`fit`, after `require_aligned` on its arguments that have an entry for each row."""
+    names = list(inspect.signature(fit).parameters)
+
+    @wraps(fit)
+    def checked(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        given = dict(zip(names, arguments, strict=False)) | options
+        require_aligned(**{name: given[name] for name in _BY_ROW if name in given})
+        return fit(*arguments, **options)
+
+    return checked
 
 
 def checked_matrix(X: ArrayLike, most_columns: float = np.inf) -> Floats:

@@ -6,10 +6,11 @@ from numpy.typing import ArrayLike
 from rmt.checks import Floats, finite_floats
 from rmt.errors import InputError
 from rmt.estimators.basis import Basis
-from rmt.estimators.inputs import checked_data
+from rmt.estimators.inputs import aligned, checked_data
 from rmt.estimators.restricted import restricted_fit
 
 
+@aligned
 def likelihood_penalty(
     X: ArrayLike,
     response: ArrayLike,

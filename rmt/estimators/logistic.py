@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,18 +12,17 @@ from scipy.special import expit
 
 from rmt.checks import Floats, finite_floats, flag, shown
 from rmt.errors import AccuracyError, InputError
-from rmt.estimators.inputs import checked_data, checked_matrix
+from rmt.estimators.inputs import aligned, checked_data, checked_matrix
+from rmt.estimators.leave_one_out import leave_one_out_penalty
 from rmt.estimators.normal_equations import MOST_COLUMNS, Inverse, gram
 from rmt.estimators.scaling import Design, standardised
 
 # The last step changes no logit by more than this.
 _TOLERANCE = 1e-8
-_SEARCH_TOLERANCE = 1e-4
 # Quasi-Newton steps before the first true Hessian, and between later ones.
 _FIRST_STEPS, _LATER_STEPS, _MOST_HESSIANS = 30, 4, 40
 # Past this logit a row is too flat for quasi-Newton steps to notice that it still drifts.
 _FLAT = 12
-_STRIDE, _MOST_STRIDES, _NEGLIGIBLE_LOSS = 3.0, 20, 0.01
 
 
 class SeparationError(InputError):
@@ -59,6 +58,7 @@ def fit_logistic(
     return logistic_path(X, treatment, [lam], intercept=intercept)[0]
 
 
+@aligned
 def logistic_path(
     X: ArrayLike, treatment: ArrayLike, lams: Sequence[float | str], *, intercept: bool = True
 ) -> list[LogisticFit]:
@@ -214,27 +214,3 @@ def _two_loops(
     for (step, change), share in zip(history, reversed(shares), strict=True):
         direction = direction + (share - change @ direction / (step @ change)) * step
     return direction
-
-
-def leave_one_out_penalty(models: Sequence[Logistic]) -> float:
-    """The one penalty at which the models' total approximate leave-one-out loss is least.
-
-    It walks downhill from the penalty that suits logits of variance 1, and ends with a parabola.
-    """
-    start = float(np.sum(models[0].scales ** 2))
-
-    @cache
-    def loss(place: int) -> float:
-        for model in models:
-            model.fit(start * _STRIDE**place, _SEARCH_TOLERANCE)
-        return sum(model.loo_loss() for model in models)
-
-    place, way = 0, 1 if loss(1) < loss(0) else -1
-    while (gain := loss(place) - loss(place + way)) > 0:
-        place += way
-        # The loss levels off at either end. From above, a level stretch may still hide a fall.
-        if abs(place) == _MOST_STRIDES or gain < _NEGLIGIBLE_LOSS * (way > 0 or place < -8):
-            return start * _STRIDE**place
-    below, least, above = (loss(place + k) for k in (-1, 0, 1))
-    bend = below - 2 * least + above
-    return start * _STRIDE ** (place + ((below - above) / (2 * bend) if bend > 0 else 0))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from rmt.checks import one_of
 from rmt.estimators.aipw import fit_aipw
 from rmt.estimators.effects import Effects
-from rmt.estimators.inputs import checked_data, checked_matrix
+from rmt.estimators.inputs import aligned, checked_data, checked_matrix
 from rmt.estimators.penalties import one_penalty
 from rmt.estimators.rotation import rotate
 
@@ -18,6 +18,7 @@ from rmt.estimators.rotation import rotate
 class _Estimator:
     _method: ClassVar[str]
 
+    @aligned
     def fit(self, X: ArrayLike, y: ArrayLike, treatment: ArrayLike) -> Self:
         """Centre and standardise X, then set `effect_`, `se_`, `interval_` and `lam_`."""
         X = checked_matrix(X)
@@ -38,6 +39,8 @@ class _Estimator:
 
 
 class LeastSquares(_Estimator):
+    """Ordinary least squares, with the usual t interval."""
+
     _method = "ols"
 
 
@@ -75,6 +78,7 @@ class CrossFitAIPW(_Estimator):
     clip: float | None = None
     seed: int | None = 0
 
+    @aligned
     def fit(self, X: ArrayLike, y: ArrayLike, treatment: ArrayLike) -> Self:
         """Use X as given. Set `effect_`, `se_`, `interval_`, `lam_`, and the whole `result_`."""
         found = self.result_ = fit_aipw(X, treatment, y, **self.get_params())

@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike
 
 from rmt.checks import Floats, flag
 from rmt.estimators.basis import Basis
-from rmt.estimators.inputs import checked_data, checked_matrix
+from rmt.estimators.inputs import aligned, checked_data, checked_matrix
 from rmt.estimators.penalties import penalty_list, require_room
 from rmt.estimators.refinement import IllConditionedError, RidgeSolver, refinement_pays
 
 
+@aligned
 def ridge_coefficients(
     X: ArrayLike, response: ArrayLike, lam: ArrayLike, *, intercept: bool = True
 ) -> Floats:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from rmt.checks import Floats, finite_floats, one_of, whole_number
 from rmt.errors import AccuracyError, InputError
-from rmt.estimators.inputs import checked_data
+from rmt.estimators.inputs import aligned, checked_data
 from rmt.estimators.standardised import Standardised
 from rmt.estimators.subset_chains import LEAST_RIDGE, Chains
 from rmt.estimators.subset_posterior import (
@@ -57,6 +57,7 @@ class SpikeSlabFit:
 class SpikeSlab:
     """Covariates and a treatment, whose model is sampled once for any outcomes and priors."""
 
+    @aligned
     def __init__(
         self,
         X: ArrayLike,
@@ -125,6 +126,7 @@ class SpikeSlab:
         return sample(chains, model.degrees, self._draws, self._max_draws, rng)
 
 
+@aligned
 def fit_spike_slab(
     X: ArrayLike,
     treatment: ArrayLike,

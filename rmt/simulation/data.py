@@ -13,6 +13,8 @@ from rmt.simulation.replication import generator
 
 @dataclass(frozen=True, eq=False)
 class Data:
+    """One data set, with its true coefficients."""
+
     X: Floats
     treatment: Floats
     outcome: Floats

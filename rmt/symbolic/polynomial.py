@@ -115,7 +115,7 @@ def _multiple(law: Law) -> Element:
             return _square(law)
         case Mixture():
             return _mixture(law)
-    raise InputError(f"{type(law).__name__} is not algebraic, so it has no polynomial")
+    raise InputError(f"{type(law).__name__} is not algebraic, or no rule gives its polynomial")
 
 
 def _atoms(points: Any, weights: Any) -> Element:

@@ -80,8 +80,8 @@ def aipw_variance(
 ) -> AipwVariance:
     """The limit of n × the variance of cross-fit AIPW with p = `kappa` · n covariates.
 
-    Covariates are N(0, I/n), and the propensity's coefficients have mean square `gamma`². Its fit
-    minimises a fold's summed loss + (`lam`/2)‖b‖². `noise` and `signal` are pairs, for controls
+    Covariates are N(0, I/n), and the propensity's coefficients have rms `gamma`. Its fit minimises
+    a fold's summed loss + `lam` × ‖b‖²/2. `noise` and `signal` are pairs, for controls
     and treated: the outcome's noise variance, and its coefficients' mean square. `correlation` is
     that of the two arms' coefficients. `n` only decides `usable`, and is 100,000 unless given.
     """

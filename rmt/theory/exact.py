@@ -53,7 +53,7 @@ class ExactArithmetic(Elementwise):
     def __init__(self) -> None:
         self.sympy = sympy = sys.modules["sympy"]
         self.pi, self.inf = sympy.pi, sympy.oo
-        self.sqrt, self.exp, self.log, self.atan2 = sympy.sqrt, sympy.exp, sympy.log, sympy.atan2
+        self.sqrt, self.exp, self.log, self.atan2 = _square_root, sympy.exp, sympy.log, sympy.atan2
         self.clip = lambda value, low, high: sympy.Min(sympy.Max(value, low), high)
         self._held: dict[Number, Number] = {}
 
@@ -167,6 +167,13 @@ class ExactArithmetic(Elementwise):
             return min([base, *spellings], key=sympy.count_ops) ** power
 
         return sympy.Mul(*map(shortest, sympy.Mul.make_args(sympy.factor(expression))))
+
+
+def _square_root(value: Number) -> Number:
+    try:
+        return sys.modules["sympy"].sqrt(value)
+    except ValueError:  # sympy's cache of factors rejects a composite that its own search found
+        raise TooLongError("sympy cannot take the root of so long a number") from None
 
 
 def _compact_rational(expression: Number, nodes: dict[Number, int]) -> Number:

@@ -87,7 +87,9 @@ class GeneralSpectrum(LimitSpectrum):
                 return self._root(z.conjugate()).conjugate()
             start = complex(self._in_floats._root(np.complex128(z)))
             start = self.ops.number(start if start.imag or z.imag else start.real)
-            return self._homotopy.polish(self.ops, start, z)
+            root = self._homotopy.polish(self.ops, start, z)
+            # Just past an edge, the float root may have left a trace of an imaginary part.
+            return root if z.imag or root.imag > self.ops.epsilon * abs(root) else root.real
         flat = np.ravel(z)
         is_own_root = (flat == 0) & (self.spare_rows >= 0)
         roots = self._homotopy.solve(flat.real + 1j * (abs(flat.imag) + is_own_root))

@@ -91,7 +91,7 @@ class Law(Algebra, ABC):
 
     def _angle(self, ops: Arithmetic, z: Number) -> Number:
         """E[arg(z − X)] for Im z ≥ 0. The cdf of a free operation is built from its operands'."""
-        raise InputError(f"{type(self).__name__} cannot be an operand")
+        raise InputError(f"{type(self).__name__} has no log potential, which this operation needs")
 
     @cached_property
     def _parameters(self) -> tuple[list["Law"], list[Any]]:
@@ -306,9 +306,11 @@ class Law(Algebra, ABC):
         return ops.run(lambda: self._moment(ops, k) if k else 1)
 
     def mean(self) -> Number:
+        """E[X]."""
         return self.moment(1)
 
     def var(self) -> Number:
+        """The variance, atoms included."""
         ops = self._arithmetic()
         return ops.run(lambda: self._variance(ops))
 

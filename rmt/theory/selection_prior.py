@@ -30,7 +30,7 @@ class SelectionBiasPrior:
     """The exact law of Δ(a) for independent φ ~ N(0, phi_variance I) and β ~ N(0, beta_variance I).
 
     `population` is Σ, or all P of its eigenvalues. Results are float64 and keep 10 digits, in the
-    tails too.
+    tails too. The methods `pdf`, `cdf`, `sf`, `ppf`, `var` and `std` are scipy's.
     """
 
     population: Any

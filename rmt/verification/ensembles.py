@@ -56,6 +56,8 @@ def ensemble_for(law: Law, count: int) -> Ensemble:
         return _manova(law, count)
     if isinstance(law, TracyWidom):
         return _soft_edge(law, count)
+    if isinstance(law, Law):
+        raise InputError(f"no random matrix is known here for the law {type(law).__name__}")
     raise InputError(f"law must be a law, such as MarchenkoPastur(2), not {law!r}")
 
 

@@ -52,7 +52,6 @@ def test_the_outcome_is_optional(rmtcalc, data, style):
     [
         (f"{AUDIT} --html ./data.csv", "overwrite"),
         (f"{AUDIT} --lam 1 --alpha 1", "not both"),
-        (f"{AUDIT} --seed 1", "--simulate"),
         (f"{AUDIT} --covariates c,dd", "did you mean 'd'"),
         (f"{AUDIT} --sheet one", "spreadsheets"),
         ("audit absent.csv --treatment a", "absent.csv"),

@@ -87,7 +87,8 @@ def test_the_robust_error_follows_unequal_noise():
     fits = [fit_aipw(X, a, sd * rng.normal(size=3000)) for _ in range(60)]
     exact = np.sum((fits[0].split_weights.mean(axis=0) * sd) ** 2)
     assert np.mean([fit.robust.se**2 for fit in fits]) == pytest.approx(exact, rel=0.2)
-    assert np.mean([fit.se**2 for fit in fits]) < 0.5 * exact
+    assert np.mean([fit.constant.se**2 for fit in fits]) < 0.5 * exact
+    assert np.mean([fit.se**2 for fit in fits]) == pytest.approx(exact, rel=0.2)
 
 
 def test_noisy_slopes_do_not_inflate_the_effect_variance():

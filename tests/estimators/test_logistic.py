@@ -13,6 +13,15 @@ def data(n, p, seed=0, signal=2):
     return X, rng.random(n) < expit(signal * X[:, 0] + 0.5)
 
 
+@pytest.mark.parametrize("unit", [1e-4, 30, 2e4])
+@pytest.mark.parametrize("column", [0, 1])
+def test_leave_one_out_finds_the_deepest_dip_among_mixed_units(unit, column):
+    X, a = data(600, 4)
+    X[:, column] *= unit
+    least = min(fit.loo_loss for fit in logistic_path(X, a, np.geomspace(1e13, 1e-10, 70)))
+    assert fit_logistic(X, a, "loo").loo_loss < least + 1e-4
+
+
 @pytest.mark.parametrize("intercept", [True, False])
 def test_leave_one_out_against_refitting(intercept):
     X, a = data(80, 12)
