@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -97,7 +98,10 @@ def test_a_dead_worker_is_one_clear_error():
 def test_ctrl_c_leaves_one_line_no_output_and_the_finished_blocks(cache, tmp_path):
     command = "reproduce table1 --reps 100000 --jobs 2 --out"
     program = [sys.executable, "-m", "rmt", *command.split(), tmp_path / "out"]
-    with subprocess.Popen(program, stderr=subprocess.PIPE, start_new_session=True) as run:
+    # A shell starts a background job, as these tests may be, with Ctrl-C ignored.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"stderr": subprocess.PIPE, "start_new_session": True, "preexec_fn": listen}
+    with subprocess.Popen(program, **options) as run:
         while len(cache()) < 20 and run.poll() is None:
             time.sleep(0.05)
         os.killpg(run.pid, signal.SIGINT)
