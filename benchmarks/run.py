@@ -30,7 +30,7 @@ TITLES = {
 }
 METHOD = """# Speed
 
-`make speed` writes this page, in about half an hour. One script runs alone as
+`make speed` writes this page, in about ten minutes. One script runs alone as
 `python benchmarks/NAME.py`. Each peer package gets an environment of its own under `.venv-peers`.
 
 A row times both sides in one run, on one thread, and keeps the fastest repeat. Our time includes
