@@ -17,15 +17,18 @@ def data(n, p):
     return drawn.X, drawn.treatment, drawn.outcome
 
 
-def against_the_decomposition(n, p):
+def against_the_decomposition(n, p, binary=False):
     X, *vectors = data(n, p)
+    if binary:
+        vectors[0] = vectors[0] > 0
     ours = best_time(lambda: rmt.audit(X, *vectors).to_dict(), 2)
     floor = best_time(lambda: np.linalg.eigh(X.T @ X if p < n else X @ X.T), 2)
     tracemalloc.start()
     rmt.audit(X, *vectors)
     peak = tracemalloc.get_traced_memory()[1] / X.nbytes
     tracemalloc.stop()
-    work = f"`audit`, {n:,} × {p:,} (allocates {peak:.2g} times the data)"
+    kind = ", binary, with cross-fit AIPW" * binary
+    work = f"`audit`, {n:,} × {p:,}{kind} (allocates {peak:.2g} times the data)"
     report(work, ours, "Gram matrix and `eigh`", floor, 1 / 3)
 
 
@@ -40,4 +43,5 @@ def against_double_ml():
 if __name__ == "__main__":
     for shape in ((2000, 2000), (100_000, 200), (200, 50_000)):
         against_the_decomposition(*shape)
+    against_the_decomposition(100_000, 200, binary=True)
     against_double_ml()

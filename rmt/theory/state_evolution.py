@@ -36,7 +36,7 @@ FACTOR_POWERS = np.array([[-1.0, 0, 1], [0, -2, 2], [0, 0, 1]])
 
 @dataclass(frozen=True)
 class LogisticState:
-    """A new unit's fitted logit is `alpha` × its true logit + N(0, `sigma`²).
+    """A new unit's fitted logit is `alpha` × its true logit + normal noise of sd `sigma`.
 
     `omega` is the standard deviation of that fitted logit. Training on a unit moves its logit by
     `nu` × its residual.
