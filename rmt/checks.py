@@ -70,8 +70,12 @@ def floats(name: str, value: Any) -> Floats:
     require_count(name, value)
     try:
         array = np.asarray(value)
-        if array.dtype.kind in "biuf" or (array.dtype == object and _are_real(array)):
+        if array.dtype.kind in "biuf":
             return array.astype(float, copy=False)
+        if array.dtype == object and _are_real(array):
+            # Callers judge infinity and NaN, and name the argument.
+            with np.errstate(over="ignore", invalid="ignore"):
+                return array.astype(float)
     except (TypeError, ValueError, OverflowError):
         pass
     for label in getattr(value, "columns", ()):
