@@ -68,8 +68,9 @@ def fit_gp(
 
     "naive" is a Gaussian process in (treatment, X). "ipw" adds the inverse propensities as
     covariates, "sop_gp" a spline of the propensity, and "sop" is "sop_gp" with `process=False`.
-    Unless given, `propensity` is a ridge logistic fit, and `hyperparameters` maximise the marginal
-    likelihood. `standardise=False` puts the priors on X and the outcome as they are.
+    Unless given, `propensity` is a ridge logistic fit with selected nonlinear terms, and
+    `hyperparameters` maximise the marginal likelihood. `standardise=False` puts the priors on X and
+    the outcome as they are.
     """
     kernel, process = one_of("kernel", kernel, KERNELS), flag("process", process)
     standardise = flag("standardise", standardise)
@@ -79,7 +80,8 @@ def fit_gp(
     scores = None if propensity is None else checked_propensity(propensity, len(X))
     columns, contrast = [np.ones_like(a), a], [0.0, 1.0]
     if kernel != "naive":
-        scores = fitted_propensity(X, a, kernel == "ipw") if scores is None else scores
+        if scores is None:
+            scores = fitted_propensity(X, a, y.values, kernel == "ipw")
         if kernel == "ipw":
             columns += [a / scores, (1 - a) / (1 - scores)]
             contrast += [float(np.mean(1 / scores)), -float(np.mean(1 / (1 - scores)))]

@@ -6,8 +6,11 @@ from scipy.special import expit
 
 from rmt.checks import Floats
 from rmt.errors import InputError
+from rmt.estimators.confounders import confounding_terms
 from rmt.estimators.inputs import checked_data
-from rmt.estimators.logistic import fit_logistic
+from rmt.estimators.leave_one_out import leave_one_out_penalty
+from rmt.estimators.logistic import Logistic
+from rmt.estimators.normal_equations import gram
 from rmt.estimators.scaling import standardised
 
 LEAST_PROPENSITY = 1e-8
@@ -20,17 +23,14 @@ def checked_propensity(propensity: ArrayLike, rows: int) -> Floats:
     return scores
 
 
-def fitted_propensity(X: Floats, treatment: Floats, to_invert: bool) -> Floats:
-    """Ridge logistic regression on the standardised covariates and, given the rows for it, their
-    squares. Leave-one-out chooses the penalty.
-    """
-    Z = standardised(X).columns
-    if not Z.any():
+def fitted_propensity(X: Floats, treatment: Floats, outcome: Floats, to_invert: bool) -> Floats:
+    """Ridge logistic regression on the confounding terms. Leave-one-out chooses the penalty."""
+    terms = confounding_terms(standardised(X).columns, treatment, outcome)
+    if not terms.any():
         return np.full(len(X), treatment.mean())
-    if 2 * Z.shape[1] <= len(Z):
-        Z = standardised(np.column_stack([Z, Z**2])).columns
-    fit = fit_logistic(Z, treatment, "loo")
-    scores = expit(fit.intercept + Z @ fit.coefficients)
+    design = standardised(terms)
+    model = Logistic(design, treatment == 1, gram(design.Z), intercept=True)
+    scores = expit(design.Z @ model.fit(leave_one_out_penalty([model])))
     if not to_invert:
         return scores
     # One extrapolated score near 0 or 1 would swamp the mean of the inverses.
