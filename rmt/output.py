@@ -16,6 +16,12 @@ from rmt.errors import InputError
 Table = Sequence[Mapping[str, Any]]
 
 
+def rows_of(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """A table of Python's own numbers, from named arrays of one length."""
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
 def readable(value: Any) -> str:
     """A cell as people read it: floats to six significant digits."""
     if value is None:

@@ -10,7 +10,6 @@ from fractions import Fraction
 import mpmath
 import numpy as np
 import sympy
-from hypothesis import strategies as st
 
 from rmt.errors import RmtError
 
@@ -55,10 +54,6 @@ def spoilings(valid):
     ]
     rescaled = [valid * factor for factor in (0, -1, 1e-200, 1e200, 1j)]
     return [*AWKWARD, *holed, *rescaled, valid[:1], valid[:-1], valid[None], valid.astype(str)]
-
-
-def awkward(valid=None):
-    return st.sampled_from(spoilings(valid))
 
 
 def holds_nan(value):

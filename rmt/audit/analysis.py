@@ -16,12 +16,11 @@ from rmt.errors import InputError, RmtError
 from rmt.estimators.effects import METHODS, Effects, Estimate, Parameters
 from rmt.estimators.penalties import one_penalty
 from rmt.estimators.rotation import rotate
-from rmt.output import Table
+from rmt.output import Table, rows_of
 from rmt.prediction import risk
 from rmt.theory import Empirical
 
 MOST_REPS = 100_000
-_CURVE = ("bias", "sd", "rmse", "coverage", "simulated")
 
 
 def audit(
@@ -150,18 +149,15 @@ def _curves(
     has_zprior = not is_full or (np.ptp(x) > 1e-9 * x.max() and np.all(setting["lam"]))
     for estimator in ("naive", "zprior")[: 1 + bool(has_zprior)]:
         found = risk(law, estimator, law.n, reps=1000, seed=seed, **setting)
-        columns = [
-            values,
-            found.bias * unit,
-            found.sd * unit,
-            found.rmse * unit,
-            found.coverage,
-            found.simulated,
-        ]
-        rows = zip(*(column.tolist() for column in columns), strict=True)
-        table += [
-            {"estimator": estimator} | dict(zip((name, *_CURVE), row, strict=True)) for row in rows
-        ]
+        columns = {
+            name: values,
+            "bias": found.bias * unit,
+            "sd": found.sd * unit,
+            "rmse": found.rmse * unit,
+            "coverage": found.coverage,
+            "simulated": found.simulated,
+        }
+        table += [{"estimator": estimator} | row for row in rows_of(columns)]
     return table
 
 

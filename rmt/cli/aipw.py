@@ -11,7 +11,7 @@ from rmt.checks import Floats, whole_number
 from rmt.cli.numbers import MAX_POINTS, Exact, number, numbers, pair
 from rmt.cli.options import format_option, given, plot_option, title_option
 from rmt.cli.printing import show, with_progress
-from rmt.output import Table
+from rmt.output import Table, rows_of
 from rmt.theory import aipw_variance, best_aipw_penalty
 from rmt.theory.aipw import REALISTIC_N, USABLE_MARGIN, SplitFactors
 
@@ -99,8 +99,7 @@ def _rows(points: Floats, covariances: bool, model: dict[str, Any]) -> list[dict
         columns["se"] = np.sqrt(limit.total) / root
         columns["classical_se"] = np.sqrt(limit.classical) / root
     columns |= {"least_n": limit.least_n, "usable": limit.usable}
-    cells = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return [dict(zip(columns, row, strict=True)) for row in cells]
+    return rows_of(columns)
 
 
 def _warning(table: Table, n: int) -> str:

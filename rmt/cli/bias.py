@@ -20,7 +20,7 @@ from rmt.cli.options import (
     title_option,
 )
 from rmt.cli.printing import show, with_progress
-from rmt.output import Table
+from rmt.output import Table, rows_of
 from rmt.theory import GramLaw, naive_bias, zprior_bias
 
 
@@ -93,9 +93,7 @@ def _columns(lam: Any, law: GramLaw, lam_treatment: Exact | None = None, **model
 
 
 def _in_floats(lam: list[Exact], model: dict[str, Any]) -> Table:
-    columns = _columns(np.array(lam, dtype=float), **model)
-    rows = np.column_stack(list(columns.values())).tolist()
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+    return rows_of(_columns(np.array(lam, dtype=float), **model))
 
 
 def _in_digits(lam: list[Exact], model: dict[str, Any], digits: int) -> Table:

@@ -11,7 +11,7 @@ from rmt.cli.digits import as_text, precise, working_digits
 from rmt.cli.numbers import Exact
 from rmt.cli.printing import show, with_progress
 from rmt.conventions import PLUG_IN
-from rmt.output import readable
+from rmt.output import readable, rows_of
 from rmt.prediction import LEAST_DIRECTIONS, best_penalty, risk
 from rmt.theory import GramLaw, naive_bias
 
@@ -62,8 +62,7 @@ def _rows(law: GramLaw, estimator: str, n: int, lam: Any, model: dict[str, Any])
     else:
         limit = risk(law, estimator, n, lam, method="formula", **model).bias
     columns = {"lam": lam, "limit_bias": limit} | asdict(result)
-    rows = zip(*(np.ravel(values).tolist() for values in columns.values()), strict=True)
-    return [{"estimator": estimator} | dict(zip(columns, row, strict=True)) for row in rows]
+    return [{"estimator": estimator} | row for row in rows_of(columns)]
 
 
 def _in_digits(

@@ -28,6 +28,7 @@ def fitted_propensity(X: Floats, treatment: Floats, outcome: Floats, to_invert: 
     terms = confounding_terms(standardised(X).columns, treatment, outcome)
     if not terms.any():
         return np.full(len(X), treatment.mean())
+    # `fit_logistic` would count the selected terms against the limit on covariates.
     design = standardised(terms)
     model = Logistic(design, treatment == 1, gram(design.Z), intercept=True)
     scores = expit(design.Z @ model.fit(leave_one_out_penalty([model])))

@@ -12,12 +12,12 @@ from scipy.linalg import get_blas_funcs
 
 from rmt.checks import Floats
 from rmt.estimators.banded import Operator
+from rmt.estimators.normal_equations import block_length
 from rmt.estimators.rough_solves import cholesky_inverse, conjugate_gradients
 from rmt.estimators.scaling import column_means
 
 # One decomposition serves every penalty, and costs less unless X has this many columns for each.
 _COLUMNS_A_PENALTY = 24
-_BLOCK, _LEAST_BLOCK_SIDE = 100_000, 256
 # Each precision's least reciprocal condition number. Past the last, an SVD keeps more digits.
 _PRECISIONS = {np.float32: 1e-4, np.float64: 1e-6}
 # From these sides up, a Gram matrix costs more than the products with X that a heavy penalty
@@ -94,7 +94,7 @@ class RidgeSolver:
     def _gram(self, precision: type) -> np.ndarray:
         """The lower triangle of the smaller Gram matrix, from blocks that stay in the cache."""
         X, side = self.X, min(self.X.shape)
-        step = max(_BLOCK // side, _LEAST_BLOCK_SIDE)
+        step = block_length(side)
         gram: np.ndarray = np.zeros((side, side), precision, order="F")
         syrk = get_blas_funcs("syrk", dtype=precision)
         means: np.ndarray = self._means.astype(precision)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rmt.checks import one_of
-from rmt.estimators.aipw import fit_aipw
-from rmt.estimators.effects import Effects
+from rmt.estimators.aipw import AIPWFit, fit_aipw
+from rmt.estimators.effects import Effects, Estimate
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix
 from rmt.estimators.penalties import one_penalty
 from rmt.estimators.rotation import rotate
@@ -25,8 +25,11 @@ class _Estimator:
         pair = checked_data("treatment", treatment, 1, len(X)), checked_data("y", y, 1, len(X))
         lam = one_penalty(len(X), **self.get_params())
         found = getattr(Effects(rotate(X, *pair).data, lam), self._method)()
+        return self._fitted(found, X.shape[1])
+
+    def _fitted(self, found: Estimate | AIPWFit, columns: int) -> Self:
         self.effect_, self.se_, self.lam_ = found.estimate, found.se, found.lam
-        self.interval_, self.n_features_in_ = (found.low, found.high), X.shape[1]
+        self.interval_, self.n_features_in_ = (found.low, found.high), columns
         return self
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -81,7 +84,5 @@ class CrossFitAIPW(_Estimator):
     @aligned
     def fit(self, X: ArrayLike, y: ArrayLike, treatment: ArrayLike) -> Self:
         """Use X as given. Set `effect_`, `se_`, `interval_`, `lam_`, and the whole `result_`."""
-        found = self.result_ = fit_aipw(X, treatment, y, **self.get_params())
-        self.effect_, self.se_, self.lam_ = found.estimate, found.se, found.lam
-        self.interval_, self.n_features_in_ = (found.low, found.high), np.shape(X)[1]
-        return self
+        self.result_ = fit_aipw(X, treatment, y, **self.get_params())
+        return self._fitted(self.result_, np.shape(X)[1])

@@ -11,11 +11,9 @@ from rmt.checks import Floats, whole_number
 from rmt.errors import InputError
 from rmt.estimators.basis import Basis
 from rmt.estimators.inputs import checked_matrix
+from rmt.estimators.normal_equations import block_length
 from rmt.estimators.scaling import centred, column_means, constant_columns, is_flat
 
-# Entries in a block that stays in the processor's cache while it is centred and multiplied.
-_BLOCK = 100_000
-_LEAST_BLOCK_SIDE = 256
 # Shares of the largest eigenvalue. The Gram matrix cannot resolve those in between.
 _NULL, _RESOLVED = 3e-15, 1e-9
 
@@ -115,7 +113,7 @@ def _centred(name: str, values: Floats) -> Floats:
 def _tall_gram(X: Floats, vectors: Floats) -> _Gram:
     """XᵀX for centred columns, which are not yet scaled."""
     n, p = X.shape
-    means, step = column_means(X), max(_BLOCK // p, _LEAST_BLOCK_SIDE)
+    means, step = column_means(X), block_length(p)
     width = p + vectors.shape[1]
     space, total = np.empty((min(step, n), width)), np.zeros((width, width), order="F")
     for start in range(0, n, step):
@@ -131,7 +129,7 @@ def _wide_gram(X: Floats, probe: Floats) -> _Gram:
     """K, over the columns that vary."""
     n, p = X.shape
     means, lengths, products = column_means(X), np.empty(p), np.empty(p)
-    step, matrix = max(_BLOCK // n, _LEAST_BLOCK_SIDE), np.zeros((n, n), order="F")
+    step, matrix = block_length(n), np.zeros((n, n), order="F")
     for start in range(0, p, step):
         part = slice(start, start + step)
         block = X[:, part] - means[part]

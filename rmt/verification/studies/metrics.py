@@ -7,6 +7,7 @@ import numpy as np
 
 from rmt.checks import Floats
 from rmt.conventions import NORMAL_QUANTILE
+from rmt.verification.extrapolation import average
 
 
 class Estimates(NamedTuple):
@@ -63,4 +64,5 @@ def empirical_se(fits: Estimates, truth: Floats) -> Summary:
 
 
 def _mean(values: Floats) -> Summary:
-    return Summary(float(values.mean()), float(values.std(ddof=1) / np.sqrt(len(values))))
+    found = average(values)
+    return Summary(float(found.mean), float(found.standard_error))
