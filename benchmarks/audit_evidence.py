@@ -16,10 +16,10 @@ from peers import HERE, peer_python
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.preprocessing import scale
 
+from rmt._common.output import as_markdown
 from rmt.estimators import DirectPrior
-from rmt.estimators.direct import TreatmentModel, direct_quantiles
-from rmt.estimators.rotation import rotate
-from rmt.output import as_markdown
+from rmt.estimators.ridge.direct import TreatmentModel, direct_quantiles
+from rmt.estimators.ridge.rotation import rotate
 
 ROWS, REPS, PEER_REPS = 200, 1000, 100
 

@@ -11,8 +11,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, DotProduct, WhiteKernel
 
-from rmt.estimators.gp_effects import fit_gp
-from rmt.simulation.semiparametric import binary_sample
+from rmt.estimators.gp.fit import fit_gp
+from rmt.simulation.models.semiparametric import binary_sample
 
 N, P = 500, 20
 SAME_LIKELIHOOD = 1e-3

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from rmt.estimators import fit_gp
-from rmt.simulation.semiparametric import Sample, binary_sample
+from rmt.simulation.models.semiparametric import Sample, binary_sample
 
 REPS = 200
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 import rmt
-from rmt.conventions import ESTIMATORS
+from rmt._common.variants import ESTIMATORS
 
 ROWS, RHO = 2000, 0.7
 PENALTIES = np.array([0.1, 0.5, 1, 2, 10])

@@ -8,7 +8,7 @@ import resource
 import numpy as np
 from scipy.linalg import blas, cho_factor, cho_solve
 
-from rmt.design import RandomDesign
+from rmt._common.design import RandomDesign
 from rmt.simulation import draw_data, simulate
 
 N, P, ETA, REPS = 500, 1000, 1.0, 200

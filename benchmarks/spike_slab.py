@@ -8,8 +8,8 @@ import time
 import numpy as np
 
 from rmt.estimators.convergence import effective_sample_size
-from rmt.estimators.spike_slab import PRIORS, fit_spike_slab
-from rmt.simulation.sparse import SparseModel
+from rmt.estimators.spike_slab.fit import PRIORS, fit_spike_slab
+from rmt.simulation.models.sparse import SparseModel
 
 INCLUSION, GOAL, DATA_SETS = 5 / 200, 20, 8
 WARM_UP, SWEEPS = 100, 1500

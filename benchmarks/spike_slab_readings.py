@@ -4,8 +4,8 @@ from spike_slab import INCLUSION, baseline  # isort: skip
 
 import numpy as np
 
-from rmt.estimators.spike_slab import SpikeSlab
-from rmt.simulation.sparse import SparseModel
+from rmt.estimators.spike_slab.fit import SpikeSlab
+from rmt.simulation.models.sparse import SparseModel
 
 
 def converged_naive(data):

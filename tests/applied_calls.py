@@ -4,7 +4,7 @@ import numpy as np
 
 import rmt
 from rmt import estimators, simulation
-from rmt.design import RandomDesign
+from rmt._common.design import RandomDesign
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(72, 3))

@@ -12,7 +12,7 @@ from sklearn.linear_model import BayesianRidge, LinearRegression, LogisticRegres
 import rmt
 from cases import Case
 from rmt import estimators as fits
-from rmt.simulation.semiparametric import binary_sample
+from rmt.simulation.models.semiparametric import binary_sample
 
 # Ridge's default solver is its quickest here, until the penalty is well above the eigenvalues.
 LAM = 0.1

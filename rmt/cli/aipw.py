@@ -7,13 +7,13 @@ from typing import Any
 import click
 import numpy as np
 
-from rmt.checks import Floats, whole_number
+from rmt._common.checks import Floats, whole_number
+from rmt._common.output import Table, rows_of
 from rmt.cli.numbers import MAX_POINTS, Exact, number, numbers, pair
 from rmt.cli.options import format_option, given, plot_option, title_option
 from rmt.cli.printing import show, with_progress
-from rmt.output import Table, rows_of
 from rmt.theory import aipw_variance, best_aipw_penalty
-from rmt.theory.aipw import REALISTIC_N, USABLE_MARGIN, SplitFactors
+from rmt.theory.logistic.aipw import REALISTIC_N, USABLE_MARGIN, SplitFactors
 
 MOST_SEARCHES = 1000
 POINTS_A_STEP = 2000
@@ -67,8 +67,8 @@ def command(
         for index, row in enumerate(table):
             row["best"] = index % (len(lam) + 1) == len(lam)
     if plot is not None:
+        from rmt._common.plotting import save
         from rmt.figures.aipw_curve import draw_aipw_curve
-        from rmt.figures.rendering import save
 
         parameters = ["lam", "kappa", "gamma"] if lam else ["kappa", "gamma"]
         save(lambda: draw_aipw_curve(table, parameters, title), plot)

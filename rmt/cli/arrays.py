@@ -9,7 +9,7 @@ from tokenize import TokenError
 
 import numpy as np
 
-from rmt.checks import Floats, finite_floats
+from rmt._common.checks import Floats, finite_floats
 from rmt.errors import InputError
 
 MAX_MEGABYTES = 500
@@ -88,7 +88,7 @@ def _lines(content: bytes) -> Iterator[str]:
 
 
 def _read_table(path: Path, content: bytes, separator: str | None) -> np.ndarray:
-    from rmt.audit.files import read_table
+    from rmt.auditing.tables.files import read_table
 
     if not path.is_file():
         raise InputError(f"{path} is a pipe, which must hold numbers alone, without column names")
@@ -107,7 +107,7 @@ def _read_table(path: Path, content: bytes, separator: str | None) -> np.ndarray
 
 
 def _may_be_data(name: str) -> bool:
-    from rmt.audit.spellings import MISSING_NUMBER, NUMBER_IN_ANY_STYLE, PLAIN_NUMBER
+    from rmt.auditing.tables.spellings import MISSING_NUMBER, NUMBER_IN_ANY_STYLE, PLAIN_NUMBER
 
     is_missing = name.startswith("Unnamed: ") or name.casefold() in MISSING_NUMBER
     return is_missing or bool(PLAIN_NUMBER.fullmatch(name) or NUMBER_IN_ANY_STYLE.fullmatch(name))

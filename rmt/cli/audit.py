@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 import rmt
-from rmt.audit.files import read_table
+from rmt._common.output import as_json, write_files
+from rmt.auditing.tables.files import read_table
 from rmt.cli.numbers import Exact, number
 from rmt.cli.options import file_option, format_option
 from rmt.cli.printing import progress_bar, show, show_text
-from rmt.output import as_json, write_files
-from rmt.simulation.workers import workers
+from rmt.simulation.parallel.workers import workers
 
 
 @click.command()

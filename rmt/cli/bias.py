@@ -7,6 +7,7 @@ from typing import Any
 import click
 import numpy as np
 
+from rmt._common.output import Table, rows_of
 from rmt.cli.digits import as_text, digits_option, precise, working_digits
 from rmt.cli.law_options import law_options
 from rmt.cli.numbers import Exact, number, numbers
@@ -20,7 +21,6 @@ from rmt.cli.options import (
     title_option,
 )
 from rmt.cli.printing import show, with_progress
-from rmt.output import Table, rows_of
 from rmt.theory import GramLaw, naive_bias, zprior_bias
 
 
@@ -77,8 +77,8 @@ def command(
         return
     table = _in_floats(lam, model) if digits is None else _in_digits(lam, model, digits)
     if plot is not None:
+        from rmt._common.plotting import save
         from rmt.figures.bias_curve import draw_bias_curve
-        from rmt.figures.rendering import save
 
         save(lambda: draw_bias_curve(table, title), plot)
     show(table, style)

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from rmt._common.output import write_files
 from rmt.cli.numbers import number, numbers
 from rmt.cli.options import (
     flags,
@@ -17,8 +18,7 @@ from rmt.cli.options import (
 )
 from rmt.cli.printing import progress_bar, show
 from rmt.figures.catalogue import FIGURES, figure_files
-from rmt.output import write_files
-from rmt.simulation.workers import workers
+from rmt.simulation.parallel.workers import workers
 
 
 @click.command("figures")

@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
+from rmt._common.output import Table
 from rmt.cli.digits import as_text, digits_option, precise_law, working_digits
 from rmt.cli.law_options import law_options
 from rmt.cli.numbers import numbers, orders, points
 from rmt.cli.options import flags, format_option, given, plot_option, seed_option, title_option
 from rmt.cli.printing import show
 from rmt.cli.quantities import Entry, Quantities
-from rmt.output import Table
 from rmt.theory import Law
 
 MAX_DRAWS = 1_000_000
@@ -120,8 +120,8 @@ def _table(entries: list[Entry], digits: int | None) -> Table:
 
 
 def _plot(law: Law, path: Path, title: str, seed: int) -> None:
+    from rmt._common.plotting import save
     from rmt.figures.density import draw_density
     from rmt.figures.histogram import sample_histogram
-    from rmt.figures.rendering import save
 
     save(lambda: draw_density(sample_histogram(law, seed), title), path)

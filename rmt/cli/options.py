@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from rmt._common.output import require_writable
 from rmt.cli.numbers import number
-from rmt.output import require_writable
 
 Command = Callable[..., Any]
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from rmt.output import Table, as_csv, as_json, readable
+from rmt._common.output import Table, as_csv, as_json, readable
 
 Step = TypeVar("Step")
 

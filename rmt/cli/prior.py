@@ -6,7 +6,7 @@ from typing import Any
 import click
 import numpy as np
 
-from rmt.checks import Floats, finite_floats, whole_number
+from rmt._common.checks import Floats, finite_floats, whole_number
 from rmt.cli.arrays import read_list, read_matrix
 from rmt.cli.numbers import Exact, number, numbers, orders
 from rmt.cli.options import (
@@ -19,8 +19,8 @@ from rmt.cli.options import (
     worker_options,
 )
 from rmt.cli.printing import progress_bar, show
+from rmt.simulation.parallel.workers import workers
 from rmt.simulation.priors import PRIORS, draw_selection_bias, hyperparameters
-from rmt.simulation.workers import workers
 
 MOST_SIZES = 100
 
@@ -103,8 +103,8 @@ def command(
     cases = {p: p for p in sizes or (1, 10, 50)} if data is None else {data.shape[1]: data}
     whole_number("the number of values of --p", len(cases), most=MOST_SIZES)
     if plot is not None:
+        from rmt._common.plotting import save
         from rmt.figures.prior_draws import MOST_PANELS, draw_prior_histograms
-        from rmt.figures.rendering import save
 
         whole_number("the number of panels", len(cases), most=MOST_PANELS)
     table, panels = [], {}

@@ -13,7 +13,7 @@ from rmt.cli.digits import precise
 from rmt.cli.numbers import Exact, Point
 from rmt.cli.printing import with_progress
 from rmt.theory import GramLaw, Law, largest_eigenvalue
-from rmt.theory.covariance_law import CovarianceLaw
+from rmt.theory.covariance.limit import CovarianceLaw
 
 
 class Entry(NamedTuple):

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from rmt._common.output import as_csv, write_files
 from rmt.cli.options import format_option, given, out_option, seed_option, worker_options
 from rmt.cli.printing import progress_bar, show
-from rmt.output import as_csv, write_files
 from rmt.verification.studies.reproduction import STUDIES, reproduce
 
 

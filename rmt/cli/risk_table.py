@@ -7,12 +7,12 @@ from typing import Any
 import click
 import numpy as np
 
+from rmt._common.output import readable, rows_of
+from rmt._common.variants import PLUG_IN
 from rmt.cli.digits import as_text, precise, working_digits
 from rmt.cli.numbers import Exact
 from rmt.cli.printing import show, with_progress
-from rmt.conventions import PLUG_IN
-from rmt.output import readable, rows_of
-from rmt.prediction import LEAST_DIRECTIONS, best_penalty, risk
+from rmt.hybrid_risk import LEAST_DIRECTIONS, best_penalty, risk
 from rmt.theory import GramLaw, naive_bias
 
 Rows = list[dict[str, Any]]
@@ -41,7 +41,7 @@ def show_risks(
     has_zero = "zprior" in least_rmse and "lam_treatment" not in model
     zero_bias = float(model["eta"]) if has_zero else None
     if plot is not None:
-        from rmt.figures.rendering import save
+        from rmt._common.plotting import save
         from rmt.figures.risk_curves import draw_risk_curves
 
         drawn = [row | {"lam": float(row["lam"])} for row in table]

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from rmt._common.output import as_csv, write_files
 from rmt.cli import CHECK_FAILED
 from rmt.cli.law_options import law_options
 from rmt.cli.numbers import number, numbers
@@ -19,7 +20,6 @@ from rmt.cli.options import (
     worker_options,
 )
 from rmt.cli.printing import progress_bar, show
-from rmt.output import as_csv, write_files
 from rmt.theory import GramLaw
 from rmt.verification import verify
 

@@ -1,15 +1,15 @@
 """Estimates of a treatment effect, on arrays."""
 
-from rmt.estimators.aipw import AIPWFit, fit_aipw
+from rmt.estimators.aipw.cross_fitting import SPLITS, AIPWWeights, aipw_weights, aipw_weights_path
+from rmt.estimators.aipw.fit import AIPWFit, fit_aipw
 from rmt.estimators.convergence import effective_sample_size, split_rhat
-from rmt.estimators.cross_fitting import SPLITS, AIPWWeights, aipw_weights, aipw_weights_path
-from rmt.estimators.fits import Adjustment, Fit, fit_debiased, fit_naive, fit_zprior
-from rmt.estimators.gp_effects import GPFit, Hyperparameters, fit_gp, fit_gp_continuous
-from rmt.estimators.likelihood import likelihood_penalty
-from rmt.estimators.logistic import LogisticFit, SeparationError, fit_logistic, logistic_path
-from rmt.estimators.regressors import CrossFitAIPW, DirectPrior, LeastSquares, NaiveRidge, ZPrior
-from rmt.estimators.ridge import ridge_coefficients
-from rmt.estimators.spike_slab import SpikeSlab, SpikeSlabFit, fit_spike_slab
+from rmt.estimators.gp.fit import GPFit, Hyperparameters, fit_gp, fit_gp_continuous
+from rmt.estimators.logistic.fit import LogisticFit, SeparationError, fit_logistic, logistic_path
+from rmt.estimators.ridge.coefficients import ridge_coefficients
+from rmt.estimators.ridge.fits import Adjustment, Fit, fit_debiased, fit_naive, fit_zprior
+from rmt.estimators.ridge.likelihood import likelihood_penalty
+from rmt.estimators.sklearn import CrossFitAIPW, DirectPrior, LeastSquares, NaiveRidge, ZPrior
+from rmt.estimators.spike_slab.fit import SpikeSlab, SpikeSlabFit, fit_spike_slab
 
 __all__ = [
     "SPLITS",

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt.checks import Floats, finite_floats
+from rmt._common.checks import Floats, finite_floats
 from rmt.errors import InputError
 
 

@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt.checks import Floats, finite_floats, floats, whole_number
+from rmt._common.checks import Floats, finite_floats, floats, whole_number
 from rmt.errors import InputError
 
 LARGEST_ENTRY = 1e50

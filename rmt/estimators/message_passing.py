@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rmt.checks import Floats, finite_floats, whole_number
+from rmt._common.checks import Floats, finite_floats, whole_number
+from rmt._common.logistic import logistic, logistic_residual
 from rmt.errors import AccuracyError, InputError
-from rmt.proximal import logistic, logistic_residual
 
 MOST_ITERATIONS = 5000
 MOST_KEPT = 50_000_000

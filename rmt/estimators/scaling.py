@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rmt.checks import Floats
+from rmt._common.checks import Floats
 from rmt.errors import InputError
 
 _BLOCK = 50_000

@@ -5,10 +5,10 @@ from itertools import groupby
 import numpy as np
 from matplotlib.figure import Figure
 
+from rmt._common.output import Table
 from rmt.errors import InputError
 from rmt.figures.bias_curve import MOST_MARKED_POINTS, PENALTY_LABEL, along_penalties
 from rmt.figures.selection import column
-from rmt.output import Table
 
 SYMBOLS = {"lam": "λ", "kappa": "κ", "gamma": "γ"}
 AXIS_LABELS = {"lam": PENALTY_LABEL, "kappa": r"$\kappa = p/n$", "gamma": r"Signal $\gamma$"}

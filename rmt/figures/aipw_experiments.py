@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from rmt._common.colours import BLUE, GREEN, ORANGE, PINK
+from rmt._common.output import Table
 from rmt.figures.bias_curve import PENALTY_LABEL
-from rmt.figures.colours import BLUE, GREEN, ORANGE, PINK
 from rmt.figures.selection import column, distinct, where
-from rmt.output import Table
 
 _KAPPA_LABEL = r"$\kappa = p/n$"
 _COVARIANCES = {

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rmt.checks import Floats
+from rmt._common.checks import Floats
+from rmt._common.colours import BLUE, GREEN, ORANGE, PINK, SKY
+from rmt._common.output import Table
 from rmt.errors import InputError
-from rmt.figures.colours import BLUE, GREEN, ORANGE, PINK, SKY
 from rmt.figures.selection import column
-from rmt.output import Table
 
 COLOURS = {
     "naive": BLUE,

@@ -7,7 +7,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from rmt.checks import one_of
+from rmt._common.checks import one_of
+from rmt._common.output import Table, as_csv
+from rmt._common.plotting import render
 from rmt.figures import aipw_experiments as aipw
 from rmt.figures.dependence_graphs import draw_dependence_graphs
 from rmt.figures.factor_rmse import draw_factor_rmse
@@ -15,8 +17,6 @@ from rmt.figures.gp_comparisons import draw_kernel_comparison, draw_manifold_cur
 from rmt.figures.identity_bias import draw_estimated_penalties, draw_simulated_bias
 from rmt.figures.latent_factor import draw_latent_factor
 from rmt.figures.prior_draws import draw_bart_prior
-from rmt.figures.rendering import render
-from rmt.output import Table, as_csv
 from rmt.verification.studies import aipw_curves
 from rmt.verification.studies.bart_prior import bart_prior_draws
 from rmt.verification.studies.dependence_graphs import dependence_edges

@@ -4,13 +4,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rmt.checks import Floats
-from rmt.figures.colours import BLUE
+from rmt._common.checks import Floats
+from rmt._common.colours import LAW_COLOUR, SAMPLE_COLOUR
+from rmt._common.plotting import HEADROOM
 from rmt.figures.histogram import Histogram
 
-LAW_COLOUR, SAMPLE_COLOUR = BLUE, "#F0C674"
-# A density past this many times the tallest bar is cut off, as at a hard edge.
-HEADROOM = 1.3
 # A bulk this much lower than the tallest would vanish on a linear axis.
 FAINT = 0.05
 WIDEST_LINEAR_SPREAD = 1000

@@ -3,9 +3,9 @@
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyArrowPatch
 
+from rmt._common.output import Table
 from rmt.figures.bias_curve import COLOURS
 from rmt.figures.selection import where
-from rmt.output import Table
 
 _TITLES = {
     "a": r"(a) Ignorable: $\pi(\beta)$",

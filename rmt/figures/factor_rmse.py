@@ -2,10 +2,10 @@
 
 from matplotlib.figure import Figure
 
+from rmt._common.colours import GREEN
+from rmt._common.output import Table
 from rmt.figures.bias_curve import COLOURS
-from rmt.figures.colours import GREEN
 from rmt.figures.selection import column, where
-from rmt.output import Table
 
 _LINES = {
     "": ("Naive", "o--", COLOURS["naive"]),

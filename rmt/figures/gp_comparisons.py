@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from rmt._common.output import Table
 from rmt.figures.bias_curve import COLOURS
 from rmt.figures.selection import column, distinct, where
-from rmt.output import Table
 
 _METRICS = {"bias": "Bias", "coverage": "Coverage", "rmse": "RMSE", "average_se": "Average SE"}
 _TARGETS = {"bias": 0.0, "coverage": 0.95}

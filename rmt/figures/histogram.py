@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rmt.checks import Floats
+from rmt._common.checks import Floats
 from rmt.theory import Law, TracyWidom
 from rmt.verification.ensembles import ensemble_for
 

@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from rmt._common.output import Table
 from rmt.figures.bias_curve import COLOURS, PENALTY_LABEL, plot_biases
 from rmt.figures.selection import column, distinct, where
-from rmt.output import Table
 
 
 def draw_estimated_penalties(table: Table) -> Figure:

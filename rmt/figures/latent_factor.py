@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
+from rmt._common.output import Table
 from rmt.figures.bias_curve import PENALTY_LABEL
 from rmt.figures.selection import column, distinct, where
-from rmt.output import Table
 
 
 def draw_latent_factor(table: Table) -> Figure:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from rmt.checks import Floats, finite_floats, whole_number
+from rmt._common.checks import Floats, finite_floats, whole_number
+from rmt._common.output import Table
 from rmt.figures.bias_curve import COLOURS
 from rmt.figures.selection import column, distinct, where
-from rmt.output import Table
 
 MOST_PANELS = 8
 COLUMNS = 4

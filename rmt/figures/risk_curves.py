@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from rmt._common.output import Table
 from rmt.figures.bias_curve import COLOURS, LABELS, PENALTY_LABEL, along_penalties
 from rmt.figures.selection import column, distinct, where
-from rmt.output import Table
 
 _PANELS = {"bias": "Bias", "sd": "Standard deviation", "rmse": "RMSE", "coverage": "Coverage"}
 

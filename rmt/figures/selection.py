@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import Floats
-from rmt.output import Table
+from rmt._common.checks import Floats
+from rmt._common.output import Table
 
 
 def where(table: Table, **wanted: Any) -> Table:

@@ -1,12 +1,16 @@
 """Sampled matrices, data drawn from the random-effects model, and replicated fits to it."""
 
-from rmt.simulation.data import Data, draw_data
-from rmt.simulation.extremes import spiked_eigenpairs, wigner_largest, wishart_largest
+from rmt.simulation.engines.results import Replicates, Simulation
+from rmt.simulation.engines.study import simulate
+from rmt.simulation.ensembles.extremes import spiked_eigenpairs, wigner_largest, wishart_largest
+from rmt.simulation.ensembles.spectra import (
+    covariance_eigenvalues,
+    manova_eigenvalues,
+    wigner_eigenvalues,
+)
+from rmt.simulation.models.data import Data, draw_data
+from rmt.simulation.parallel.replication import replicate
 from rmt.simulation.priors import draw_selection_bias
-from rmt.simulation.replication import replicate
-from rmt.simulation.results import Replicates, Simulation
-from rmt.simulation.spectra import covariance_eigenvalues, manova_eigenvalues, wigner_eigenvalues
-from rmt.simulation.study import simulate
 
 __all__ = [
     "Data",

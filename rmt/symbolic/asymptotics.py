@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 
-from rmt.checks import one_of, whole_number
+from rmt._common.checks import one_of, whole_number
 from rmt.errors import InputError
 from rmt.symbolic import notation
 from rmt.symbolic.closed_forms import ESTIMATORS, bias_arguments, gram_law, meanings
@@ -16,9 +16,9 @@ from rmt.symbolic.notation import ETA, LAM, NOISE_SD, OMEGA, RATIO, V_LIMIT, V
 from rmt.symbolic.stand_ins import InV
 from rmt.symbolic.statement import Expansion
 from rmt.theory import GramLaw, LatentFactor
-from rmt.theory.arithmetic import Number, symbols_in
-from rmt.theory.exact import MOST_LENGTH, MOST_WORK
-from rmt.theory.factored import (
+from rmt.theory.arithmetic.base import Number, symbols_in
+from rmt.theory.arithmetic.exact import MOST_LENGTH, MOST_WORK
+from rmt.theory.arithmetic.rational import (
     Factored,
     RationalFunctions,
     TooLongError,

@@ -7,17 +7,17 @@ from typing import Any
 
 import sympy
 
-from rmt.checks import one_of, whole_number
+from rmt._common.checks import one_of, whole_number
+from rmt._common.domains import FINITE, POSITIVE
 from rmt.errors import InputError
 from rmt.symbolic import notation
 from rmt.symbolic.notation import ETA, LAM, OMEGA, RATIO, V_TREATMENT, V, exact_argument
 from rmt.symbolic.stand_ins import InM, InV
 from rmt.symbolic.statement import Formula
 from rmt.theory import GramLaw, Law, MarchenkoPastur, naive_bias, zprior_bias
-from rmt.theory.arithmetic import Number, symbols_in
-from rmt.theory.domains import FINITE, POSITIVE
-from rmt.theory.exact import require_short
-from rmt.theory.factored import TooLongError
+from rmt.theory.arithmetic.base import Number, symbols_in
+from rmt.theory.arithmetic.exact import require_short
+from rmt.theory.arithmetic.rational import TooLongError
 
 MOST_MONOMIALS = 2000
 FORMS = ("v", "explicit", "m")

@@ -13,9 +13,9 @@ from rmt.symbolic.closed_forms import bias_arguments
 from rmt.symbolic.notation import ETA, LAM, OMEGA, RATIO, V
 from rmt.symbolic.stand_ins import InM, InV
 from rmt.theory import GramLaw, SampleCovariance, naive_bias, zprior_bias
-from rmt.theory.arithmetic import Number
-from rmt.theory.exact import MOST_WORK
-from rmt.theory.factored import RationalFunctions
+from rmt.theory.arithmetic.base import Number
+from rmt.theory.arithmetic.exact import MOST_WORK
+from rmt.theory.arithmetic.rational import RationalFunctions
 
 HIGHEST_ORDER = 3
 

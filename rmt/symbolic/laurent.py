@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 
-from rmt.theory.arithmetic import Number
-from rmt.theory.factored import Factored, RationalFunctions, fold
+from rmt.theory.arithmetic.base import Number
+from rmt.theory.arithmetic.rational import Factored, RationalFunctions, fold
 
 
 class CancelledError(ArithmeticError):

@@ -6,10 +6,10 @@ from typing import Any
 
 import sympy
 
+from rmt._common.domains import Domain
 from rmt.errors import InputError
-from rmt.theory.arithmetic import Number
-from rmt.theory.domains import Domain
-from rmt.theory.exact import ExactArithmetic
+from rmt.theory.arithmetic.base import Number
+from rmt.theory.arithmetic.exact import ExactArithmetic
 
 RATIO, LAM, ETA, NOISE_SD = sympy.symbols("r lambda eta sigma", positive=True)
 OMEGA = sympy.Symbol("omega", real=True)

@@ -22,22 +22,22 @@ from rmt.symbolic.polynomial_ring import (
     x,
     z,
 )
-from rmt.theory.compression import Compression
-from rmt.theory.covariance_law import CovarianceLaw
-from rmt.theory.discrete import Discrete
-from rmt.theory.empirical import Empirical
-from rmt.theory.exact import ExactArithmetic
-from rmt.theory.gram_law import Companion
-from rmt.theory.law import Law
-from rmt.theory.mixed import Mixture
-from rmt.theory.mobius_map import Mobius
-from rmt.theory.moments import exact_ratio
-from rmt.theory.multiplied import FreeProduct
-from rmt.theory.noisy_signal import InformationPlusNoise
-from rmt.theory.squared import Square
-from rmt.theory.summed import FreeSum
-from rmt.theory.wachter import Wachter
-from rmt.theory.wigner import Wigner
+from rmt.theory.arithmetic.exact import ExactArithmetic
+from rmt.theory.covariance.base import Companion
+from rmt.theory.covariance.empirical import Empirical
+from rmt.theory.covariance.limit import CovarianceLaw
+from rmt.theory.free.compression import Compression
+from rmt.theory.free.free_product import FreeProduct
+from rmt.theory.free.free_sum import FreeSum
+from rmt.theory.free.information_plus_noise import InformationPlusNoise
+from rmt.theory.free.mixture import Mixture
+from rmt.theory.free.mobius import Mobius
+from rmt.theory.free.square import Square
+from rmt.theory.laws.base import Law
+from rmt.theory.laws.discrete import Discrete
+from rmt.theory.laws.moments import exact_ratio
+from rmt.theory.laws.wachter import Wachter
+from rmt.theory.laws.wigner import Wigner
 
 _MOST_TERMS_SHOWN, _MOST_PARAMETERS_SHOWN = 60, 25
 

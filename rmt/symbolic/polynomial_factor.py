@@ -6,11 +6,11 @@ from typing import Any
 import mpmath
 import sympy
 
+from rmt._common.domains import COMPLEX
 from rmt.errors import AccuracyError
 from rmt.symbolic.polynomial_ring import Element, m, primitive, z
-from rmt.theory.domains import COMPLEX
-from rmt.theory.floats import FLOATS
-from rmt.theory.law import Law
+from rmt.theory.arithmetic.floats import FLOATS
+from rmt.theory.laws.base import Law
 
 _DIGITS = 120
 

@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 
 from rmt.errors import InputError
-from rmt.theory.factored import is_rational, sizes
+from rmt.theory.arithmetic.rational import is_rational, sizes
 
 m, z = sympy.symbols("m z")
 x = sympy.Dummy("x")

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import sympy
 
-from rmt.design import Design
+from rmt._common.design import Design
 from rmt.errors import InputError
 from rmt.symbolic.notation import V_TREATMENT, V, abstract_moment, transform_derivative
-from rmt.theory.arithmetic import Arithmetic, Number
-from rmt.theory.exact import ExactArithmetic, require_short
-from rmt.theory.general_spectrum import GeneralSpectrum
-from rmt.theory.gram_law import GramLaw
-from rmt.theory.implicit import implicit_transform
-from rmt.theory.masses import Masses
-from rmt.theory.sample_spectrum import SampleSpectrum
-from rmt.theory.spectrum import Spectrum
-from rmt.theory.white_spectrum import WhiteSpectrum
+from rmt.theory.arithmetic.base import Arithmetic, Number
+from rmt.theory.arithmetic.exact import ExactArithmetic, require_short
+from rmt.theory.covariance.base import GramLaw
+from rmt.theory.numerics.point_masses import Masses
+from rmt.theory.spectra.base import Spectrum
+from rmt.theory.spectra.empirical import SampleSpectrum
+from rmt.theory.spectra.general import GeneralSpectrum
+from rmt.theory.spectra.implicit import implicit_transform
+from rmt.theory.spectra.isotropic import WhiteSpectrum
 
 # The coefficient of x^k/(x + λ)^j, by (j, k).
 Integrand = dict[tuple[int, int], Number]

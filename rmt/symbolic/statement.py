@@ -9,7 +9,7 @@ import sympy
 from rmt.errors import InputError
 from rmt.symbolic.notation import own_meaning
 from rmt.symbolic.typesetting import as_latex, as_python, as_text, latex_text
-from rmt.theory.arithmetic import Number
+from rmt.theory.arithmetic.base import Number
 
 Printer = Callable[[Any], str]
 

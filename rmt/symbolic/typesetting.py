@@ -12,7 +12,7 @@ from sympy.printing.str import StrPrinter
 
 from rmt.errors import InputError
 from rmt.symbolic.notation import derivative_order
-from rmt.theory.arithmetic import Number
+from rmt.theory.arithmetic.base import Number
 
 _GREEK = {"lambda": "λ", "eta": "η", "omega": "ω", "sigma": "σ", "mu": "μ", "psi": "ψ"}
 _PLAIN_NAME = re.compile(r"[A-Za-z]+(_?[0-9]+|_[A-Za-z0-9]+)*")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import Floats, floats
+from rmt._common.checks import Floats, floats
 from rmt.errors import InputError
 from rmt.simulation import (
     covariance_eigenvalues,
@@ -17,7 +17,7 @@ from rmt.simulation import (
     wigner_largest,
 )
 from rmt.theory import GramLaw, Law, TracyWidom, Wachter, Wigner
-from rmt.theory.gram_law import Companion
+from rmt.theory.covariance.base import Companion
 
 # The most entries of X, and the most covariates, that a size is raised to by choice.
 CHEAP_ENTRIES = 1_000_000

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmt.checks import Floats
+from rmt._common.checks import Floats
 
 GROWTH = 4
 

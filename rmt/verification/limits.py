@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from rmt.checks import Floats
+from rmt._common.checks import Floats
 from rmt.verification.extrapolation import GROWTH, average, extrapolate
 from rmt.verification.report import Comparison
 from rmt.verification.seeds import independent_seeds

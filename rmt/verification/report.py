@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 
 from scipy.special import stdtrit
 
-from rmt.output import Table, as_html, as_markdown
+from rmt._common.output import Table, as_html, as_markdown
 
 AGREES, DIFFERS, INFORMATION = VERDICTS = ("agrees", "differs", "information")
 

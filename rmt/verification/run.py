@@ -3,22 +3,22 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rmt.checks import finite_floats, floats, one_of, shown, whole_number
+from rmt._common.checks import finite_floats, floats, one_of, shown, whole_number
 from rmt.errors import InputError
-from rmt.simulation.workers import Progress, run_tasks, workers
+from rmt.simulation.parallel.workers import Progress, run_tasks, workers
 from rmt.theory import GramLaw, Law
-from rmt.verification.aipw import aipw_grid
-from rmt.verification.bias import BIAS_FORMULAS, BiasCheck, Formula
-from rmt.verification.bias_grid import bias_grid
-from rmt.verification.identities import identities
-from rmt.verification.induced_priors import induced_prior_grid
-from rmt.verification.logistic import logistic_grid
-from rmt.verification.penalties import penalty_grid
+from rmt.verification.checks.aipw import aipw_grid
+from rmt.verification.checks.bias import BIAS_FORMULAS, BiasCheck, Formula
+from rmt.verification.checks.bias_grid import bias_grid
+from rmt.verification.checks.identities import identities
+from rmt.verification.checks.induced_priors import induced_prior_grid
+from rmt.verification.checks.logistic import logistic_grid
+from rmt.verification.checks.penalties import penalty_grid
+from rmt.verification.checks.risk import risk_grid
+from rmt.verification.checks.selection import selection_grid
+from rmt.verification.checks.spectral_grid import checks_of_law, spectral_grid
 from rmt.verification.report import Report, judge
-from rmt.verification.risk import risk_grid
 from rmt.verification.seeds import independent_seeds
-from rmt.verification.selection import selection_grid
-from rmt.verification.spectral_grid import checks_of_law, spectral_grid
 
 # With fewer replicates, a mean is too far from normal for the stated false-alarm rate.
 LEAST_REPS = 50

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rmt.checks import whole_number
+from rmt._common.checks import whole_number
 
 
 def independent_seeds(seed: int, count: int) -> list[int]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import floats
+from rmt._common.checks import floats
 from rmt.errors import InputError
 from rmt.theory import Empirical, GramLaw, SampleCovariance
 from rmt.verification.extrapolation import GROWTH

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from rmt.theory import naive_bias
-from rmt.verification.bias import BIAS_FORMULAS
+from rmt.verification.checks.bias import BIAS_FORMULAS
 
 BIAS = ["-m", "rmt", "bias", "--ratio", "2", "--eta", "1"]
 LAW = ["-m", "rmt", "law", "--ratio", "2", "--population", "1,3,10"]

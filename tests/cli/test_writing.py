@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from command_lines import write_inputs
 
-from rmt.figures import rendering
+from rmt._common import plotting as rendering
 
 WRITERS = [
     "aipw --kappa 0.05 --gamma 1 --lam 1,2 --plot out/a.svg",

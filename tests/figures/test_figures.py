@@ -4,10 +4,10 @@ import io
 import numpy as np
 import pytest
 
+from rmt._common.plotting import render
 from rmt.errors import InputError
 from rmt.figures.bias_curve import draw_bias_curve
 from rmt.figures.catalogue import FIGURES, figure_files
-from rmt.figures.rendering import render
 from rmt.figures.selection import column, where
 from rmt.theory import MarchenkoPastur, naive_bias, zprior_bias
 

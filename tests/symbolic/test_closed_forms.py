@@ -10,7 +10,7 @@ from oracles import PrintedEmpirical, PrintedLimit, two_stage_bias
 import rmt
 from rmt.symbolic import bias_formula, psi_formula
 from rmt.symbolic.notation import ETA, LAM, NOISE_SD, OMEGA, RATIO, V
-from rmt.theory.factored import RationalFunctions
+from rmt.theory.arithmetic.rational import RationalFunctions
 
 S, T = sympy.symbols("s t", positive=True)
 # A law, and its population and weights at the values of its symbols.

@@ -1,6 +1,6 @@
 from rmt import GramLaw, naive_bias, zprior_bias
 from rmt.symbolic import check_identities
-from rmt.verification.identities import identities
+from rmt.verification.checks.identities import identities
 from rmt.verification.report import judge
 
 

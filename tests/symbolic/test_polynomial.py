@@ -3,14 +3,14 @@ import pytest
 import sympy
 
 from rmt.errors import InputError
-from rmt.theory import operations as op
-from rmt.theory.discrete import Discrete
-from rmt.theory.empirical import Empirical
-from rmt.theory.latent_factor import LatentFactor
-from rmt.theory.marchenko_pastur import MarchenkoPastur
-from rmt.theory.sample_covariance import SampleCovariance
-from rmt.theory.wachter import Wachter
-from rmt.theory.wigner import Wigner
+from rmt.theory.covariance.empirical import Empirical
+from rmt.theory.covariance.latent_factor import LatentFactor
+from rmt.theory.covariance.marchenko_pastur import MarchenkoPastur
+from rmt.theory.covariance.sample_covariance import SampleCovariance
+from rmt.theory.free import operations as op
+from rmt.theory.laws.discrete import Discrete
+from rmt.theory.laws.wachter import Wachter
+from rmt.theory.laws.wigner import Wigner
 
 m, z = sympy.symbols("m z")
 A, B = np.random.default_rng(4).integers(11, 90, 2) / 100

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import Floats, one_of
+from rmt._common.checks import Floats, one_of
 from rmt.errors import InputError
+from rmt.simulation.parallel.replication import replicate
 from rmt.simulation.priors.bart import sum_of_trees
 from rmt.simulation.priors.linear import ridge, spike_and_slab
 from rmt.simulation.priors.population import Population, Sampler
 from rmt.simulation.priors.process import gaussian_process
-from rmt.simulation.replication import replicate
 
 PRIORS: dict[str, Callable[..., Sampler]] = {
     "ridge": ridge,

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import Floats, whole_number
+from rmt._common.checks import Floats, whole_number
 from rmt.errors import AccuracyError, InputError
-from rmt.simulation.model import parameter, variance_of
+from rmt.simulation.models.random_effects import parameter, variance_of
 from rmt.simulation.priors.forest import Codes, Forest, Integers, grow
 from rmt.simulation.priors.population import Population, Sampler, probability, refuse_beside
 

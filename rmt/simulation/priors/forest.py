@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rmt.checks import Floats
+from rmt._common.checks import Floats
 from rmt.errors import InputError
 
 Integers = NDArray[np.intp]

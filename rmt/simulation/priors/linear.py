@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import Floats
-from rmt.simulation.model import parameter, variance_of
+from rmt._common.checks import Floats
+from rmt.simulation.models.random_effects import parameter, variance_of
 from rmt.simulation.priors.population import (
     LARGE_BLOCK,
     Population,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rmt.checks import Floats
+from rmt._common.checks import Floats
 
 HALF = 12
 

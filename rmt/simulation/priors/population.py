@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rmt.checks import Floats, finite_floats, floats, whole_number
+from rmt._common.checks import Floats, finite_floats, floats, whole_number
 from rmt.errors import InputError
-from rmt.simulation.model import MOST_ENTRIES, parameter
+from rmt.simulation.models.random_effects import MOST_ENTRIES, parameter
 
 MOST_COVARIATES = 10_000_000
 # For draws that cost a few numbers each.

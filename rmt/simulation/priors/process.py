@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import Floats, whole_number
+from rmt._common.checks import Floats, whole_number
 from rmt.errors import AccuracyError, InputError
-from rmt.simulation.model import LARGEST_PARAMETER, parameter, variance_of
+from rmt.simulation.models.random_effects import LARGEST_PARAMETER, parameter, variance_of
 from rmt.simulation.priors.population import LARGE_BLOCK, Population, Sampler, refuse_beside
 
 MOST_ROWS = 50_000

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import Floats, whole_number
+from rmt._common.checks import Floats, whole_number
+from rmt._common.output import Table
 from rmt.estimators import aipw_weights
-from rmt.output import Table
-from rmt.simulation.aipw import AipwModel, noise_factors, split_covariances
-from rmt.simulation.replication import replicate
+from rmt.simulation.models.aipw import AipwModel, noise_factors, split_covariances
+from rmt.simulation.parallel.replication import replicate
 from rmt.theory import aipw_variance, best_aipw_penalty
 from rmt.verification.extrapolation import average
 

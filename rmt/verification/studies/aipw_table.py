@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmt.checks import Floats
+from rmt._common.checks import Floats
 from rmt.estimators import fit_aipw
-from rmt.simulation.aipw import AipwModel
+from rmt.simulation.models.aipw import AipwModel
 from rmt.theory import aipw_variance
 from rmt.verification.studies.metrics import Estimates, average_se, coverage, rmse
 from rmt.verification.studies.study import Method, Study

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from rmt._common.output import Table
 from rmt.errors import InputError
-from rmt.output import Table
 from rmt.simulation import draw_selection_bias
 from rmt.verification.seeds import independent_seeds
 from rmt.verification.studies.grids import levels

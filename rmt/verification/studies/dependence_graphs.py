@@ -1,6 +1,6 @@
 """The edges of Linero's Figure 3, read off the three factorisations of his Section 3."""
 
-from rmt.output import Table
+from rmt._common.output import Table
 
 # f_φ(A | X) f_β(Y | A, X)
 LIKELIHOOD = [("X", "A"), ("φ", "A"), ("X", "Y"), ("A", "Y"), ("β", "Y")]

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from rmt.checks import whole_number
+from rmt._common.checks import whole_number
+from rmt._common.output import Table
 from rmt.errors import InputError
-from rmt.output import Table
-from rmt.simulation.rotated import factor_data
+from rmt.simulation.models.rotated import factor_data
 from rmt.verification.studies.grids import levels
 from rmt.verification.studies.metrics import rmse
 from rmt.verification.studies.ridge_methods import DIRECT_PLUG_IN, DIRECT_TRUE_PHI, NAIVE

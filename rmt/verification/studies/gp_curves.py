@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rmt.checks import one_of, whole_number
+from rmt._common.checks import one_of, whole_number
+from rmt._common.output import Table
 from rmt.errors import InputError
-from rmt.estimators.gp_effects import GPFit, fit_gp_continuous
-from rmt.output import Table
-from rmt.simulation.semiparametric import Sample, Samples, manifold_sample
+from rmt.estimators.gp.fit import GPFit, fit_gp_continuous
+from rmt.simulation.models.semiparametric import Sample, Samples, manifold_sample
 from rmt.verification.studies.gp_tables import AS_WRITTEN, SETTINGS, binary_study, fit_each
 from rmt.verification.studies.grids import levels
 from rmt.verification.studies.metrics import average_se, bias, coverage, rmse

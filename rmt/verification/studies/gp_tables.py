@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rmt.estimators.gp_effects import GPFit, fit_gp
-from rmt.simulation.semiparametric import Sample, Samples, binary_sample
+from rmt.estimators.gp.fit import GPFit, fit_gp
+from rmt.simulation.models.semiparametric import Sample, Samples, binary_sample
 from rmt.verification.studies.metrics import Estimates, average_se, coverage, empirical_se, rmse
 from rmt.verification.studies.study import Method, Study
 

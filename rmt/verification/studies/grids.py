@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import Floats, finite_floats
+from rmt._common.checks import Floats, finite_floats
 from rmt.errors import InputError
 
 MAX_LEVELS = 8

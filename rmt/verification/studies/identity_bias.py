@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from rmt.checks import Floats, whole_number
+from rmt._common.checks import Floats, whole_number
+from rmt._common.output import Table
 from rmt.estimators import likelihood_penalty
-from rmt.output import Table
 from rmt.simulation import draw_data, simulate
 from rmt.theory import GramLaw, MarchenkoPastur
-from rmt.verification.bias import BIAS_FORMULAS
+from rmt.verification.checks.bias import BIAS_FORMULAS
 from rmt.verification.seeds import independent_seeds
 from rmt.verification.studies.grids import curve_penalties, levels
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rmt.output import Table
+from rmt._common.output import Table
 from rmt.theory import LatentFactor, naive_bias
-from rmt.theory.risk import risk_formulas
+from rmt.theory.ridge.effect_risk import risk_formulas
 from rmt.verification.studies.grids import curve_penalties, levels
 
 PENALTIES = np.geomspace(0.01, 1000, 61)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmt.checks import Floats
-from rmt.conventions import NORMAL_QUANTILE
+from rmt._common.checks import Floats
+from rmt._common.variants import NORMAL_QUANTILE
 from rmt.verification.extrapolation import average
 
 

@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from typing import Any
 
-from rmt.checks import one_of
-from rmt.output import Table, as_html, as_markdown
-from rmt.simulation.workers import Progress, workers
+from rmt._common.checks import one_of
+from rmt._common.output import Table, as_html, as_markdown
+from rmt.simulation.parallel.workers import Progress, workers
 from rmt.verification.report import AGREES, DIFFERS, Comparison, judge
 from rmt.verification.studies.study import Run, Study
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rmt.estimators.empirical_bayes import RotatedData, fit_effect
+from rmt.estimators.ridge.empirical_bayes import RotatedData, fit_effect
 from rmt.verification.studies.metrics import Estimates
 from rmt.verification.studies.study import Method
 

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
-from rmt.checks import Floats
-from rmt.conventions import NORMAL_QUANTILE, PLUG_IN
-from rmt.estimators.empirical_bayes import RotatedData
-from rmt.simulation.rotated import dense_data
-from rmt.theory import MarchenkoPastur, normal
-from rmt.theory.dispatch import arithmetic_for
-from rmt.theory.marginal_likelihood import likelihood_limit
-from rmt.theory.risk import risk_formulas
+from rmt._common.checks import Floats
+from rmt._common.variants import NORMAL_QUANTILE, PLUG_IN
+from rmt.estimators.ridge.empirical_bayes import RotatedData
+from rmt.simulation.models.rotated import dense_data
+from rmt.theory import MarchenkoPastur
+from rmt.theory.arithmetic.dispatch import arithmetic_for
+from rmt.theory.ridge import coverage as normal
+from rmt.theory.ridge.effect_risk import risk_formulas
+from rmt.theory.ridge.marginal_likelihood import likelihood_limit
 from rmt.verification.studies.metrics import average_se, coverage, rmse, width
 from rmt.verification.studies.ridge_methods import DIRECT_PLUG_IN, DIRECT_TRUE_PHI, NAIVE, Ridge
 from rmt.verification.studies.study import Method, Study

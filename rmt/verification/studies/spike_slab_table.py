@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmt.checks import Floats
-from rmt.estimators.spike_slab import SpikeSlab
-from rmt.simulation.data import Data
-from rmt.simulation.sparse import SparseModel
+from rmt._common.checks import Floats
+from rmt.estimators.spike_slab.fit import SpikeSlab
+from rmt.simulation.models.data import Data
+from rmt.simulation.models.sparse import SparseModel
 from rmt.verification.studies import metrics
 from rmt.verification.studies.metrics import Estimates, Summary, bias, coverage, rmse, width
 from rmt.verification.studies.study import Method, Study

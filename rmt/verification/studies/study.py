@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rmt.checks import Floats, whole_number
-from rmt.simulation.replication import MOST_KEPT, replicate
+from rmt._common.checks import Floats, whole_number
+from rmt.simulation.parallel.replication import MOST_KEPT, replicate
 from rmt.verification.studies.metrics import Estimates, Metric
 
 

@@ -1,0 +1,57 @@
+"""One look for every figure, and the same bytes on every run."""
+
+import io
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from rmt._common.checks import one_of
+from rmt._common.output import write_files
+
+# A density past this many times the tallest bar is cut off, as at a hard edge.
+HEADROOM = 1.3
+
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.color": "0.92",
+    "axes.axisbelow": True,
+    "lines.linewidth": 1.4,
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+    "savefig.dpi": 200,
+    # Journals refuse the default Type 3 fonts.
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "rmtcalc",
+}
+_UNDATED: dict[str, dict[str, None]] = {
+    ".png": {},
+    ".pdf": {"CreationDate": None},
+    ".svg": {"Date": None},
+}
+
+
+def render(draw: Callable[[], Figure], suffixes: Sequence[str]) -> list[bytes]:
+    """Call `draw` under the project's style, and give one image for each file suffix."""
+    suffixes = [one_of("a plot's suffix", suffix.lower(), _UNDATED) for suffix in suffixes]
+    images = []
+    with matplotlib.style.context(["default", _STYLE]):
+        figure = draw()
+        for suffix in suffixes:
+            image = io.BytesIO()
+            figure.savefig(image, format=suffix[1:], metadata=_UNDATED[suffix])
+            images.append(image.getvalue())
+            # The first image has fixed the layout, which is half of the time of each.
+            figure.set_layout_engine("none")
+    return images
+
+
+def save(draw: Callable[[], Figure], path: Path) -> None:
+    (image,) = render(draw, [path.suffix])
+    write_files({path: image})

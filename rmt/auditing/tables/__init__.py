@@ -1,0 +1,1 @@
+"""From a file, frame or array to complete rows of numbers."""

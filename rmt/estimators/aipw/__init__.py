@@ -1,0 +1,1 @@
+"""Cross-fit augmented inverse probability weighting."""

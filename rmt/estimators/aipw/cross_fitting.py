@@ -1,0 +1,171 @@
+"""The part of cross-fit AIPW that needs no outcome: folds, propensities and exact weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise, permutations
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit
+
+from rmt._common.checks import Floats, finite_floats, one_of, whole_number
+from rmt.errors import AccuracyError, InputError
+from rmt.estimators.inputs import aligned, checked_matrix
+from rmt.estimators.linalg import MOST_COLUMNS, Inverse, gram
+from rmt.estimators.logistic.fit import (
+    Logistic,
+    checked_penalties,
+    checked_treatment,
+)
+from rmt.estimators.logistic.leave_one_out import leave_one_out_penalty
+from rmt.estimators.scaling import standardised
+
+# The folds that fit the propensity, fit the outcomes, and are averaged over.
+SPLITS: dict[int, Sequence[tuple[int, ...]]] = {
+    2: [(0, 0, 1), (1, 1, 0)],
+    3: list(permutations(range(3))),
+}
+_LEAST_PROPENSITY = 1e-50
+
+
+@dataclass(frozen=True, eq=False)
+class AIPWWeights:
+    """`split_weights @ outcome` gives the splits' estimates, in the order of `SPLITS[folds]`.
+
+    Row i lies in fold `fold[i]`. `propensities[k, i]` is the value that it got, after any clipping,
+    from the model of fold (fold[i] + k + 1) % folds. `clipped` counts the entries that were moved.
+    """
+
+    lam: float
+    clipped: int
+    split_weights: Floats = field(repr=False)
+    propensities: Floats = field(repr=False)
+    fold: NDArray[np.intp] = field(repr=False)
+
+
+def aipw_weights(
+    X: ArrayLike,
+    treatment: ArrayLike,
+    lam: float | str = 0,
+    *,
+    folds: int = 3,
+    intercept: bool = True,
+    clip: float | None = None,
+    seed: int | None = 0,
+) -> AIPWWeights:
+    """The weights that `fit_aipw` puts on the outcomes, with the same arguments."""
+    return aipw_weights_path(
+        X, treatment, [lam], folds=folds, intercept=intercept, clip=clip, seed=seed
+    )[0]
+
+
+@aligned
+def aipw_weights_path(
+    X: ArrayLike,
+    treatment: ArrayLike,
+    lams: Sequence[float | str],
+    *,
+    folds: int = 3,
+    intercept: bool = True,
+    clip: float | None = None,
+    seed: int | None = 0,
+) -> list[AIPWWeights]:
+    """`aipw_weights` at each penalty, sharing the least-squares factors and warm starts."""
+    penalties, clip = checked_penalties(lams), checked_clip(clip)
+    crossed = CrossFit(checked_matrix(X, MOST_COLUMNS), treatment, folds, intercept, seed)
+    return [crossed.weights(lam, clip)[0] for lam in penalties]
+
+
+def checked_clip(clip: float | None) -> float:
+    value = 0.0 if clip is None else float(finite_floats("clip", clip, 0))
+    if not 0 <= value < 0.5:
+        raise InputError(f"clip must be at least 0 and below 0.5, not {clip!r}")
+    return value
+
+
+class Arm(NamedTuple):
+    """Least squares on the controls or the treated of one fold."""
+
+    rows: slice
+    Z: Floats
+    inverse: Inverse
+
+    def solve(self, right: Floats) -> Floats:
+        found = self.inverse(right)
+        if not self.inverse.is_well_conditioned:
+            # Refinement wins back the digits that forming the Gram matrix lost.
+            for _ in range(2):
+                found += self.inverse(right - self.Z.T @ (self.Z @ found))
+        return found
+
+
+class CrossFit:
+    """Holds the rows sorted by fold and then by arm: its row j is the caller's `order[j]`."""
+
+    def __init__(
+        self, X: Floats, treatment: ArrayLike, folds: int, intercept: bool, seed: int | None
+    ) -> None:
+        (n, p), folds = X.shape, one_of("folds", whole_number("folds", folds), SPLITS)
+        is_treated = checked_treatment(treatment, n)
+        self.splits, self.fold = SPLITS[folds], np.arange(n) * folds // n
+        if seed is not None:
+            self.fold = np.random.default_rng(whole_number("seed", seed)).permutation(self.fold)
+        cells = 2 * self.fold + is_treated
+        sizes = np.bincount(cells, minlength=2 * folds)
+        if sizes.min() < p + 2:
+            raise InputError(
+                f"one fold has {sizes.min():,} {('control', 'treated')[sizes.argmin() % 2]} rows, "
+                f"but least squares on {p:,} covariates needs {p + 2:,} in each arm of each fold; "
+                f"use fewer covariates{' or folds=2' * (folds == 3)}"
+            )
+        self.order, ends = np.argsort(cells, kind="stable"), np.append(0, np.cumsum(sizes))
+        self._places = np.argsort(self.order)
+        design = standardised(X, self.order)
+        self.Z, self.is_treated = design.Z, is_treated[self.order]
+        self.rows = [slice(*pair) for pair in pairwise(ends[::2])]
+        self.arms: list[list[Arm]] = []
+        self.models: list[Logistic] = []
+        for k, rows in enumerate(self.rows):
+            halves = [slice(*pair) for pair in pairwise(ends[2 * k : 2 * k + 3])]
+            grams = [gram(self.Z[half]) for half in halves]
+            pairs = zip(halves, grams, strict=True)
+            self.arms.append([Arm(half, self.Z[half], Inverse(g, True)) for half, g in pairs])
+            part, total = design._replace(Z=self.Z[rows]), grams[0] + grams[1]
+            self.models.append(Logistic(part, self.is_treated[rows], total, intercept))
+
+    def weights(self, lam: float | None, clip: float) -> tuple[AIPWWeights, Floats]:
+        """Also each split's signed inverse propensities in sorted order, 0 where it uses none."""
+        lam = leave_one_out_penalty(self.models) if lam is None else lam
+        folds, n = len(self.rows), len(self.Z)
+        logits = np.array([model.fit(lam) for model in self.models]) @ self.Z.T
+        logits = logits[(self.fold[self.order] + np.arange(1, folds)[:, None]) % folds, range(n)]
+        signs, raw = 2.0 * self.is_treated - 1, expit(logits)
+        used, own = np.clip(raw, clip, 1 - clip), np.clip(expit(signs * logits), clip, 1 - clip)
+        if own.min() < _LEAST_PROPENSITY:
+            raise AccuracyError(
+                f"a row's own arm has a fitted probability below {_LEAST_PROPENSITY}; "
+                "raise lam, set clip, or look for outlying covariates"
+            )
+        inverses, weights = np.zeros((2, len(self.splits), n))
+        # What each arm's weighted rows lack of the fold's mean; the regression makes it up.
+        gaps = np.empty((2, len(self.splits), self.Z.shape[1]))
+        for s, (a, _, c) in enumerate(self.splits):
+            rows = self.rows[c]
+            inverses[s, rows] = signs[rows] / own[(a - c - 1) % folds, rows]
+            weights[s, rows] = inverses[s, rows] / (rows.stop - rows.start)
+        for c, arms in enumerate(self.arms):
+            chosen = [s for s, split in enumerate(self.splits) if split[2] == c]
+            size = sum(len(arm.Z) for arm in arms)
+            sums = [
+                np.vstack([weights[chosen, arm.rows], np.full(len(arm.Z), 1 / size)]) @ arm.Z
+                for arm in arms
+            ]
+            mean = sums[0][-1] + sums[1][-1]
+            gaps[0, chosen], gaps[1, chosen] = -mean - sums[0][:-1], mean - sums[1][:-1]
+        for b, arms in enumerate(self.arms):
+            chosen = [s for s, split in enumerate(self.splits) if split[1] == b]
+            for gap, arm in zip(gaps, arms, strict=True):
+                weights[chosen, arm.rows] = arm.solve(gap[chosen].T).T @ arm.Z.T
+        clipped, places = int(np.count_nonzero(expit(-abs(logits)) < clip)), self._places
+        return AIPWWeights(lam, clipped, weights[:, places], used[:, places], self.fold), inverses

@@ -1,0 +1,1 @@
+"""Treatment effects under Gaussian-process priors."""

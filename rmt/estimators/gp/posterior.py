@@ -1,0 +1,161 @@
+"""A linear model plus a Gaussian process: its marginal likelihood and its posterior.
+
+y ~ N(0, PRIOR_VARIANCE · HHᵀ + noise · M), with M = I + ratio · exp(−rate · distances).
+Only M is factorised. The wide prior on H's coefficients then costs no digits, and the noise
+variance can be maximised out without another factorisation.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from rmt._common.checks import Floats
+from rmt.errors import AccuracyError
+
+PRIOR_VARIANCE = 100.0
+# Smaller correlations change no digit, and their products would be slow subnormal numbers.
+_LEAST_EXPONENT = -60.0
+_NOISE_GRID = np.linspace(0, 1, 24)[:, None]
+
+
+class Regression(NamedTuple):
+    """`basis` is H, with fewer columns than rows. `distances` are squared."""
+
+    distances: Floats
+    basis: Floats
+    y: Floats
+
+
+def squared_distances(X: Floats) -> Floats:
+    centred = X - X.mean(axis=0)
+    distances = centred @ centred.T
+    lengths = np.add.outer(distances.diagonal(), distances.diagonal())
+    distances *= -2
+    distances += lengths
+    # Equal rows must be at no distance, whatever the rounding.
+    lengths *= 1e-14
+    distances[distances < lengths] = 0
+    return distances
+
+
+def gaussian_kernel(distances: Floats, rate: float = 1.0) -> Floats:
+    kernel = distances * -rate
+    return np.exp(np.maximum(kernel, _LEAST_EXPONENT, out=kernel), out=kernel)
+
+
+class Posterior:
+    """At one signal-to-noise ratio and rate. Without `noise`, it takes the likeliest."""
+
+    def __init__(self, data: Regression, ratio: float, rate: float, noise: float | None = None):
+        self.data, self.ratio, self.rate = data, ratio, rate
+        (n, k), log_determinant = data.basis.shape, 0.0
+        if ratio:
+            matrix = self._signal()
+            matrix.flat[:: n + 1] += 1
+            self._factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+            if failed:
+                raise AccuracyError("the kernel matrix is singular; raise the noise variance")
+            log_determinant = 2 * np.log(self._factor.diagonal()).sum()
+        self._white = self._solve(np.column_stack([data.basis, data.y]))
+        triangle = np.triu(lapack.dgeqrf(self._white)[0][: k + 1])
+        left, self._singular, self._axes = np.linalg.svd(triangle[:k, :k])
+        self._projections = triangle[:k, k] @ left
+        profile = _NoiseProfile(
+            PRIOR_VARIANCE * self._singular**2, self._projections**2, triangle[k, k] ** 2, n - k
+        )
+        self.noise = profile.likeliest() if noise is None else noise
+        deviance = profile.deviance(self.noise).item() + log_determinant + n * np.log(2 * np.pi)
+        self.log_likelihood = -float(deviance) / 2
+        # The coefficients' posterior precisions along `_axes`, in units of 1 / noise.
+        self._precisions = self._singular**2 + self.noise / PRIOR_VARIANCE
+
+    def coefficients(self) -> Floats:
+        return (self._singular * self._projections / self._precisions) @ self._axes
+
+    def residuals(self) -> Floats:
+        """y less its posterior mean."""
+        return self._solve(self._white_residuals()[:, None], transposed=True)[:, 0]
+
+    def functional(
+        self, contrast: Floats, covariances: Floats | None = None, variance: float = 0.0
+    ) -> tuple[float, float]:
+        """The mean and standard deviation of `contrast` · coefficients + Lf, for a linear L.
+
+        At unit amplitude, Lf has this prior `variance`, and these `covariances` with f at the rows.
+        """
+        mean, spread = contrast @ self.coefficients(), 0.0
+        if covariances is not None:
+            white = self._solve(self.ratio * covariances[:, None])[:, 0]
+            mean += white @ self._white_residuals()
+            spread = max(self.ratio * variance - float(white @ white), 0.0)
+            contrast = contrast - white @ self._white[:, :-1]
+        spread += (self._axes @ contrast) ** 2 @ (1 / self._precisions)
+        return float(mean), float(np.sqrt(self.noise * spread))
+
+    def slopes(self) -> tuple[Floats, Floats]:
+        """The gradient and average information in (log ratio, log rate), noise maximised out."""
+        # The precision of y, times the noise, is M⁻¹ − correction · correctionᵀ.
+        directions = self._white[:, :-1] @ (self._axes.T / np.sqrt(self._precisions))
+        solved = self._solve(np.column_stack([directions, self._white_residuals()]), True)
+        correction, residuals = solved[:, :-1], solved[:, -1]
+        inverse = lapack.dpotri(self._factor, lower=True)[0].T  # One triangle, and zeros.
+
+        derivative = self._signal()
+        by_ratio = derivative @ solved
+        derivative *= self.data.distances
+        by_rate = -self.rate * (derivative @ solved)
+        traces = len(inverse) - inverse.trace(), -2 * self.rate * np.vdot(inverse, derivative)
+        gradient = [
+            residuals @ moved[:, -1] / self.noise - trace + np.vdot(correction, moved[:, :-1])
+            for moved, trace in zip((by_ratio, by_rate), traces, strict=True)
+        ]
+
+        white = self._solve(np.column_stack([by_ratio[:, -1], by_rate[:, -1], self.data.y]))
+        along = directions.T @ white
+        forms = white.T @ white - along.T @ along
+        information = forms[:2, :2] - np.outer(forms[2, :2], forms[2, :2]) / forms[2, 2]
+        return np.array(gradient) / 2, information / (2 * self.noise)
+
+    def _signal(self) -> Floats:
+        kernel = gaussian_kernel(self.data.distances, self.rate)
+        kernel *= self.ratio
+        return kernel
+
+    def _white_residuals(self) -> Floats:
+        return self._white @ np.append(-self.coefficients(), 1)
+
+    def _solve(self, columns: Floats, transposed: bool = False) -> Floats:
+        """With M's Cholesky factor."""
+        if not self.ratio:
+            return columns
+        return blas.dtrsm(1, self._factor, columns, lower=True, trans_a=transposed)
+
+
+class _NoiseProfile(NamedTuple):
+    """Whitened, y has `squares` on axes whose variances are `priors` + noise, and the sum of
+    squares `rest` on `degrees` more, whose variance is the noise.
+    """
+
+    priors: Floats
+    squares: Floats
+    rest: float
+    degrees: int
+
+    def deviance(self, noise: Floats | float) -> Floats:
+        totals = self.priors + noise
+        axes = (np.log(totals) + self.squares / totals).sum(axis=-1, keepdims=True)
+        return axes + self.degrees * np.log(noise) + self.rest / noise
+
+    def likeliest(self) -> float:
+        # Every stationary point is in this range. There can be two maxima if y strains the prior.
+        low = self.rest / (self.degrees + len(self.priors))
+        high = (self.rest + self.squares.sum()) / self.degrees
+        grid = low * (high / low) ** _NOISE_GRID
+        noise = grid[self.deviance(grid).argmin(), 0]
+        for _ in range(200):
+            shares, previous = noise / (noise + self.priors), noise
+            noise = (self.rest + self.squares @ shares**2) / (self.degrees + shares.sum())
+            if abs(noise - previous) < 1e-11 * noise:
+                break
+        return float(noise)

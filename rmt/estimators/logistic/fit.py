@@ -1,0 +1,216 @@
+"""Logistic regression by maximum likelihood or ridge, with approximate leave-one-out."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit
+
+from rmt._common.checks import Floats, finite_floats, flag, shown
+from rmt.errors import AccuracyError, InputError
+from rmt.estimators.inputs import aligned, checked_data, checked_matrix
+from rmt.estimators.linalg import MOST_COLUMNS, Inverse, gram
+from rmt.estimators.logistic.leave_one_out import leave_one_out_penalty
+from rmt.estimators.scaling import Design, standardised
+
+# The last step changes no logit by more than this.
+_TOLERANCE = 1e-8
+# Quasi-Newton steps before the first true Hessian, and between later ones.
+_FIRST_STEPS, _LATER_STEPS, _MOST_HESSIANS = 30, 4, 40
+# Past this logit a row is too flat for quasi-Newton steps to notice that it still drifts.
+_FLAT = 12
+
+
+class SeparationError(InputError):
+    """The logistic likelihood has no maximum."""
+
+    def __str__(self) -> str:
+        return (
+            "the covariates separate the treated rows from the controls, wholly or in part (as a "
+            "rare indicator can), so the logistic MLE does not exist; give a positive lam or "
+            'lam="loo", or use fewer covariates'
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticFit:
+    """It keeps a standardised copy of X, which the fits of one path share."""
+
+    coefficients: Floats
+    intercept: float
+    lam: float
+    _model: "Logistic" = field(repr=False)
+
+    @cached_property
+    def loo_loss(self) -> float:
+        """The approximate leave-one-out log loss, averaged over the rows."""
+        return self._model.loo_loss() / len(self._model.Z)
+
+
+def fit_logistic(
+    X: ArrayLike, treatment: ArrayLike, lam: float | str = 0, *, intercept: bool = True
+) -> LogisticFit:
+    """Minimise the summed log loss plus (lam/2)|b|². "loo" chooses lam by leave-one-out."""
+    return logistic_path(X, treatment, [lam], intercept=intercept)[0]
+
+
+@aligned
+def logistic_path(
+    X: ArrayLike, treatment: ArrayLike, lams: Sequence[float | str], *, intercept: bool = True
+) -> list[LogisticFit]:
+    """`fit_logistic` at each penalty. Each fit starts from the one before."""
+    X, penalties = checked_matrix(X, MOST_COLUMNS), checked_penalties(lams)
+    is_treated = checked_treatment(treatment, len(X))
+    design = standardised(X)
+    model, fits = Logistic(design, is_treated, gram(design.Z), intercept), []
+    for lam in penalties:
+        chosen = leave_one_out_penalty([model]) if lam is None else lam
+        found = model.fit(chosen)
+        slopes = found[1:] / design.scales
+        constant = float(found[0] - design.means @ slopes) if model.intercept else 0.0
+        fits.append(LogisticFit(slopes, constant, chosen, copy(model)))
+    return fits
+
+
+def checked_treatment(treatment: ArrayLike, rows: int) -> NDArray[np.bool_]:
+    values = checked_data("treatment", treatment, 1, rows)
+    if not ((values == 0) | (values == 1)).all() or not np.ptp(values):
+        raise InputError("treatment must hold both 0 and 1, and nothing else")
+    return values == 1
+
+
+def checked_penalties(lams: Any) -> list[float | None]:
+    """None stands for "loo"."""
+    if isinstance(lams, str) or not np.iterable(lams) or not len(lams := list(lams)):
+        raise InputError("the penalties must be a non-empty list")
+    return [_checked_penalty(lam) for lam in lams]
+
+
+def _checked_penalty(lam: Any) -> float | None:
+    if isinstance(lam, str):
+        if lam == "loo":
+            return None
+    elif (value := float(finite_floats("lam", lam, 0))) >= 0:
+        return value
+    raise InputError(f'lam must be a non-negative number or "loo", not {shown(lam)}')
+
+
+class Logistic:
+    """One sample's fits, as coefficients of the design's Z. It remembers the last one."""
+
+    def __init__(
+        self, design: Design, is_treated: NDArray[np.bool_], products: Floats, intercept: bool
+    ) -> None:
+        """`products` is the lower triangle of ZᵀZ."""
+        self.Z, self.scales, self.signs = design.Z, design.scales, 2.0 * is_treated - 1
+        self.intercept = flag("intercept", intercept)
+        # Without an intercept, the coefficient of the ones only undoes the centring.
+        self._shift = design.means / design.scales
+        self._unit_penalty = np.append([0.0] * self.intercept, design.scales**-2)
+        self._gram = self._free_matrix(products)
+        self._free = np.zeros(len(self._gram))
+        if self.intercept:
+            self._free[0] = np.log(is_treated.sum() / (~is_treated).sum())
+        self._margins = self.signs * self._free[0]
+        self._penalty = 0 * self._unit_penalty
+
+    def fit(self, lam: float, tolerance: float = _TOLERANCE) -> Floats:
+        with np.errstate(over="ignore"):
+            self._penalty = np.minimum(lam * self._unit_penalty, 1e200)
+        inverse = Inverse(self._gram * self._curvatures().mean(), self.intercept, self._penalty)
+        rank = inverse.rank
+        if self._descend(inverse, _FIRST_STEPS, tolerance) and abs(self._margins).max() < _FLAT:
+            return self._on_design(self._free)
+        for _ in range(_MOST_HESSIANS):
+            inverse = self._inverse_hessian()
+            if not lam and inverse.rank < rank:
+                break
+            # Under partial separation, Newton's steps keep a length of about 1 for ever.
+            if self._descend(inverse, _LATER_STEPS, 100 * tolerance) == 1:
+                return self._on_design(self._free)
+        if not lam:
+            raise SeparationError
+        raise AccuracyError(f"the logistic fit does not converge at lam = {lam:.3g}; raise lam")
+
+    def loo_loss(self) -> float:
+        """Summed over the rows, each left out by one Newton step from the last fit."""
+        rows = self.Z if self.intercept else self.Z[:, 1:] + self._shift
+        forms = self._inverse_hessian().quadratic_forms(rows)
+        slack = np.maximum(1 - forms * self._curvatures(), np.finfo(float).eps)
+        return float(np.logaddexp(0, expit(-self._margins) * forms / slack - self._margins).sum())
+
+    def _descend(self, inverse: Inverse, steps: int, tolerance: float) -> int:
+        """Preconditioned L-BFGS. Returns the number of steps it took to converge, or 0."""
+        history: list[tuple[Floats, Floats]] = []
+        gradient, is_penalised = self._gradient(), self._penalty.any()
+        for count in range(1, steps + 1):
+            direction = -_two_loops(gradient, history, inverse)
+            change = self.signs * (self.Z @ self._on_design(direction))
+            size = abs(change).max()
+            length = 1 if size < tolerance else self._step_length(direction, change)
+            self._free = self._free + length * direction
+            self._margins = self._margins + length * change
+            if not is_penalised and self._margins.min() > 0:
+                raise SeparationError
+            if size < tolerance:
+                return count
+            previous, gradient = gradient, self._gradient()
+            if length * direction @ (gradient - previous) > 0:
+                history.append((length * direction, gradient - previous))
+        return 0
+
+    def _step_length(self, direction: Floats, change: Floats) -> float:
+        """A bracketed Newton search, which needs no product with the design."""
+        pull = self._penalty * direction
+        linear, quadratic, squares = pull @ self._free, pull @ direction, change**2
+        low, high = 0.0, (10 + abs(self._margins).max()) / abs(change).max()
+        length = min(1.0, high / 2)
+        for _ in range(30):
+            residuals = expit(-self._margins - length * change)
+            slope = linear + length * quadratic - residuals @ change
+            curvature = quadratic + (residuals * (1 - residuals)) @ squares
+            if abs(slope) <= 0.05 * length * curvature:
+                return length - slope / curvature if slope else length
+            low, high = (length, high) if slope < 0 else (low, length)
+            is_inside = (length - high) * curvature < slope < (length - low) * curvature
+            length = length - slope / curvature if is_inside else (low + high) / 2
+        return length
+
+    def _gradient(self) -> Floats:
+        full = (self.signs * expit(-self._margins)) @ self.Z
+        free = full if self.intercept else full[1:] + full[0] * self._shift
+        return self._penalty * self._free - free
+
+    def _curvatures(self) -> Floats:
+        odds = np.exp(-abs(self._margins))
+        return odds / (1 + odds) ** 2
+
+    def _inverse_hessian(self) -> Inverse:
+        products = gram(self.Z * np.sqrt(self._curvatures())[:, None])
+        return Inverse(self._free_matrix(products), self.intercept, self._penalty)
+
+    def _on_design(self, free: Floats) -> Floats:
+        return free if self.intercept else np.append(self._shift @ free, free)
+
+    def _free_matrix(self, products: Floats) -> Floats:
+        if self.intercept:
+            return products
+        pair = np.array([products[1:, 0] + products[0, 0] / 2 * self._shift, self._shift])
+        return products[1:, 1:] + (pair.T @ pair[::-1]).T
+
+
+def _two_loops(
+    gradient: Floats, history: list[tuple[Floats, Floats]], inverse: Callable[[Floats], Floats]
+) -> Floats:
+    shares = []
+    for step, change in reversed(history):
+        shares.append(step @ gradient / (step @ change))
+        gradient = gradient - shares[-1] * change
+    direction = inverse(gradient)
+    for (step, change), share in zip(history, reversed(shares), strict=True):
+        direction = direction + (share - change @ direction / (step @ change)) * step
+    return direction

@@ -1,0 +1,1 @@
+"""Ridge fits of a treatment effect: naive, Z-prior, debiased and the direct prior."""

@@ -1,0 +1,1 @@
+"""Treatment effects under spike-and-slab priors."""

@@ -1,0 +1,104 @@
+"""One spike-and-slab regression: start the chains apart, and run them until they agree."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rmt._common.checks import Floats
+from rmt.estimators.convergence import effective_sample_size, split_rhat
+from rmt.estimators.spike_slab.sampler import DRAWS_IN_A_STRETCH, Chains, Stretch
+from rmt.estimators.spike_slab.sweep import RESPONSE, Regression, Subsets
+
+CHAINS = 16
+LARGEST_RHAT, LEAST_ESS, LARGEST_INCLUSION_ERROR = 1.01, 1000, 0.03
+LARGEST_START = 24
+_SETTLING_SWEEPS = 3.0
+_FLIPS_IN_A_STRETCH, _LONGEST_STRETCH = 12, 50
+_MOST_JUMPS, _SWAPS = 4, 6
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """`rhat` and `ess` are the worse of the effect's and the log noise variance's.
+
+    `inclusion_error` is the largest Monte Carlo standard error of an inclusion probability.
+    """
+
+    rhat: float
+    ess: float
+    inclusion_error: float
+
+    @property
+    def converged(self) -> bool:
+        precise = self.ess >= LEAST_ESS and self.inclusion_error <= LARGEST_INCLUSION_ERROR
+        return precise and self.rhat <= LARGEST_RHAT
+
+
+class Posterior(NamedTuple):
+    """In the units of the `Regression`. `mean`, `sd` and `draws` are the effect's."""
+
+    mean: float
+    sd: float
+    draws: Floats
+    inclusion: Floats
+    coefficients: Floats
+    diagnostics: Diagnostics
+
+
+def starting_subsets(model: Regression, suspects: list[int], rng: np.random.Generator) -> Subsets:
+    """Empty subsets, random ones, and ones that begin the list of `suspects`."""
+    starts = np.zeros((CHAINS, model.width), bool)
+    p, quarter = model.width + RESPONSE, CHAINS // 4
+    for start in starts[:quarter]:
+        start[rng.choice(p, min(p, LARGEST_START, model.degrees // 2), replace=False)] = True
+    for i, start in enumerate(starts[2 * quarter :], 1):
+        start[suspects[: -(-i * len(suspects) // (2 * quarter))]] = True
+    return starts
+
+
+def sample(
+    chains: Chains, degrees: int, draws: int, max_draws: int, rng: np.random.Generator
+) -> Posterior:
+    """A run that has not converged becomes the warm-up of one twice as long, up to `max_draws`."""
+    for _ in range(2):
+        run = chains.advance(_SETTLING_SWEEPS)
+    per_stretch = CHAINS * DRAWS_IN_A_STRETCH
+    stretches, swaps = -(-draws // per_stretch), 0
+    while True:
+        sweeps = 1 / max(run.flip_rate.mean() / _FLIPS_IN_A_STRETCH, 1 / _LONGEST_STRETCH)
+        chains.note_modes(run.inclusion)
+        chains.jump(4 * len(chains.modes))
+        run = _run(chains, stretches, sweeps, swaps)
+        posterior = _summary(run, degrees, rng)
+        stretches *= 2
+        if posterior.diagnostics.converged or stretches * per_stretch > max_draws:
+            return posterior
+        if posterior.diagnostics.inclusion_error > LARGEST_INCLUSION_ERROR:
+            swaps = _SWAPS
+
+
+def _run(chains: Chains, stretches: int, sweeps: float, swaps: int) -> Stretch:
+    sums, states = [np.zeros(())] * 3, []
+    for _ in range(stretches):
+        chains.jump(min(len(chains.modes) - 1, _MOST_JUMPS))
+        stretch = chains.advance(sweeps, swaps)
+        sums = [total + part for total, part in zip(sums, stretch[:3], strict=True)]
+        states.append(stretch[3:])
+    return Stretch(*(total / stretches for total in sums), *np.concatenate(states, -1))
+
+
+def _summary(run: Stretch, degrees: int, rng: np.random.Generator) -> Posterior:
+    noise = run.misfit / rng.chisquare(degrees, run.misfit.shape)
+    draws = run.centre + np.sqrt(noise * run.spread) * rng.standard_normal(noise.shape)
+    watched = draws, np.log(noise)
+    diagnostics = Diagnostics(
+        max(map(split_rhat, watched)),
+        min(map(effective_sample_size, watched)),
+        float(run.inclusion.std(axis=0, ddof=1).max() / CHAINS**0.5),
+    )
+    # Averages of exact conditional moments are more precise than the moments of the draws.
+    variance = run.centre.var() + np.mean(run.misfit * run.spread) / (degrees - 2)
+    inclusion, coefficients = (x.mean(axis=0)[:RESPONSE] for x in (run.inclusion, run.coefficients))
+    mean, sd = float(run.centre.mean()), float(np.sqrt(variance))
+    return Posterior(mean, sd, draws, inclusion.clip(0, 1), coefficients, diagnostics)

@@ -1,0 +1,1 @@
+"""`simulate`, and the two engines that fit its replicates: literal and reduced."""

@@ -1,0 +1,77 @@
+"""The fast engine: the model in a basis where K is banded, with the literal fits' exact law."""
+
+import numpy as np
+
+from rmt._common.checks import Floats
+from rmt._common.variants import PLUG_IN, TRUE_PHI
+from rmt.estimators.ridge.forms import given_forms, plug_in_forms, regress
+from rmt.estimators.ridge.kernel import Kernel
+from rmt.estimators.ridge.penalties import Penalties
+from rmt.simulation.engines.results import Replicates, Simulation
+from rmt.simulation.ensembles.band_models import Root, correlated_normal, kernel_of
+from rmt.simulation.models.random_effects import Model
+
+# Numbers in each working array: enough to hide Python's overhead, few enough to stay in cache.
+TILE = 250_000
+
+
+def reduced_replicates(
+    model: Model, root: Root, penalties: Penalties, rng: np.random.Generator, count: int
+) -> Simulation:
+    bands, treatment_noise, signal = root.draw(rng, count)
+    kernel = kernel_of(bands)
+    nullity = model.design.n - root.rank
+    # A = e + Xφ and Y − γA = ωXφ + (Xb + ε). The last coordinate stands for K's null space.
+    vectors = np.zeros((3, *kernel.bands.shape[1:]))
+    vectors[:, :, :-1] = treatment_noise, signal, correlated_normal(bands, rng)
+    vectors[1] /= np.sqrt(model.eta)
+    vectors[2] /= np.sqrt(model.eta_outcome)
+    vectors[2] += rng.standard_normal(vectors[2].shape)
+    if nullity:
+        vectors[0, :, -1] = np.sqrt(rng.chisquare(nullity, count))
+
+    responses = np.stack([model.omega * vectors[1], vectors[2]])
+    oracle, plug_in = _forms(kernel, penalties.near(kernel.scale), vectors[:2], responses)
+
+    def fit(name: str) -> Replicates:
+        forms = plug_in if name in PLUG_IN else oracle if name in TRUE_PHI else _summed(oracle)
+        coefficients, posterior_sd = regress(name, forms, penalties, interpolates=not nullity)
+        bias, noise = np.moveaxis(coefficients, -1, 0)
+        if name.startswith("debiased"):
+            # Its target is A − Â, so γÂ is left in the response.
+            bias = bias + model.gamma * forms[0, ..., 1] / forms[0, ..., 0]
+        return Replicates(bias + noise, bias.copy(), posterior_sd)
+
+    return Simulation.of(fit)
+
+
+def _forms(kernel: Kernel, penalties: Penalties, parts: Floats, responses: Floats) -> Floats:
+    """The forms of the treatment's two parts (e, Xφ), and the plug-in forms."""
+    _, count, size = parts.shape
+    forms = np.empty((2, 2, count, len(penalties), 2 + len(responses)))
+    treatment = parts.sum(axis=0)
+    fits = max(1, TILE // size)
+    rows, columns = max(1, fits // len(penalties)), min(fits, len(penalties))
+    for row in range(0, count, rows):
+        for column in range(0, len(penalties), columns):
+            i, j = slice(row, row + rows), slice(column, column + columns)
+            weigh = kernel[i].residual_maker(penalties.outcome[j])
+            weighted = weigh(parts[:, i, None])
+            forms[0, :, i, j] = given_forms(weighted, parts[:, i], responses[:, i])
+            forms[1, :, i, j] = plug_in_forms(
+                kernel[i],
+                penalties[j],
+                weigh,
+                treatment[i],
+                weighted[0] + weighted[1],
+                responses[:, i],
+            )
+    return forms
+
+
+def _summed(forms: Floats) -> Floats:
+    """The forms after the control is added to the target."""
+    summed = forms.copy()
+    summed[0] += summed[1]
+    summed[..., 0] += summed[..., 1]
+    return summed

@@ -1,0 +1,97 @@
+"""What a simulation returns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from rmt._common.checks import Floats
+from rmt._common.output import as_html
+from rmt._common.variants import ESTIMATORS, NORMAL_QUANTILE
+from rmt.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Replicates:
+    """One estimator's fits, each array of shape (reps, len(lam)).
+
+    `error` is the estimate minus γ. `conditional_bias` is its mean given X, φ and A, so it has
+    the same expectation and less variance. `posterior_sd` is at unit noise variance.
+    """
+
+    error: Floats
+    conditional_bias: Floats
+    posterior_sd: Floats
+
+    @property
+    def bias(self) -> Floats:
+        return self.error.mean(axis=0)
+
+    @property
+    def bias_se(self) -> Floats:
+        """The Monte Carlo standard error of `bias`; infinite for a single replicate."""
+        if len(self.error) == 1:
+            return np.full(self.error.shape[1], np.inf)
+        return self.error.std(axis=0, ddof=1) / np.sqrt(len(self.error))
+
+    @property
+    def covers(self) -> np.ndarray:
+        """Whether each fit's 95% interval holds γ."""
+        return abs(self.error) <= NORMAL_QUANTILE * self.posterior_sd
+
+    @property
+    def coverage(self) -> Floats:
+        return self.covers.mean(axis=0)
+
+    def _rows(self) -> list[dict[str, float]]:
+        columns = zip(self.bias, self.bias_se, self.posterior_sd.mean(axis=0), strict=True)
+        return [
+            {"lam index": index, "bias": bias, "bias_se": se, "mean posterior_sd": sd}
+            for index, (bias, se, sd) in enumerate(columns)
+        ]
+
+    def _repr_html_(self) -> str:
+        return as_html(self._rows(), f"{len(self.error)} replicates")
+
+    @classmethod
+    def joined(cls, parts: Sequence["Replicates"]) -> "Replicates":
+        return cls(*(np.vstack([getattr(part, f.name) for part in parts]) for f in fields(cls)))
+
+
+class Simulation(dict[str, Replicates]):
+    """The replicates of each estimator, by name.
+
+    An estimator that does not exist in this setting is left out, so that the others stay usable;
+    asking for it raises an InputError that says why.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._reasons: dict[str, str] = {}
+
+    def __missing__(self, name: str) -> Replicates:
+        if name in self._reasons:
+            raise InputError(self._reasons[name])
+        raise KeyError(f"{name!r} is not one of {', '.join(ESTIMATORS)}")
+
+    def _repr_html_(self) -> str:
+        rows = [{"estimator": name} | row for name, fits in self.items() for row in fits._rows()]
+        reps = max((len(fits.error) for fits in self.values()), default=0)
+        absent = (f"No {name}: {reason}" for name, reason in self._reasons.items())
+        return as_html(rows, ". ".join([f"{reps} replicates", *absent]))
+
+    @classmethod
+    def of(cls, fit: Callable[[str], Replicates]) -> "Simulation":
+        simulation = cls()
+        for name in ESTIMATORS:
+            try:
+                simulation[name] = fit(name)
+            except InputError as error:
+                simulation._reasons[name] = str(error)
+        if not simulation:
+            raise InputError(simulation._reasons["naive"])
+        return simulation
+
+    @classmethod
+    def joined(cls, parts: Sequence["Simulation"]) -> "Simulation":
+        return cls.of(lambda name: Replicates.joined([part[name] for part in parts]))

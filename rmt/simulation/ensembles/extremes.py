@@ -1,0 +1,93 @@
+"""The largest eigenvalue of sampled Gaussian matrices, one for each replicate."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import eigh, eigh_tridiagonal, eigvalsh_tridiagonal
+
+from rmt._common.checks import Floats, one_of, whole_number
+from rmt._common.design import Design, RandomDesign
+from rmt.errors import InputError
+from rmt.simulation.ensembles.band_models import bartlett
+from rmt.simulation.ensembles.spectra import MOST_RANK
+from rmt.simulation.ensembles.tridiagonal import Tridiagonal, hermite, laguerre
+from rmt.simulation.models.random_effects import (
+    MOST_ROWS,
+    HasDesign,
+    design_of,
+    require_room,
+    variance_of,
+)
+from rmt.simulation.parallel.replication import replicate_rows
+
+BETAS = (1, 2, 4)
+# The top eigenvector of a tridiagonal model decays like the Airy function of row/∛size.
+AIRY_LENGTHS = 14
+
+
+class Eigenpairs(NamedTuple):
+    """The largest sample eigenvalue, and its eigenvector's squared cosine with the spike's."""
+
+    outlier: Floats
+    overlap: Floats
+
+
+def wigner_largest(n: int, beta: int = 1, *, reps: int = 1, seed: int = 0) -> Floats:
+    """Of a self-adjoint n × n matrix whose entries off the diagonal have variance 1/n."""
+    n, beta = whole_number("n", n, 1, MOST_ROWS), one_of("beta", beta, BETAS)
+    return _largest(lambda rng, depth: hermite(rng, n, beta, depth), n, reps, seed)
+
+
+def wishart_largest(n: int, p: int, beta: int = 1, *, reps: int = 1, seed: int = 0) -> Floats:
+    """Of X*X/n, where X is n × p with entries of unit variance."""
+    n, p = whole_number("n", n, 1, MOST_ROWS), whole_number("p", p, 1, MOST_ROWS)
+    one_of("beta", beta, BETAS)
+    return _largest(lambda rng, depth: laguerre(rng, n, p, beta, depth), min(n + 1, p), reps, seed)
+
+
+def _largest(
+    model: Callable[[np.random.Generator, int], Tridiagonal], size: int, reps: int, seed: int
+) -> Floats:
+    depth = min(size, math.ceil(AIRY_LENGTHS * size ** (1 / 3)))
+    return replicate_rows(
+        lambda rng: eigvalsh_tridiagonal(*model(rng, depth), **_top_of(depth)), 1, reps, seed
+    ).ravel()
+
+
+def _top_of(size: int) -> dict[str, Any]:
+    return {"select": "i", "select_range": (size - 1, size - 1), "check_finite": False}
+
+
+def spiked_eigenpairs(
+    law: HasDesign | Design, n: int, spike: float, *, reps: int = 1, seed: int = 0
+) -> Eigenpairs:
+    """For n rows drawn from `law`, with one more covariate whose variance is `spike`."""
+    design = design_of(law, n)
+    if not isinstance(design, RandomDesign) or design.factors:
+        raise InputError("a spike needs a law with a population spectrum and no factors")
+    variances = np.append(variance_of("spike", spike), design.variances)
+    if np.ptp(design.variances) == 0:
+        draw = _over_white_noise
+    else:
+        draw = _over_any_bulk
+        whole_number("the number of covariates", design.p, most=MOST_RANK)
+        require_room("this covariance", design.p * min(n, design.p))
+    return Eigenpairs(*replicate_rows(lambda rng: draw(rng, n, variances), 2, reps, seed).T)
+
+
+def _over_white_noise(rng: np.random.Generator, n: int, variances: Floats) -> list[float]:
+    size = min(n + 1, len(variances))
+    diagonal, beside = laguerre(rng, n, len(variances), 1, size)
+    scales = np.sqrt(variances[:size])
+    diagonal, beside = diagonal * scales**2, beside * scales[:-1] * scales[1:]
+    values, vectors = eigh_tridiagonal(diagonal, beside, **_top_of(size))
+    return [values[0], vectors[0, 0] ** 2]
+
+
+def _over_any_bulk(rng: np.random.Generator, n: int, variances: Floats) -> list[float]:
+    p = len(variances)
+    root = np.sqrt(variances / n)[:, None] * bartlett(rng, p, n)
+    values, vectors = eigh(root @ root.T, subset_by_index=(p - 1, p - 1))
+    return [values[0], vectors[0, 0] ** 2]

@@ -1,0 +1,95 @@
+"""All the eigenvalues of sampled Gaussian matrices: one row a replicate, in rising order.
+
+An eigenvalue that the matrix's shape forces to be 0 or 1 is exactly that.
+"""
+
+import numpy as np
+from scipy.linalg import eigvals_banded, eigvalsh_tridiagonal, svdvals
+
+from rmt._common.checks import Floats, whole_number
+from rmt._common.design import Design
+from rmt.simulation.ensembles.band_models import (
+    FixedRoot,
+    IsotropicRoot,
+    SpikedRoot,
+    kernel_of,
+    root_for,
+)
+from rmt.simulation.ensembles.tridiagonal import hermite, jacobi
+from rmt.simulation.models.data import covariates
+from rmt.simulation.models.random_effects import MOST_ROWS, HasDesign, design_of, variance_of
+from rmt.simulation.parallel.replication import replicate_rows
+
+MOST_RANK = 5000
+# Past this spread, a Gram matrix would leave its least eigenvalue under four digits.
+WIDEST_SPREAD = 1e12
+
+
+def covariance_eigenvalues(
+    law: HasDesign | Design, n: int, *, reps: int = 1, seed: int = 0
+) -> Floats:
+    """The P eigenvalues of XᵀX/n, for n rows drawn from `law`."""
+    design = design_of(law, n)
+    root = root_for(design, least_penalty=0)
+    if isinstance(root, IsotropicRoot):
+        # That root is cut short for ridge fits. A spike of no excess gives the whole band.
+        root = SpikedRoot(root.n, root.p, root.variance, np.zeros(1))
+    if not isinstance(root, FixedRoot):
+        whole_number("the shorter side of X", min(n, design.p), most=MOST_RANK)
+
+    def draw(rng: np.random.Generator) -> Floats:
+        if root is None:
+            X = covariates(design, "gaussian", rng)
+            rank = np.count_nonzero(design.variances) + design.factors  # type: ignore[union-attr]
+            positive = svdvals(X)[:rank] ** 2 / n
+        elif isinstance(root, FixedRoot):
+            positive = root.eigenvalues
+        else:
+            positive = _squared_singular_values(root.draw(rng, 1)[0][:, 0])
+        return np.append(np.zeros(design.p - len(positive)), np.sort(positive))
+
+    return replicate_rows(draw, design.p, reps, seed)
+
+
+def _squared_singular_values(bands: Floats) -> Floats:
+    width, size = bands.shape
+    if not bands[1:].any():
+        return bands[0] ** 2
+    values = eigvals_banded(kernel_of(bands[:, None]).bands[:, 0, :-1], lower=True)
+    if values[-1] < WIDEST_SPREAD * values[0]:
+        return values
+    dense, columns = np.zeros((size + width, size)), np.arange(size)
+    dense[columns + np.arange(width)[:, None], columns] = bands
+    return svdvals(dense) ** 2
+
+
+def wigner_eigenvalues(n: int, variance: float = 1, *, reps: int = 1, seed: int = 0) -> Floats:
+    """Of a symmetric n × n matrix whose entries off the diagonal have variance `variance`/n."""
+    n = whole_number("n", n, 1, MOST_RANK)
+    scale = np.sqrt(variance_of("variance", variance))
+    return scale * replicate_rows(
+        lambda rng: eigvalsh_tridiagonal(*hermite(rng, n, 1, n), lapack_driver="sterf"),
+        n,
+        reps,
+        seed,
+    )
+
+
+def manova_eigenvalues(p: int, n1: int, n2: int, *, reps: int = 1, seed: int = 0) -> Floats:
+    """Of (S₁ + S₂)⁻¹S₁, where Sᵢ = XᵢᵀXᵢ and Xᵢ is nᵢ × p."""
+    n1, n2 = whole_number("n1", n1, 1, MOST_ROWS), whole_number("n2", n2, 1, MOST_ROWS)
+    p = whole_number("p", p, 1, n1 + n2)
+    zeros, ones = np.zeros(max(p - n1, 0)), np.ones(max(p - n2, 0))
+    inner = p - len(zeros) - len(ones)
+    whole_number("the number of eigenvalues between 0 and 1", inner, most=MOST_RANK)
+
+    def draw(rng: np.random.Generator) -> Floats:
+        # Their joint density depends only on their number and on |nᵢ − p|, so a pair of full
+        # rank has the same one.
+        between = np.empty(0)
+        if inner:
+            model = jacobi(rng, inner, abs(n1 - p), abs(n2 - p))
+            between = eigvalsh_tridiagonal(*model, lapack_driver="sterf").clip(0, 1)
+        return np.concatenate([zeros, between, ones])
+
+    return replicate_rows(draw, p, reps, seed)

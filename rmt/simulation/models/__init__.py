@@ -1,0 +1,1 @@
+"""The data models that replicates are drawn from."""

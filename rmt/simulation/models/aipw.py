@@ -1,0 +1,103 @@
+"""Sur's model of a binary treatment, and the exact variance of cross-fit AIPW given its design."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from rmt._common.checks import Floats, one_of, whole_number
+from rmt.errors import InputError
+from rmt.estimators.aipw.cross_fitting import SPLITS, aipw_weights_path
+from rmt.simulation.models.random_effects import ENTRIES, parameter, require_room
+from rmt.simulation.parallel.replication import replicate
+
+
+def _genotypes(rng: np.random.Generator, shape: tuple[int, int]) -> Floats:
+    """Standardised allele counts in Hardy–Weinberg proportions, at frequencies 0.25 to 0.75."""
+    frequencies = np.linspace(0.25, 0.75, shape[1])
+    counts = (rng.random((2, *shape)) < frequencies).sum(axis=0)
+    return (counts - 2 * frequencies) / np.sqrt(2 * frequencies * (1 - frequencies))
+
+
+COVARIATES = ENTRIES | {"genotype": _genotypes}
+
+
+class AipwData(NamedTuple):
+    """The average effect is 0. `expected` is the outcome's mean given X and the treatment."""
+
+    X: Floats
+    treatment: Floats
+    outcome: Floats
+    expected: Floats
+
+
+@dataclass(frozen=True)
+class AipwModel:
+    """κn covariates of variance 1/n, and logistic coefficients of mean square γ².
+
+    Both arms have unit noise, and uncorrelated coefficients of mean square 1.
+    """
+
+    kappa: float
+    gamma: float
+    n: int
+    covariates: str = "gaussian"
+
+    def __post_init__(self) -> None:
+        whole_number("n", self.n, least=30)
+        one_of("covariates", self.covariates, COVARIATES)
+        if not 0 < parameter("kappa", self.kappa) < 1 / 6 or parameter("gamma", self.gamma) < 0:
+            raise InputError("kappa must be between 0 and 1/6, and gamma must not be negative")
+        require_room("drawing X", self.n * whole_number("kappa × n", self.p, least=3))
+
+    @property
+    def p(self) -> int:
+        return round(self.kappa * self.n)
+
+    def draw(self, rng: np.random.Generator) -> AipwData:
+        X = COVARIATES[self.covariates](rng, (self.n, self.p))
+        X /= np.sqrt(self.n)
+        directions = np.linalg.qr(rng.standard_normal((self.p, 3))).Q * np.sqrt(self.p)
+        logit, control, treated = (X @ directions).T
+        treatment = rng.random(self.n) < expit(float(self.gamma) * logit)
+        expected = np.where(treatment, treated, control)
+        return AipwData(X, treatment * 1.0, expected + rng.standard_normal(self.n), expected)
+
+
+def split_covariances(model: AipwModel, lam: Sequence[float], reps: int, seed: int = 0) -> Floats:
+    """n × the six splits' covariances from one arm's unit noise, given X and the treatment.
+
+    The axes are (replicate, penalty, split, split), and the mean of the last two estimates f.
+    """
+    study = partial(_covariances, model, lam)
+    return np.concatenate(replicate(study, reps, block=4, seed=seed, entries=model.n * model.p))
+
+
+def _covariances(
+    model: AipwModel, lam: Sequence[float], rng: np.random.Generator, count: int
+) -> Floats:
+    found = []
+    for _ in range(count):
+        data = model.draw(rng)
+        path = aipw_weights_path(data.X, data.treatment, lam, intercept=False, seed=None)
+        weights = np.array([fit.split_weights for fit in path])
+        found.append(model.n * weights @ weights.mT / 2)
+    return np.array(found)
+
+
+def noise_factors(covariances: Floats) -> dict[str, Floats]:
+    """f, and the mean covariance of each kind of pair of splits."""
+    splits = np.array(SPLITS[3])
+    propensity, outcome, evaluation = np.moveaxis(splits[:, None] == splits, -1, 0)
+    kinds = {
+        "f": np.ones((6, 6), bool),
+        "single": propensity & outcome,
+        "within_pair": evaluation & ~outcome,
+        "same_outcome": outcome & ~propensity,
+        "same_propensity": propensity & ~outcome,
+        "cyclic": ~(propensity | outcome | evaluation),
+    }
+    return {name: covariances[..., pairs].mean(axis=-1) for name, pairs in kinds.items()}

@@ -1,0 +1,81 @@
+"""Ridge's losses, and the penalty that restricted likelihood selects, in simulated data."""
+
+import numpy as np
+
+from rmt._common.checks import Floats
+from rmt.simulation.parallel.replication import generator, replicate_rows
+
+_GOLDEN = (np.sqrt(5) - 1) / 2
+
+
+def ridge_losses(
+    variances: Floats, n: int, lam: Floats, eta: float, reps: int, seed: int
+) -> Floats:
+    """A row a replicate: the prediction loss at each penalty, then the estimation loss at each."""
+    p = len(variances)
+
+    def draw(rng: np.random.Generator) -> Floats:
+        X = rng.standard_normal((n, p)) * np.sqrt(variances)
+        beta = rng.standard_normal(p) / np.sqrt(n * eta)
+        response, kernel = X @ beta + rng.standard_normal(n), X @ X.T
+        duals = np.array([np.linalg.solve(kernel + n * one * np.eye(n), response) for one in lam])
+        squares = (duals @ X - beta) ** 2
+        return np.append(1 + squares @ variances, squares.sum(axis=1))
+
+    return replicate_rows(draw, 2 * len(lam), reps, seed)
+
+
+def selected_penalties(
+    eigenvalues: Floats,
+    copies: int,
+    estimator: str,
+    *,
+    eta: float,
+    eta_outcome: float,
+    omega: float,
+    gamma: float,
+    known_noise: bool,
+    reps: int,
+    seed: int,
+) -> Floats:
+    """A row a replicate: λ, searched from e^−6 to e^6, and the estimated noise variance.
+
+    XXᵀ/N has `copies` of each eigenvalue, and the treatment is fitted with the penalty `eta`.
+    """
+    x, n = np.repeat(eigenvalues, 4), copies * len(eigenvalues)
+    phi, nu, b, epsilon = _four_vectors(generator(seed), reps, len(eigenvalues), copies)
+    mean = np.sqrt(x / eta) * phi
+    treatment = mean + nu
+    outcome = gamma * treatment + omega * mean + np.sqrt(x / eta_outcome) * b + epsilon
+    fitted = treatment * x / (x + eta)
+    regressors = {
+        "naive": [treatment],
+        "zprior": [treatment, fitted],
+        "oracle": [treatment, mean],
+        "debiased": [treatment - fitted],
+        "debiased_oracle": [treatment - mean],
+    }[estimator]
+    columns, spare = np.stack([*regressors, outcome], axis=1), n - len(regressors)
+
+    def deviance_and_noise(log_lam: Floats) -> tuple[Floats, Floats]:
+        variances = 1 + x / np.exp(log_lam)[:, None]
+        gram = columns / variances[:, None] @ columns.swapaxes(1, 2)
+        *pivots, squares = np.diagonal(np.linalg.cholesky(gram), axis1=1, axis2=2).T ** 2
+        noise = np.ones(reps) if known_noise else squares / spare
+        size = np.log(variances).mean(axis=1) * n + np.log(pivots).sum(axis=0)
+        return size + spare * np.log(noise) + squares / noise, noise
+
+    low, width = np.full(reps, -6.0), 12.0
+    for _ in range(30):
+        left, right = (deviance_and_noise(low + width * s)[0] for s in (1 - _GOLDEN, _GOLDEN))
+        low, width = np.where(left > right, low + width * (1 - _GOLDEN), low), width * _GOLDEN
+    return np.column_stack([np.exp(low + width / 2), deviance_and_noise(low + width / 2)[1]])
+
+
+def _four_vectors(rng: np.random.Generator, reps: int, spaces: int, copies: int) -> Floats:
+    """Standard normal vectors, each eigenspace turned so that four coordinates hold them all."""
+    factor = np.tril(rng.standard_normal((reps, spaces, 4, 4)), -1)
+    factor[..., range(4), range(4)] = np.sqrt(
+        rng.chisquare(copies - np.arange(4), factor.shape[:3])
+    )
+    return np.moveaxis(factor, 2, 0).reshape(4, reps, -1)

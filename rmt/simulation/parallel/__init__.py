@@ -1,0 +1,1 @@
+"""Seeded replication, here, on workers or on a cluster, with checkpoints."""

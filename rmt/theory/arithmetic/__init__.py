@@ -1,0 +1,1 @@
+"""The three arithmetics (float64, mpmath, sympy), and the choice among them."""

@@ -1,0 +1,76 @@
+"""The type of the arguments chooses the arithmetic."""
+
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import require_count, shown
+from rmt._common.domains import LARGEST, POSITIVE, SCALE, SIZE, SMALLEST, Domain
+from rmt.errors import InputError
+from rmt.theory.arithmetic.base import Arithmetic, Kind, is_number, kind_of
+from rmt.theory.arithmetic.exact import ExactArithmetic
+from rmt.theory.arithmetic.floats import FLOATS, PLAIN_TYPES
+from rmt.theory.arithmetic.multiprecision import PreciseArithmetic
+
+MOST_EIGENVALUES = 10**7
+
+
+def arithmetic_for(*values: Any, least: Kind = Kind.FLOAT) -> Arithmetic:
+    for value in values:
+        if type(value) is not float and (kind := kind_of(value)) > least:
+            least = kind
+    if not least:
+        return FLOATS
+    return PreciseArithmetic() if least == Kind.MPMATH else ExactArithmetic()
+
+
+def check_parameter(name: str, value: Any, domain: Domain) -> None:
+    """A law's parameter is one number of any kind, and numerical ones must suit float64 too."""
+    if type(value) in PLAIN_TYPES and SMALLEST <= value <= LARGEST and domain.holds(value):
+        return
+    if not is_number(value):
+        raise InputError(f"{name} must be one number, not {shown(value)}")
+    ops = arithmetic_for(value)
+    ops.argument(name, value, domain)
+    if ops.kind == Kind.MPMATH:
+        if value and not float(value):
+            raise InputError(f"{name} is {value}, too small for float64, which solvers start from")
+        FLOATS.argument(name, float(value), domain)
+
+
+def parameter_list(name: str, values: Any, domain: Domain) -> Any:
+    """A checked, read-only copy: float64, or objects where the numbers are more than floats."""
+    require_count(name, values, MOST_EIGENVALUES)
+    try:
+        array = np.array(values)
+    except ValueError:
+        raise InputError(f"{name} must be a list of numbers") from None
+    if array.ndim != 1 or not array.size:
+        shape = "empty" if array.ndim == 1 else f"of shape {array.shape}"
+        raise InputError(f"{name} must be a list of one or more numbers, but it is {shape}")
+    require_count(name, array, MOST_EIGENVALUES)
+    if array.dtype == object:
+        for value in array:
+            check_parameter(name, value, domain)
+    else:
+        array = FLOATS.argument(name, array, domain)
+    array.flags.writeable = False
+    return array
+
+
+def eigenvalue_list(name: str, values: Any) -> Any:
+    eigenvalues = parameter_list(name, values, SIZE)
+    if kind_of(eigenvalues) != Kind.SYMPY:
+        check_parameter(f"the largest value in {name}", eigenvalues.max(), SCALE)
+    return eigenvalues
+
+
+def weight_list(weights: Any, of: str, count: int) -> Any:
+    weights = parameter_list("weights", np.ones(count) if weights is None else weights, SIZE)
+    if len(weights) != count:
+        raise InputError(f"weights has {len(weights)} entries, but {of} has {count}")
+    if not (weights != 0).any():
+        raise InputError("weights must not all be zero")
+    if kind_of(weights) != Kind.SYMPY:
+        check_parameter("the largest of the weights", weights.max(), POSITIVE)
+    return weights

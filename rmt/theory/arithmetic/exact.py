@@ -1,0 +1,202 @@
+"""sympy arithmetic: the same formulas as exact expressions."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from rmt._common.domains import Domain
+from rmt.errors import NoClosedFormError
+from rmt.theory.arithmetic.base import Elementwise, Kind, Lazy, Number
+from rmt.theory.arithmetic.rational import (
+    MOST_TO_FACTOR,
+    RationalFunctions,
+    TooLongError,
+    is_rational,
+    length,
+    sizes,
+)
+
+# Factoring a longer expression takes seconds, and the result would not fit a page.
+_MOST_STEPS_TO_FACTOR = 400
+# A rational expression that prints within this many nodes is only worth a brief attempt.
+_READABLE, _BRIEF_WORK = 10_000, 30_000
+MOST_WORK = 5_000_000
+MOST_LENGTH = 200_000
+MOST_ATOMS = 30
+MOST_ORDER = 16
+MOST_ATOMS_TIMES_ORDER = 80
+_UNORDERED = re.compile("Invalid (NaN )?comparison|is not comparable")
+_SINGULAR = "this value, where the formula holds only as a limit"
+
+
+def require_short(atoms: int, order: int) -> None:
+    """Refuse a ψ_jk with j + k = order, or a bias (order 1), before any of it is built."""
+    for what, size, most in (
+        ("the number of population eigenvalues", atoms, MOST_ATOMS),
+        ("j + k", order, MOST_ORDER),
+        ("j + k times the number of eigenvalues", atoms * order, MOST_ATOMS_TIMES_ORDER),
+    ):
+        if size > most:
+            raise TooLongError(f"{what} is {size}, past the limit of {most}")
+
+
+class ExactArithmetic(Elementwise):
+    kind = Kind.SYMPY
+    most_results = 10**5
+    epsilon = 0
+
+    def __init__(self) -> None:
+        self.sympy = sympy = sys.modules["sympy"]
+        self.pi, self.inf = sympy.pi, sympy.oo
+        self.sqrt, self.exp, self.log, self.atan2 = _square_root, sympy.exp, sympy.log, sympy.atan2
+        self.clip = lambda value, low, high: sympy.Min(sympy.Max(value, low), high)
+        self._held: dict[Number, Number] = {}
+
+    def number(self, value: Any) -> Number:
+        """A float is read as the decimal that it prints as: 0.1 is 1/10."""
+        sympy = self.sympy
+        if isinstance(value, sympy.Basic):
+            return value
+        if isinstance(value, complex) or hasattr(value, "_mpc_"):
+            return self.number(value.real) + sympy.I * self.number(value.imag)
+        if not abs(value) < np.inf:
+            return sympy.Float(float(value))
+        is_float = isinstance(value, float | np.floating)
+        fraction = Fraction(str(value)) if is_float else super().exactly(value)
+        return sympy.Rational(fraction.numerator, fraction.denominator)
+
+    exactly = number
+
+    def _checked(self, name: str, value: Any, domain: Domain) -> Number:
+        """Refuse what is known to be outside the domain; a plain symbol is taken to be inside."""
+        number = self.number(value)
+        if not isinstance(number, self.sympy.Expr) or number.has(self.sympy.nan, self.sympy.zoo):
+            raise domain.refuse(name, value)
+        is_complex = number.is_extended_real is False and not domain.allows_complex
+        if is_complex or domain.holds(number) is self.sympy.false:
+            raise domain.refuse(name, value)
+        return number
+
+    def where(self, condition: Any, then: Lazy, otherwise: Lazy) -> Number:
+        if condition in (True, False):
+            return then() if condition else otherwise()
+        return self.sympy.Piecewise((then(), condition), (otherwise(), True))
+
+    def by_sign(self, value: Number, if_positive: Lazy, if_negative: Lazy) -> Number:
+        # The second spelling is the textbook's, but it has no value at the ends of λ's range.
+        spelled = if_negative()
+        return if_positive() if spelled in (0, self.sympy.nan) else spelled
+
+    def is_zero(self, value: Number) -> Any:
+        return self.sympy.Eq(value, 0)
+
+    def may_be_positive(self, value: Number) -> bool:
+        return self.number(value).is_positive is not False
+
+    def finite(self, x: Number, bound: Any) -> Number:
+        return x
+
+    def upper(self, z: Number, least: Number = 0) -> Number:
+        return z
+
+    def complex_sqrt(self, z: Number) -> Number:
+        return self.sqrt(z)
+
+    def least(self, values: list[Number]) -> Number:
+        return self.sympy.Min(*values)
+
+    def probability(self, value: Number) -> Number:
+        return value
+
+    def integral(self, integrand: Callable[[Number], Number], low: Number, high: Number) -> Number:
+        x = self.sympy.Dummy("x", real=True)
+        return self.sympy.Integral(integrand(x), (x, low, high))
+
+    def is_between(self, z: Number, low: Number, high: Number) -> Any:
+        return bool((z - low).is_nonnegative and (high - z).is_nonnegative)
+
+    def hold(self, value: Number) -> Number:
+        if value.is_Rational or value.is_infinite:
+            return value
+        return self._held.setdefault(value, self.sympy.Dummy("v"))
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        try:
+            with super().working():
+                yield
+        except (TypeError, ValueError) as error:
+            # sympy refuses to order the nan or zoo of a removable singularity.
+            if not _UNORDERED.search(str(error)):
+                raise
+            raise NoClosedFormError(_SINGULAR) from None
+
+    def _run_one(self, formula: Callable[..., Number], *arguments: Number) -> Number:
+        with self.working():
+            result = self.number(formula(*arguments))
+        nodes = sizes(result)
+        if is_rational(nodes):
+            result = _compact_rational(result, nodes)
+        elif len(nodes) <= _MOST_STEPS_TO_FACTOR:
+            result = self._compact(result)
+        values = {symbol: value for value, symbol in self._held.items()}
+        result = _substitute(result, values) if values else result
+        if self.sympy.nan in sizes(result):
+            raise NoClosedFormError(_SINGULAR)
+        return result
+
+    def _compact(self, expression: Number) -> Number:
+        """Factor, then write each long factor in powers of the symbol that makes it shortest."""
+        sympy = self.sympy
+        if expression.has(sympy.Piecewise):
+            return sympy.piecewise_fold(expression)
+        if expression.is_Atom or expression.is_infinite or expression.atoms(sympy.Function):
+            return expression
+        if any(max(abs(n.p), n.q) > MOST_TO_FACTOR for n in expression.atoms(sympy.Rational)):
+            return expression
+
+        def shortest(factor: Number) -> Number:
+            base, power = factor.as_base_exp()
+            symbols = sympy.ordered(base.free_symbols) if base.is_Add else []
+            spellings = [sympy.collect(base, symbol, sympy.factor) for symbol in symbols]
+            return min([base, *spellings], key=sympy.count_ops) ** power
+
+        return sympy.Mul(*map(shortest, sympy.Mul.make_args(sympy.factor(expression))))
+
+
+def _square_root(value: Number) -> Number:
+    try:
+        return sys.modules["sympy"].sqrt(value)
+    except ValueError:  # sympy's cache of factors rejects a composite that its own search found
+        raise TooLongError("sympy cannot take the root of so long a number") from None
+
+
+def _compact_rational(expression: Number, nodes: dict[Number, int]) -> Number:
+    """As one factored fraction, unless the sums that it came as are much shorter."""
+    if expression.is_Atom:
+        return expression
+    size = nodes[expression]
+    symbols = [node for node in nodes if node.is_Symbol]
+    field = RationalFunctions(symbols, _BRIEF_WORK if size <= _READABLE else MOST_WORK)
+    try:
+        value = field.of(expression)
+        if sum(map(len, value.powers)) > size:
+            return expression
+        fraction = field.expression(value)
+    except TooLongError:
+        if size > MOST_LENGTH:
+            raise
+        return expression
+    return fraction if length(fraction) <= 2 * size else expression
+
+
+def _substitute(expression: Number, values: dict[Number, Number]) -> Number:
+    """Like `xreplace`, but a shared subexpression is visited once. Extends `values`."""
+    if expression.args and expression not in values:
+        values[expression] = expression.func(*(_substitute(a, values) for a in expression.args))
+    return values.get(expression, expression)

@@ -1,0 +1,161 @@
+"""float64 arithmetic, on scalars and on arrays."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import floats, require_count
+from rmt._common.domains import LARGEST, SMALLEST, Domain
+from rmt.errors import AccuracyError, InputError
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Lazy, Number, common_shape
+
+# Elements in a block whose temporaries stay in the processor's cache.
+_BLOCK = 40_000
+OUT_OF_RANGE = "the result leaves the range of float64; pass an mpmath.mpf"
+
+
+def _clip(value: Number, low: Number, high: Number) -> Number:
+    if type(value) is np.float64 and np.ndarray not in (type(low), type(high)):
+        return np.float64(low if value < low else high if value > high else value)
+    return np.clip(value, low, high)
+
+
+class FloatArithmetic(Arithmetic):
+    kind = Kind.FLOAT
+    bits = 53
+    most_results = 10**9
+    pi = math.pi
+    inf = math.inf
+    epsilon = 2.0**-52
+    sqrt, exp, log, atan2 = np.sqrt, np.exp, np.log, np.arctan2
+    clip = staticmethod(_clip)
+
+    def number(self, value: Any) -> Number:
+        try:
+            return np.float64(value)
+        except OverflowError:
+            raise AccuracyError(OUT_OF_RANGE) from None
+
+    def numbers(self, values: Any) -> Any:
+        return np.asarray(values, dtype=float)
+
+    def logs(self, values: Number) -> Number:
+        return np.log(values)
+
+    def rounded(self, value: Number) -> Number:
+        return float(value)
+
+    def staircase(self, positions: Any, masses: Any, x: Number) -> Number:
+        if len(masses) == 1:
+            return masses[0] * (x >= positions[0])
+        return np.append(0, np.cumsum(masses))[np.searchsorted(positions, x, side="right")]
+
+    def argument(self, name: str, value: Any, domain: Domain) -> Number:
+        if type(value) in PLAIN_TYPES and SMALLEST <= abs(value) <= LARGEST and domain.holds(value):
+            return np.float64(value)
+        require_count(name, value, self.most_results)
+        if domain.allows_complex and _is_complex(value):
+            array: Any = np.asarray(value, dtype=complex)
+            extremes = np.abs(array)
+        else:
+            array = extremes = floats(name, value)
+        if array.size:
+            least, most = extremes.min(), extremes.max()
+            for extreme in (least, most):
+                if not domain.holds(extreme):
+                    raise domain.refuse(name, extreme)
+            sizes = (least, most) if least >= 0 else (-most, -least)
+            if domain.is_magnitude and not (sizes[0] >= SMALLEST and sizes[1] <= LARGEST):
+                _check_magnitudes(name, np.abs(extremes))
+        return array if array.ndim else array[()]
+
+    def run(self, formula: Callable[..., Number], *arguments: Number) -> Number:
+        if np.ndarray in map(type, arguments):
+            shape = self.result_shape(*arguments)
+            if 0 in shape:
+                return np.empty(shape, np.result_type(*arguments))
+            result = _quietly(formula, arguments)
+            if np.shape(result) != shape:
+                result = np.broadcast_to(result, shape).astype(np.result_type(result, float))
+            failed = np.isnan(result.max())
+        else:
+            result = _quietly(formula, arguments)
+            result = complex(result) if isinstance(result, complex) else float(result)
+            failed = result != result
+        if failed:
+            raise AccuracyError(OUT_OF_RANGE)
+        return result
+
+    def where(self, condition: Any, then: Lazy, otherwise: Lazy) -> Number:
+        if not isinstance(condition, np.ndarray):
+            return then() if condition else otherwise()
+        count = np.count_nonzero(condition)
+        if count == 0:
+            return otherwise()
+        return then() if count == condition.size else np.where(condition, then(), otherwise())
+
+    def blockwise(self, formula: Callable[..., Number], width: int, *arguments: Number) -> Number:
+        """The formula sees scalars, or one-dimensional arrays of one length.
+
+        It may return a tuple; the result is then a tuple too.
+        """
+        if np.ndarray not in map(type, arguments):
+            return formula(*arguments)
+        shape = common_shape(arguments)
+        size, step = math.prod(shape), max(_BLOCK // max(width, 1), 32)
+        flat = {id(argument): _flat(argument, shape) for argument in arguments}
+        results: list[Any] = []
+        for start in range(0, max(size, 1), step):
+            # One object for equal arguments lets a formula see that they are equal.
+            block = {key: array[start : start + step] for key, array in flat.items()}
+            values = formula(*(block[id(argument)] for argument in arguments))
+            parts = values if isinstance(values, tuple) else (values,)
+            results = results or [np.empty(size, _result_type(part, block)) for part in parts]
+            for result, part in zip(results, parts, strict=True):
+                result[start : start + step] = part
+        shaped = tuple(result.reshape(shape) for result in results)
+        return shaped if isinstance(values, tuple) else shaped[0]
+
+
+class PlainArithmetic(FloatArithmetic):
+    """Python's own floats: one value of a closed form, without the cost of numpy's scalars."""
+
+    sqrt, number = math.sqrt, float  # type: ignore[assignment]
+    where = Arithmetic.where
+
+
+FLOATS, PLAIN = FloatArithmetic(), PlainArithmetic()
+PLAIN_TYPES = frozenset({float, int})
+
+
+@np.errstate(all="ignore")
+def _quietly(formula: Callable[..., Number], arguments: tuple[Number, ...]) -> Number:
+    # `where` evaluates both branches on arrays, and the unused one may divide by zero.
+    return formula(*arguments)
+
+
+def _flat(argument: Number, shape: tuple[int, ...]) -> Any:
+    return (argument if np.shape(argument) == shape else np.broadcast_to(argument, shape)).ravel()
+
+
+def _result_type(part: Number, block: dict[int, Any]) -> Any:
+    # A constant stands for a value of the arguments' type.
+    return part.dtype if isinstance(part, np.ndarray) else np.result_type(float, *block.values())
+
+
+def _is_complex(value: Any) -> bool:
+    try:
+        return bool(np.iscomplexobj(value))
+    except ValueError:
+        return False
+
+
+def _check_magnitudes(name: str, sizes: Any) -> None:
+    extreme = ((sizes > 0) & (sizes < SMALLEST)) | ((sizes > LARGEST) & (sizes < math.inf))
+    if extreme.any():
+        raise InputError(
+            f"{name} has size {np.asarray(sizes)[extreme].flat[0]:g}, outside the "
+            f"{SMALLEST:g} to {LARGEST:g} that float64 formulas serve; change the units"
+        )

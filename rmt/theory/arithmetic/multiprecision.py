@@ -1,0 +1,73 @@
+"""mpmath arithmetic, at the caller's working precision."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from rmt._common.domains import Domain
+from rmt.errors import AccuracyError, InputError
+from rmt.theory.arithmetic.base import Elementwise, Kind, Number
+from rmt.theory.numerics.quadrature import UNRESOLVED
+
+_GUARD_BITS = 64
+MOST_DIGITS = 100_000
+
+
+class PreciseArithmetic(Elementwise):
+    """Works with guard bits, and rounds once at the end."""
+
+    kind = Kind.MPMATH
+    most_results = 10**7
+
+    def __init__(self) -> None:
+        self.mp = mp = sys.modules["mpmath"].mp
+        if mp.dps > MOST_DIGITS:
+            raise InputError(f"{mp.dps} digits are past the limit of {MOST_DIGITS:,}")
+        self.bits = mp.prec + _GUARD_BITS
+        self.pi, self.inf, self.epsilon = mp.pi, mp.inf, mp.ldexp(1, -self.bits)
+        self.sqrt, self.exp, self.log, self.atan2 = mp.sqrt, mp.exp, mp.log, mp.atan2
+        self.clip = lambda value, low, high: min(max(value, low), high)
+
+    def number(self, value: Any) -> Number:
+        if hasattr(value, "is_Rational"):
+            value = self.exactly(value)
+        if isinstance(value, Fraction):
+            return self.mp.fdiv(value.numerator, value.denominator, prec=self.bits)
+        return self.mp.convert(value.item() if isinstance(value, np.generic) else value)
+
+    def _checked(self, name: str, value: Any, domain: Domain) -> Number:
+        number = self.number(value)
+        if (hasattr(number, "_mpc_") and not domain.allows_complex) or not domain.holds(number):
+            raise domain.refuse(name, value)
+        return number
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        with self.mp.workprec(self.bits), super().working():
+            yield
+
+    def rounded(self, value: Number) -> Number:
+        return +self.number(value)
+
+    def _run_one(self, formula: Callable[..., Number], *arguments: Number) -> Number:
+        with self.working():
+            result = formula(*arguments)
+        return self.rounded(result)
+
+    def integral(self, integrand: Callable[[Number], Number], low: Number, high: Number) -> Number:
+        mp = self.mp
+
+        def in_angle(angle: Number) -> Number:
+            x = low + (high - low) * mp.sin(angle) ** 2
+            return integrand(x) * (high - low) * mp.sin(2 * angle)
+
+        # mpmath's error control is absolute, so the integrand is brought to size 1 first.
+        size = max(abs(in_angle(mp.pi * k / 15)) for k in range(1, 8)) or 1
+        value, error = mp.quad(lambda angle: in_angle(angle) / size, [0, mp.pi / 2], error=True)
+        if not error <= self.epsilon * 2**_GUARD_BITS:
+            raise AccuracyError(UNRESOLVED)
+        return value * size

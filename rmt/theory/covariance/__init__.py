@@ -1,0 +1,1 @@
+"""Laws of XᵀX/N, their populations, and their spikes."""

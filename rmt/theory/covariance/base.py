@@ -1,0 +1,160 @@
+"""The spectral laws of XᵀX/N and of its companion XXᵀ/N."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, ClassVar
+
+import numpy as np
+
+from rmt._common.checks import whole_number
+from rmt._common.design import Design
+from rmt._common.domains import POSITIVE
+from rmt.errors import InputError
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.arithmetic.exact import MOST_ORDER as MOST_EXACT_ORDER
+from rmt.theory.laws.base import MOST_ORDER, Law
+from rmt.theory.numerics.support import refuse_on_support
+from rmt.theory.spectra.base import Spectrum
+
+MOST_PSI_ORDER = 40
+
+
+class GramLaw(Law):
+    """The law G of the eigenvalues of XᵀX/N, where X is N × P and `ratio` is P/N."""
+
+    ratio: Number
+    _is_companion: ClassVar[bool] = False
+
+    @abstractmethod
+    def _build_spectrum(self, ops: Arithmetic) -> Spectrum: ...
+
+    @abstractmethod
+    def design(self, n: int) -> Design:
+        """The n-row covariate matrix that `rmt.simulate` draws for this law."""
+
+    def _spectrum(self, ops: Arithmetic) -> Spectrum:
+        return self._remembered(ops, "spectrum", self._build_spectrum)
+
+    def _regression_spectrum(self, ops: Arithmetic) -> Spectrum:
+        """The spectrum of a regression whose covariates have this law."""
+        return self._spectrum(ops)
+
+    def _transposed(self, ops: Arithmetic) -> "GramLaw":
+        """The companion as a model of covariates in its own right."""
+        raise InputError(
+            "this companion is not the law of a matrix with independent rows; "
+            "pass the law of XᵀX/N itself"
+        )
+
+    def companion(self) -> "GramLaw":
+        """The law of XXᵀ/N: the same positive eigenvalues, and another atom at zero."""
+        return Companion(self)
+
+    def _share(self, spectrum: Spectrum) -> Number:
+        return 1 if self._is_companion else 1 / spectrum.ratio
+
+    def _atom_at_zero(self, spectrum: Spectrum) -> Number:
+        if not self._is_companion:
+            return spectrum.spare_columns / spectrum.ratio
+        return spectrum.ops.where(spectrum.spare_rows > 0, lambda: spectrum.spare_rows, lambda: 0)
+
+    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
+        spectrum = self._spectrum(ops)
+        positions, masses = spectrum.positive_atoms()
+        masses, at_zero = masses * self._share(spectrum), self._atom_at_zero(spectrum)
+        if at_zero == 0:
+            return positions, masses
+        return np.append(ops.numbers([0]), positions), np.append(ops.numbers([at_zero]), masses)
+
+    def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
+        return self._spectrum(ops).bulks()
+
+    def _last_edge(self, ops: Arithmetic) -> Number:
+        return self._spectrum(ops).last_edge
+
+    def _density(self, ops: Arithmetic, x: Number) -> Number:
+        spectrum = self._spectrum(ops)
+        return spectrum.density(x, self._share(spectrum))
+
+    def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
+        spectrum = self._spectrum(ops)
+        return spectrum.mass_below(x) * self._share(spectrum)
+
+    def _cdf_and_pdf(self, ops: Arithmetic, x: Number) -> tuple[Number, Number]:
+        spectrum = self._spectrum(ops)
+        mass, density = (part * self._share(spectrum) for part in spectrum.mass_and_density(x))
+        return mass + ops.staircase(*self._atoms(ops), x), density
+
+    def _moment(self, ops: Arithmetic, k: int) -> Number:
+        if ops.kind == Kind.SYMPY and k > MOST_EXACT_ORDER:  # as polynomials, which is far faster
+            return import_module("rmt.theory.laws.moments").derived_moment(self, ops, k)
+        spectrum = self._spectrum(ops)
+        return spectrum.moment(k) * self._share(spectrum)
+
+    def _variance(self, ops: Arithmetic) -> Number:
+        return self._spectrum(ops).variance(self._is_companion)
+
+    def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
+        return self._resolvents(ops, z, power)[-1]
+
+    def _angle(self, ops: Arithmetic, z: Number) -> Number:
+        spectrum = self._spectrum(ops)
+        positive = spectrum.angle(z) * self._share(spectrum)
+        return positive + self._atom_at_zero(spectrum) * ops.angle(z)
+
+    def _resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
+        spectrum = self._spectrum(ops)
+        if self._atom_at_zero(spectrum) != 0:
+            refuse_on_support(z, z == 0)
+        share = self._share(spectrum)
+        return [term * share for term in spectrum.resolvents(-z, count, self._is_companion)]
+
+    def psi(self, j: int, k: int, lam: Number) -> Number:
+        """ψ_jk(λ) = E[X^k / (X + λ)^j] for λ > 0: j is the resolvent's power, k that of X."""
+        k = whole_number("k", k)
+        j = whole_number("j", j, most=MOST_PSI_ORDER if k else MOST_ORDER)
+        k = whole_number("k", k, most=MOST_PSI_ORDER if j else MOST_ORDER)
+        ops = self._arithmetic(lam)
+
+        def formula(lam: Number) -> Number:
+            if j == 0:
+                return self._moment(ops, k) if k else 1
+            if k == 0:
+                return self._resolvent(ops, -lam, j)
+            spectrum = self._spectrum(ops)
+            return spectrum.psi(j, k, lam) * self._share(spectrum)
+
+        return ops.run(formula, ops.argument("lam", lam, POSITIVE))
+
+
+@dataclass(frozen=True, eq=False)
+class Companion(GramLaw):
+    """The law F of XXᵀ/N, where `law` is that of XᵀX/N."""
+
+    law: GramLaw
+    _is_companion: ClassVar[bool] = True
+
+    @property
+    def ratio(self) -> Number:
+        return 1 / self.law.ratio
+
+    def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
+        high = self.law._bounds(ops)[1]
+        return 0 * high, high
+
+    @property
+    def _is_cut(self) -> bool:
+        return self.law._is_cut
+
+    def companion(self) -> GramLaw:
+        return self.law
+
+    def _build_spectrum(self, ops: Arithmetic) -> Spectrum:
+        return self.law._spectrum(ops)
+
+    def _regression_spectrum(self, ops: Arithmetic) -> Spectrum:
+        return self.law._transposed(ops)._spectrum(ops)
+
+    def design(self, n: int) -> Design:
+        return self.law._transposed(self._arithmetic()).design(n)

@@ -1,0 +1,76 @@
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import Floats, finite_floats, whole_number
+from rmt._common.design import Design, FixedDesign
+from rmt.errors import InputError
+from rmt.theory.arithmetic.base import Arithmetic, Number
+from rmt.theory.arithmetic.dispatch import MOST_EIGENVALUES, eigenvalue_list
+from rmt.theory.covariance.base import GramLaw
+from rmt.theory.spectra.base import Spectrum
+from rmt.theory.spectra.empirical import SampleSpectrum
+from rmt.theory.spectra.population import Population
+
+MOST_RANK = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Empirical(GramLaw):
+    """The P eigenvalues of XᵀX/n for one matrix X with n rows, each with mass 1/P."""
+
+    eigenvalues: Any
+    n: int
+
+    def __post_init__(self) -> None:
+        eigenvalues = eigenvalue_list("eigenvalues", self.eigenvalues)
+        object.__setattr__(self, "eigenvalues", eigenvalues)
+        object.__setattr__(self, "n", whole_number("n", self.n, least=1))
+        if (rank := np.count_nonzero(eigenvalues != 0)) > self.n:
+            raise InputError(
+                f"eigenvalues has {rank} positive entries, but n = {self.n} rows allow at most "
+                f"{self.n}; set the rounding errors to zero, or use Empirical.from_data"
+            )
+
+    @classmethod
+    def from_data(cls, X: Any) -> "Empirical":
+        """The spectrum of XᵀX/N for X as given: neither centred nor scaled."""
+        X = finite_floats("X", X, ndim=2)
+        if not X.size:
+            raise InputError(f"X must have rows and columns, but its shape is {X.shape}")
+        n, p = X.shape
+        whole_number("the shorter side of X", min(n, p), most=MOST_RANK)
+        return cls(np.append(np.zeros(max(p - n, 0)), squared_singular_values(X)[::-1] / n), n)
+
+    @property
+    def ratio(self) -> Number:
+        return len(self.eigenvalues) / self.n
+
+    def _build_spectrum(self, ops: Arithmetic) -> Spectrum:
+        p = len(self.eigenvalues)
+        return SampleSpectrum(
+            ops, Population(ops, Fraction(p, self.n), self.eigenvalues, np.ones(p))
+        )
+
+    def _transposed(self, ops: Arithmetic) -> GramLaw:
+        whole_number("n, for the companion's eigenvalues,", self.n, most=MOST_EIGENVALUES)
+        positive = self.eigenvalues[self.eigenvalues != 0]
+        return Empirical(np.append([0] * (self.n - len(positive)), positive), len(self.eigenvalues))
+
+    def design(self, n: int) -> Design:
+        self._require_floats("a simulation")
+        if (n := whole_number("n", n)) != self.n:
+            raise InputError(f"n is {n}, but this empirical law comes from {self.n} rows")
+        eigenvalues = self.eigenvalues.astype(float)
+        return FixedDesign(n, len(eigenvalues), eigenvalues[eigenvalues > 0])
+
+
+def squared_singular_values(matrix: Floats) -> Floats:
+    """In falling order, with exact zeros past the numerical rank."""
+    # Not through the Gram matrix: that would square the condition number.
+    values = np.linalg.svd(matrix, compute_uv=False)
+    noise = values.max(initial=0) * max(matrix.shape) * np.finfo(float).eps
+    with np.errstate(over="ignore"):
+        return np.where(values > noise, values**2, 0)

@@ -1,0 +1,114 @@
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import finite_floats, whole_number
+from rmt._common.design import Design, RandomDesign
+from rmt._common.domains import LARGEST, POSITIVE, SCALE
+from rmt.errors import InputError
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Number, is_number, kind_of, symbols_in
+from rmt.theory.arithmetic.dispatch import check_parameter
+from rmt.theory.covariance.empirical import squared_singular_values
+from rmt.theory.covariance.limit import CovarianceLaw
+
+_DEFAULT_FACTORS = 5
+
+
+def _count(name: str, value: Any, least: int) -> Any:
+    """A whole number, or an expression that may be one."""
+    if is_number(value) and symbols_in(value):
+        check_parameter(name, value, POSITIVE if least else SCALE)
+        return value
+    count = whole_number(name, value, least, int(LARGEST))
+    return value if kind_of(value) == Kind.SYMPY else count
+
+
+@dataclass(frozen=True, eq=False)
+class LatentFactor(CovarianceLaw):
+    """Spectrum of XᵀX/N for Σ = ΛΛᵀ + noise_sd² · I, where Λ is P × factors.
+
+    A finite `n` keeps the spikes of Σ in the population. `n = math.inf` is the limit, which
+    forgets them. Λ is `loadings`, which then fixes `factors` and `n`. Otherwise its entries are
+    standard normal, and each spike takes its mean size P + noise_sd².
+    """
+
+    ratio: Number
+    noise_sd: Number
+    factors: Any = None
+    n: Any = None
+    loadings: Any = None
+
+    def __post_init__(self) -> None:
+        check_parameter("ratio", self.ratio, POSITIVE)
+        check_parameter("noise_sd", self.noise_sd, SCALE)
+        factors, n = _DEFAULT_FACTORS, math.inf
+        if self.loadings is not None:
+            if symbols_in(self.ratio):
+                raise InputError("loadings fix the number of covariates, so ratio must be a number")
+            loadings = finite_floats("loadings", self.loadings, ndim=2).copy()
+            check_parameter("the largest of the loadings", abs(loadings).max(initial=0), SCALE)
+            loadings.flags.writeable = False
+            object.__setattr__(self, "loadings", loadings)
+            factors, n = loadings.shape[1], round(len(loadings) / float(self.ratio))
+        for name, default in (("factors", factors), ("n", n)):
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, default)
+        object.__setattr__(self, "factors", _count("factors", self.factors, 0))
+        if not (is_number(self.n) and self.n == math.inf):
+            object.__setattr__(self, "n", _count("n", self.n, 1))
+        if self._kind != Kind.SYMPY:
+            check_parameter("the largest eigenvalue of Σ", self._largest_eigenvalue(), SCALE)
+
+    def _largest_eigenvalue(self) -> Number:
+        if self.n != math.inf:
+            self._check_shape(float(self.ratio) * self.n)
+        return self._eigenvalues(self._arithmetic())[0].max()
+
+    def _check_shape(self, p: Number) -> None:
+        if self.factors > p * (1 + 1e-12):
+            raise InputError(f"factors is {self.factors}, more than the {float(p):g} covariates")
+        wanted = (round(float(p)), self.factors)
+        if self.loadings is not None and self.loadings.shape != wanted:
+            raise InputError(
+                f"loadings has shape {self.loadings.shape}, but ratio × n by factors is {wanted}"
+            )
+
+    def _eigenvalues(self, ops: Arithmetic) -> tuple[Any, Any]:
+        noise = ops.exactly(self.noise_sd) ** 2
+        if self.n == math.inf:
+            return np.array([noise], dtype=object), np.ones(1)
+        p = ops.exactly(self.ratio) * ops.exactly(self.n)
+        spikes, counts = [p], [self.factors]
+        if self.loadings is not None:
+            spikes = [ops.exactly(spike) for spike in self._given_spikes]
+            counts = [1] * len(spikes)
+        rest = p - self.factors if ops.kind == Kind.SYMPY else max(p - self.factors, 0)
+        values = [noise, *(spike + noise for spike in spikes)]
+        return np.array(values, dtype=object), np.array([rest, *counts], dtype=object)
+
+    @cached_property
+    def _given_spikes(self) -> Any:
+        return squared_singular_values(self.loadings)
+
+    def _shown(self, part: int) -> Any:
+        ops = self._arithmetic()
+        return ops.numbers(self._eigenvalues(ops)[part])
+
+    @property
+    def population(self) -> Any:
+        return self._shown(0)
+
+    @property
+    def weights(self) -> Any:
+        return self._shown(1)
+
+    def design(self, n: int) -> Design:
+        p = self._columns(n)
+        if self.n not in (n, math.inf):
+            raise InputError(f"n is {n}, but this latent-factor law was built for n = {self.n}")
+        self._check_shape(p)
+        variances = np.full(p, float(self.noise_sd) ** 2)
+        return RandomDesign(n, variances, self.factors, self.loadings)

@@ -1,0 +1,100 @@
+"""What the limits of sample covariance matrices share."""
+
+from abc import abstractmethod
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import Floats, whole_number
+from rmt._common.design import Design, RandomDesign
+from rmt._common.domains import POSITIVE
+from rmt.errors import InputError
+from rmt.theory.arithmetic.base import Arithmetic, Number
+from rmt.theory.covariance import spikes
+from rmt.theory.covariance.base import GramLaw
+from rmt.theory.spectra.base import Spectrum
+from rmt.theory.spectra.empirical import SampleSpectrum
+from rmt.theory.spectra.general import GeneralSpectrum
+from rmt.theory.spectra.isotropic import WhiteSpectrum
+from rmt.theory.spectra.limit import LimitSpectrum
+from rmt.theory.spectra.population import Population
+
+MOST_COLUMNS = 10**8
+
+
+class CovarianceLaw(GramLaw):
+    """The limit of XᵀX/N when the rows of X are independent with covariance Σ."""
+
+    population: Any
+    weights: Any
+
+    @abstractmethod
+    def _eigenvalues(self, ops: Arithmetic) -> tuple[Any, Any]:
+        """Arrays of Σ's eigenvalues and of their relative weights, with nothing rounded."""
+
+    def _build_spectrum(self, ops: Arithmetic) -> Spectrum:
+        population = Population(ops, self.ratio, *self._eigenvalues(ops))
+        # With no positive eigenvalue X is zero, and so is its own limit.
+        kinds = (SampleSpectrum, WhiteSpectrum, GeneralSpectrum)
+        return kinds[min(population.masses.size, 2)](ops, population)
+
+    def _limit(self, ops: Arithmetic) -> LimitSpectrum:
+        spectrum = self._spectrum(ops)
+        if self._is_cut:
+            raise InputError("the population is unbounded, so no spike stands apart from it")
+        if not isinstance(spectrum, LimitSpectrum):
+            raise InputError("this law has no bulk, so every spike is its own outlier")
+        return spectrum
+
+    def _for_spikes(self, formula: Any, name: str, value: Number) -> Number:
+        ops = self._arithmetic(value)
+        return ops.run(partial(formula, self._limit(ops)), ops.argument(name, value, POSITIVE))
+
+    def detectable_spikes(self) -> list[tuple[Number, Number]]:
+        """The intervals in which one more eigenvalue of Σ makes an outlier."""
+        ops = self._arithmetic()
+
+        def intervals() -> list[tuple[Number, Number]]:
+            (_, first), *rest = self._limit(ops).gaps.w
+            return [(0, first), *rest] if ops.may_be_positive(first) else rest
+
+        return ops.compute(intervals)
+
+    def spike_threshold(self) -> Number:
+        """The phase transition: a larger spike makes an outlier above the last bulk."""
+        return self.detectable_spikes()[-1][0]
+
+    def outlier(self, spike: Number) -> Number:
+        """Where a spike's sample eigenvalue lands: the nearby edge, if it is not detectable."""
+        return self._for_spikes(spikes.outlier, "spike", spike)
+
+    def overlap(self, spike: Number) -> Number:
+        """The squared cosine between a spike's population and sample eigenvectors."""
+        return self._for_spikes(spikes.overlap, "spike", spike)
+
+    def spike(self, outlier: Number) -> Number:
+        """The spike that puts a sample eigenvalue at `outlier`."""
+        return self._for_spikes(spikes.spike, "outlier", outlier)
+
+    def edge_scale(self) -> Number:
+        """σ such that N^(2/3) (largest eigenvalue − upper edge)/σ tends to Tracy–Widom."""
+        ops = self._arithmetic()
+        return ops.run(lambda: spikes.edge_scale(self._limit(ops)))
+
+    def _columns(self, n: int) -> int:
+        self._require_floats("a simulation")
+        p = round(float(self.ratio) * whole_number("n", n, least=1, most=MOST_COLUMNS))
+        return whole_number("the number of covariates, ratio × n,", p, least=1, most=MOST_COLUMNS)
+
+    def design(self, n: int) -> Design:
+        """P = ratio · n columns, whose variances are the population's evenly spaced quantiles."""
+        p = self._columns(n)
+        values, weights = (a.astype(float) for a in self._eigenvalues(self._arithmetic()))
+        return RandomDesign(n, _spread(values, weights, p))
+
+
+def _spread(values: Floats, weights: Floats, count: int) -> Floats:
+    order = np.argsort(values)
+    ends = np.floor(np.cumsum(weights[order]) / weights.sum() * count + 0.5).astype(int)
+    return np.repeat(values[order], np.diff(ends, prepend=0))

@@ -1,0 +1,51 @@
+"""The eigenvalues of the usual covariance matrices, in falling order."""
+
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import Floats, finite_floats, whole_number
+from rmt.errors import InputError
+from rmt.theory.arithmetic.dispatch import MOST_EIGENVALUES
+from rmt.theory.numerics.roots import solve_increasing
+
+
+def _size(p: int) -> int:
+    return whole_number("p", p, least=1, most=MOST_EIGENVALUES)
+
+
+def ar1(rho: float, p: int) -> Floats:
+    """Of the p × p matrix with entries rho^|i − j|, in O(p)."""
+    rho, p = abs(float(finite_floats("rho", rho, ndim=0))), _size(p)
+    if rho >= 1:
+        raise InputError("rho must be strictly between -1 and 1")
+    multiples = np.pi * np.arange(p)
+
+    def spread(angle: Floats) -> Floats:
+        return (1 - rho) ** 2 + 4 * rho * np.sin(angle / 2) ** 2
+
+    # The inverse is tridiagonal, so the eigenvectors are sinusoids that meet its two corners.
+    def phase(angle: Floats, index: Any) -> tuple[Floats, Floats]:
+        corner = 2 * np.arctan2((1 - rho) * np.cos(angle / 2), (1 + rho) * np.sin(angle / 2))
+        return p * angle - corner - multiples[index], p + (1 - rho) * (1 + rho) / spread(angle)
+
+    low, high = multiples / p, (multiples + np.pi) / p
+    angles = solve_increasing(phase, low, high, (low + high) / 2, 1e-14)
+    return (1 - rho) * (1 + rho) / spread(angles)
+
+
+def equicorrelated(rho: float, p: int) -> Floats:
+    """Of the p × p matrix with ones on the diagonal and rho elsewhere."""
+    rho, p = float(finite_floats("rho", rho, ndim=0)), _size(p)
+    if not -1 / max(p - 1, 1) <= rho <= 1:
+        raise InputError(f"rho must be between -1/(p - 1) and 1, not {rho}")
+    return np.sort(np.append(max(1 + (p - 1) * rho, 0), np.full(p - 1, 1 - rho)))[::-1]
+
+
+def power_law(exponent: float, p: int) -> Floats:
+    """In proportion to i^−exponent for i = 1, ..., p, with mean 1."""
+    exponent, p = float(finite_floats("exponent", exponent, ndim=0)), _size(p)
+    if exponent < 0:
+        raise InputError(f"exponent must be zero or positive, not {exponent}")
+    decay = np.arange(1.0, p + 1) ** -exponent
+    return decay / decay.mean()

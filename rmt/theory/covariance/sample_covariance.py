@@ -1,0 +1,110 @@
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import finite_floats, whole_number
+from rmt._common.design import Design, RandomDesign
+from rmt._common.domains import POSITIVE
+from rmt.errors import InputError
+from rmt.theory.arithmetic.base import Arithmetic, Number
+from rmt.theory.arithmetic.dispatch import check_parameter, eigenvalue_list, weight_list
+from rmt.theory.covariance.empirical import MOST_RANK, Empirical
+from rmt.theory.covariance.limit import CovarianceLaw
+from rmt.theory.free.base import check_nonnegative
+from rmt.theory.laws.base import Law
+from rmt.theory.laws.continuous import Continuous, is_distribution
+from rmt.theory.laws.discrete import Discrete, merged_atoms
+from rmt.theory.spectra.base import Spectrum
+from rmt.theory.spectra.continuous import LawSpectrum
+
+
+@dataclass(frozen=True, eq=False)
+class SampleCovariance(CovarianceLaw):
+    """Limiting spectrum of XᵀX/N for P/N → ratio, where Σ has the eigenvalues `population`.
+
+    `population` may also be Σ itself, or the law of its eigenvalues: ours or scipy's.
+    `weights` are the eigenvalues' shares or multiplicities, equal by default.
+    """
+
+    ratio: Number
+    population: Any
+    weights: Any = None
+
+    def __post_init__(self) -> None:
+        check_parameter("ratio", self.ratio, POSITIVE)
+        population, weights = self.population, self.weights
+        if is_distribution(population):
+            population = Continuous(population)
+        if isinstance(population, Law) and weights is not None:
+            raise InputError("weights do not apply to a population that is a law")
+        if isinstance(population, Discrete):
+            population, weights = population.points, population.weights
+        elif isinstance(population, Empirical):
+            population = population.eigenvalues
+        if isinstance(population, Law):
+            if not (population._is_bounded or population._is_cut):
+                raise InputError("population must have bounded support")
+            check_nonnegative("population", population)
+        else:
+            population = eigenvalue_list("population", diagonalised("population", population))
+            weights = weight_list(weights, "population", len(population))
+        object.__setattr__(self, "population", population)
+        object.__setattr__(self, "weights", weights)
+
+    def _eigenvalues(self, ops: Arithmetic) -> tuple[Any, Any]:
+        return self.population, self.weights
+
+    @property
+    def _is_cut(self) -> bool:
+        return isinstance(self.population, Law) and self.population._is_cut
+
+    @cached_property
+    def _solves(self) -> int:
+        return super()._solves + isinstance(self.population, Law)
+
+    def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
+        """Without solving for any edge."""
+        if isinstance(self.population, Law):
+            largest = self.population._bounds(ops)[1]
+        else:
+            largest = ops.greatest(ops.numbers(self.population))
+        return 0 * largest, largest * (1 + ops.sqrt(ops.number(self.ratio))) ** 2
+
+    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
+        if not isinstance(self.population, Law):
+            return super()._atoms(ops)
+        null = self.population._mass_at_zero(ops)
+        spare = ops.number(1 - 1 / ops.exactly(self.ratio))
+        return merged_atoms(ops, [0], [ops.greatest([null, spare])])
+
+    def _build_spectrum(self, ops: Arithmetic) -> Spectrum:
+        if isinstance(self.population, Law):
+            return LawSpectrum(ops, self.ratio, self.population)
+        return super()._build_spectrum(ops)
+
+    def design(self, n: int) -> Design:
+        if not isinstance(self.population, Law):
+            return super().design(n)
+        p = self._columns(n)
+        return RandomDesign(n, self.population.ppf((np.arange(p) + 0.5) / p))
+
+
+def diagonalised(name: str, population: Any) -> Any:
+    """The eigenvalues of a covariance matrix; anything else as it is."""
+    rows = population if isinstance(population, list | tuple) else ()
+    if getattr(population, "ndim", 1) != 2 and not (rows and np.ndim(rows[0]) == 1):
+        return population
+    matrix = finite_floats(name, population, ndim=2)
+    size = whole_number("the covariance matrix's size", len(matrix), least=1, most=MOST_RANK)
+    if matrix.shape != (size, size) or abs(matrix - matrix.T).max() > 1e-10 * abs(matrix).max():
+        raise InputError(
+            f"{name} has shape {matrix.shape} and is not a symmetric matrix; "
+            "for a matrix of data, use Empirical.from_data"
+        )
+    eigenvalues = np.linalg.eigvalsh(matrix)
+    noise = 4 * np.sqrt(size) * np.finfo(float).eps * abs(eigenvalues).max()
+    if eigenvalues[0] < -100 * noise:
+        raise InputError(f"{name} has the negative eigenvalue {eigenvalues[0]:g}")
+    return np.where(eigenvalues > max(noise, -2 * eigenvalues[0]), eigenvalues, 0)

@@ -1,0 +1,1 @@
+"""Laws made from other laws: free sums and products, compressions and maps."""

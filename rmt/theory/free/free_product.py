@@ -1,0 +1,84 @@
+import operator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from rmt.theory.arithmetic.base import Arithmetic, Number
+from rmt.theory.arithmetic.floats import FLOATS
+from rmt.theory.free.base import check_nonnegative, check_operand, self_energy, transform
+from rmt.theory.free.compression import Compression
+from rmt.theory.free.free_sum import shared_eigenspaces
+from rmt.theory.free.subordination import Subordinated
+from rmt.theory.free.two_atoms import degenerate_points, fixed_point
+from rmt.theory.laws.base import Law
+from rmt.theory.laws.discrete import merged_atoms
+from rmt.theory.numerics.jets import Jet
+
+
+@dataclass(frozen=True, eq=False)
+class FreeProduct(Subordinated):
+    """The spectrum of A^½ B A^½, for large matrices in general position and A ≥ 0."""
+
+    first: Law
+    second: Law
+
+    _floor = 1e-40
+
+    def __post_init__(self) -> None:
+        check_operand("each factor", self.first)
+        check_operand("each factor", self.second)
+        check_nonnegative("one of the factors", self.first)
+
+    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
+        shared = shared_eigenspaces(ops, self.first, self.second)
+        shared = [(x * y, mass) for x, y, mass in shared if x * y != 0]
+        null = ops.greatest(law._mass_at_zero(ops) for law in (self.first, self.second))
+        return merged_atoms(ops, *zip((0, null), *shared, strict=True))
+
+    def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
+        first = [ops.clip(end, 0, ops.inf) for end in self.first._bounds(ops)]
+        return ops.hull([a * b for a in first for b in self.second._bounds(ops)])
+
+    def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
+        mass = super()._mass_below(ops, x)
+        return ops.where(x == 0, lambda: self._negative_mass(ops) + 0 * mass, lambda: mass)
+
+    def _negative_mass(self, ops: Arithmetic) -> Number:
+        """The density may be infinite at zero, but Sylvester's law of inertia counts the signs."""
+        rank, zero = 1 - self.first._mass_at_zero(ops), ops.number(0)
+        block = self.second if rank == 1 else Compression(self.second, rank)
+        negative = rank * (block._cdf(ops, zero) - block._mass_at_zero(ops))
+        return negative - sum(mass for x, mass in zip(*self._atoms(ops), strict=True) if x < 0)
+
+    @cached_property
+    def _degenerate_points(self) -> list[float]:
+        return [x for x in degenerate_points((self.first, self.second), operator.mul) if x]
+
+    def _degenerate_root(self, z: Number, bits: int) -> Number:
+        laws = (self.second, self.first)
+        return fixed_point(laws, lambda z: [[0, -z], [1, 0]], z, self._radius, bits)
+
+    def _far_root(self, z: Number) -> Number:
+        return z / self.first._moment(FLOATS, 1)
+
+    def _first_energy(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
+        other = -z / self_energy(self.second, ops, omega)
+        point = other.terms[0]
+        lifted = self._lifted(ops, point)
+        other.terms[0] = ops.where(point.imag < 0, lifted.conjugate, lambda: lifted)
+        return self_energy(self.first, ops, other)
+
+    def _residual(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
+        return omega + z / self._first_energy(ops, omega, z)
+
+    def _transform(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
+        return -transform(self.second, ops, omega) / self._first_energy(ops, omega, z)
+
+    def _angle_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
+        energy = self_energy(self.second, ops, Jet([omega])).terms[0]
+        other = self._lifted(ops, -z / energy)
+        turn = self.first._angle(ops, other) - ops.angle(other)
+        # The first factor's point is below the axis where E[X/(z − X)] is above it.
+        side = (energy / (omega + energy)).imag
+        turn = ops.where(side < 0, lambda: -turn, lambda: turn)
+        return ops.angle(z) + self.second._angle(ops, omega) + turn - ops.angle(omega + energy)

@@ -1,0 +1,80 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import whole_number
+from rmt.errors import NoClosedFormError
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.free.base import Derived, check_operand
+from rmt.theory.laws.base import Law
+from rmt.theory.laws.discrete import merged_atoms
+
+MOST_COMPONENTS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture(Derived):
+    """The spectrum of a block-diagonal matrix: each law with its share of the weights.
+
+    A negative weight takes mass away from an atom, as a companion may need.
+    """
+
+    laws: tuple[Law, ...]
+    weights: Any
+
+    def __post_init__(self) -> None:
+        whole_number("the number of laws", len(self.laws), least=1, most=MOST_COMPONENTS)
+        for law in self.laws:
+            check_operand("each of laws", law)
+
+    def _parts(self, ops: Arithmetic) -> list[tuple[Number, Law]]:
+        weights = [ops.exactly(weight) for weight in self.weights]
+        pairs = zip(weights, self.laws, strict=True)
+        return [(ops.number(weight / sum(weights)), law) for weight, law in pairs if weight != 0]
+
+    def _average(self, ops: Arithmetic, value: Callable[[Law], Number]) -> Number:
+        return sum(value(law) * share for share, law in self._parts(ops))
+
+    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
+        atoms = [(law._atoms(ops), share) for share, law in self._parts(ops)]
+        positions = np.concatenate([positions for (positions, _), _ in atoms])
+        return merged_atoms(ops, positions, np.concatenate([m * share for (_, m), share in atoms]))
+
+    def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
+        return merged_bulks(ops, [bulk for _, law in self._parts(ops) for bulk in law._bulks(ops)])
+
+    def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
+        lows, highs = zip(*(law._bounds(ops) for _, law in self._parts(ops)), strict=True)
+        return ops.least(list(lows)), ops.greatest(highs)
+
+    def _density(self, ops: Arithmetic, x: Number) -> Number:
+        return self._average(ops, lambda law: law._density(ops, x))
+
+    def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
+        return self._average(ops, lambda law: law._mass_below(ops, x))
+
+    def _integrate(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
+        return self._average(ops, lambda law: law._integrate(ops, f) if law._bulks(ops) else 0)
+
+    def _resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
+        rows = [(share, law._resolvents(ops, z, count)) for share, law in self._parts(ops)]
+        return [sum(row[k] * share for share, row in rows) for k in range(count)]
+
+    def _angle(self, ops: Arithmetic, z: Number) -> Number:
+        return self._average(ops, lambda law: law._angle(ops, z))
+
+
+def merged_bulks(
+    ops: Arithmetic, bulks: list[tuple[Number, Number]]
+) -> list[tuple[Number, Number]]:
+    if ops.kind == Kind.SYMPY and len(bulks) > 1 and any(e.free_symbols for b in bulks for e in b):
+        raise NoClosedFormError("which of this law's bulks overlap")
+    merged: list[tuple[Number, Number]] = []
+    for low, high in sorted(bulks) if len(bulks) > 1 else bulks:
+        if merged and low <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(high, merged[-1][1])
+        else:
+            merged.append((low, high))
+    return merged

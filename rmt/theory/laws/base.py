@@ -1,0 +1,354 @@
+"""A probability law on the real line that may have atoms beside a density."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from dataclasses import fields
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rmt._common.checks import Floats, shown, whole_number
+from rmt._common.domains import COMPLEX, PROBABILITY, REAL, Domain
+from rmt.errors import InputError, NoClosedFormError
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Number, is_number, kind_of, symbols_in
+from rmt.theory.arithmetic.dispatch import arithmetic_for
+from rmt.theory.arithmetic.floats import FLOATS, PLAIN
+from rmt.theory.laws.algebra import Algebra
+from rmt.theory.numerics.interpolation import on_unit_interval
+from rmt.theory.numerics.point_masses import Masses
+from rmt.theory.numerics.quadrature import integrate, positive_rule
+from rmt.theory.numerics.quantiles import precise_quantile, quantiles
+
+MOST_ORDER = 200
+MOST_DRAWS = 10**8
+_BATCH = 10**6
+# Longer arrays are taken in blocks, whose temporaries stay in the processor's cache.
+_LONG = 20_000
+
+T = TypeVar("T")
+
+
+def on_arrays(f: Callable[[Number], Number]) -> Callable[[Floats], Any]:
+    return lambda x: np.reshape([f(point) for point in x.flat], x.shape)
+
+
+def _number_from(f: Callable[[Number], Any], x: Number) -> Number:
+    try:
+        value = f(x)
+    except TypeError as error:
+        raise InputError(f"f must take one number, but at {shown(x)}: {error}") from error
+    if not (is_number(value) or (isinstance(value, np.ndarray | np.bool_) and not value.ndim)):
+        raise InputError(f"f must return one number, not {shown(value)}")
+    return value
+
+
+def _shape(size: Any) -> list[int]:
+    if not isinstance(size, tuple | list):
+        return [] if size is None else [whole_number("size", size, most=MOST_DRAWS)]
+    whole_number("the number of axes in size", len(size), most=32)
+    shape = [whole_number("size", length) for length in size]
+    whole_number("size", math.prod(filter(None, shape)), most=MOST_DRAWS)
+    return shape
+
+
+class Law(Algebra, ABC):
+    """Subclasses are frozen dataclasses that supply the methods with a leading underscore.
+
+    Floats and arrays give float64, an mpmath number gives mpmath's working precision, and a sympy
+    number or symbol gives an exact expression, whether it is a parameter or an argument.
+    """
+
+    @abstractmethod
+    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
+        """Sorted positions, and masses."""
+
+    @abstractmethod
+    def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]: ...
+
+    @abstractmethod
+    def _density(self, ops: Arithmetic, x: Number) -> Number: ...
+
+    @abstractmethod
+    def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
+        """The integral of the density up to x."""
+
+    @abstractmethod
+    def _moment(self, ops: Arithmetic, k: int) -> Number:
+        """For k ≥ 1."""
+
+    @abstractmethod
+    def _variance(self, ops: Arithmetic) -> Number: ...
+
+    @abstractmethod
+    def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
+        """∫ (x − z)^−power, or an error where z is on the support."""
+
+    def _resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
+        """The powers 1, ..., count: the Taylor coefficients of the transform."""
+        return [self._resolvent(ops, z, power) for power in range(1, count + 1)]
+
+    def _angle(self, ops: Arithmetic, z: Number) -> Number:
+        """E[arg(z − X)] for Im z ≥ 0. The cdf of a free operation is built from its operands'."""
+        raise InputError(f"{type(self).__name__} has no log potential, which this operation needs")
+
+    @cached_property
+    def _parameters(self) -> tuple[list["Law"], list[Any]]:
+        """The operands, and everything else."""
+        values = [getattr(self, field.name) for field in fields(self)]  # type: ignore[arg-type]
+        values = [item for v in values for item in (v if isinstance(v, tuple) else [v])]
+        return [v for v in values if isinstance(v, Law)], [
+            v for v in values if not isinstance(v, Law)
+        ]
+
+    @cached_property
+    def _kind(self) -> Kind:
+        if self._is_plain:
+            return Kind.FLOAT
+        operands, numbers = self._parameters
+        return max([*(law._kind for law in operands), *map(kind_of, numbers)])
+
+    @cached_property
+    def _symbols(self) -> set[Any]:
+        operands, numbers = self._parameters
+        return symbols_in(numbers).union(*(law._symbols for law in operands))
+
+    @cached_property
+    def _depth(self) -> int:
+        return 1 + max((law._depth for law in self._parameters[0]), default=0)
+
+    @cached_property
+    def _solves(self) -> int:
+        """How many equations are solved, one inside the other, for one value of the transform."""
+        return max((law._solves for law in self._parameters[0]), default=0)
+
+    @property
+    def _is_cut(self) -> bool:
+        """Whether the last bulk is unbounded, and `_bulks` ends it where no mass is left."""
+        return False
+
+    @property
+    def _is_plain(self) -> bool:
+        """Whether `_density` is a closed form in Python's own numbers."""
+        return False
+
+    @property
+    def _is_bounded(self) -> bool:
+        return not self._is_cut
+
+    def _hull(self, ops: Arithmetic) -> tuple[Number, Number]:
+        points = [*self._atoms(ops)[0], *(edge for bulk in self._bulks(ops) for edge in bulk)]
+        return ops.hull(points)
+
+    def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
+        """An interval that holds the support, where that is cheaper than the hull."""
+        return self._hull(ops)
+
+    @cached_property
+    def _radius(self) -> float:
+        return float(max(map(abs, self._bounds(FLOATS))))
+
+    def _mass_at_zero(self, ops: Arithmetic) -> Number:
+        positions, masses = self._atoms(ops)
+        return ops.number(sum(masses[positions == 0]))
+
+    def _require_floats(self, purpose: str) -> None:
+        if self._kind == Kind.SYMPY:
+            raise InputError(f"{purpose} needs a law with float parameters")
+
+    def _require_moment(self, k: int) -> None:
+        """Raise if cutting an unbounded tail would change this moment."""
+
+    def _remembered(self, ops: Arithmetic, name: Hashable, compute: Callable[[Any], T]) -> T:
+        """`compute(ops)`, once for each precision. An exact arithmetic lasts for one call only."""
+        if ops.kind == Kind.SYMPY:
+            return compute(ops)
+        memory, key = vars(self).setdefault("_memory", {}), (name, ops.bits)
+        if key not in memory:
+            with ops.working():
+                memory[key] = compute(ops)
+        return memory[key]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def _arithmetic(self, *arguments: Any) -> Arithmetic:
+        return arithmetic_for(*arguments, least=self._kind)
+
+    def _exact_if_possible(self, job: Callable[[Arithmetic], T], argument: Any = None) -> T:
+        """Exact numbers with no closed form for the result are evaluated numerically."""
+        try:
+            return job(self._arithmetic(argument))
+        except NoClosedFormError:
+            if self._symbols or symbols_in(argument):
+                raise
+        return job(arithmetic_for(argument) if kind_of(argument) < Kind.SYMPY else FLOATS)
+
+    def _at(self, formula: Callable[..., Number], name: str, value: Any, domain: Domain) -> Number:
+        def job(ops: Arithmetic) -> Number:
+            points, at = ops.argument(name, value, domain), partial(formula, ops)
+            # Quantiles share their work, so they are best taken all at once.
+            if getattr(points, "size", 1) > _LONG and domain is not PROBABILITY:
+                at = partial(ops.blockwise, at, 2)
+            return ops.run(at, points)
+
+        return self._exact_if_possible(job, value)
+
+    def atoms(self) -> dict[Number, Number]:
+        """The point masses, as {position: mass}."""
+
+        def job(ops: Arithmetic) -> Any:
+            return ops.compute(lambda: list(zip(*self._atoms(ops), strict=True)))
+
+        return dict(self._exact_if_possible(job))
+
+    def bulks(self) -> list[tuple[Number, Number]]:
+        """The intervals that carry the density, from left to right."""
+        bulks = self._exact_if_possible(lambda ops: ops.compute(lambda: self._bulks(ops)))
+        return [*bulks[:-1], (bulks[-1][0], math.inf)] if self._is_cut else bulks
+
+    def support(self) -> tuple[Number, Number]:
+        """The smallest interval that holds the atoms and the bulks."""
+        low, high = self._exact_if_possible(lambda ops: ops.compute(lambda: self._hull(ops)))
+        return low, math.inf if self._is_cut else high
+
+    def pdf(self, x: Number) -> Number:
+        """The density of the continuous part; zero at the edges and outside."""
+        if type(x) is float and self._is_plain and x == x:
+            return float(self._density(PLAIN, x))
+        return self._at(self._density, "x", x, REAL)
+
+    def cdf(self, x: Number) -> Number:
+        """P(X ≤ x), atoms included."""
+        return self._at(self._cdf, "x", x, REAL)
+
+    def sf(self, x: Number) -> Number:
+        """P(X > x)."""
+        return self._at(self._sf, "x", x, REAL)
+
+    def _sf(self, ops: Arithmetic, x: Number) -> Number:
+        return 1 - self._cdf(ops, x)
+
+    def _cdf(self, ops: Arithmetic, x: Number) -> Number:
+        positions, masses = self._atoms(ops)
+        total = self._mass_below(ops, x)
+        if len(masses):
+            total = total + ops.staircase(positions, masses, x)
+        if ops.kind != Kind.FLOAT:
+            return ops.probability(total)
+        # The parts' rounding errors must not leave any mass above the support.
+        return ops.probability(total + (x >= max([*positions[-1:], self._last_edge(ops)])))
+
+    def _last_edge(self, ops: Arithmetic) -> Number:
+        """Or any point above it. A law with many bulks need not find them all."""
+        return self._bulks(ops)[-1][1] if self._bulks(ops) else -ops.inf
+
+    def ppf(self, q: Number) -> Number:
+        """The least x with cdf(x) ≥ q."""
+        return self._at(self._quantile, "q", q, PROBABILITY)
+
+    def _quantile(self, ops: Arithmetic, q: Number) -> Number:
+        if ops.kind == Kind.SYMPY:
+            raise NoClosedFormError("quantiles")
+        if ops.kind == Kind.FLOAT:
+            return self._quantiles(np.ravel(q)).reshape(np.shape(q))
+        start = self._quantiles(np.array([float(q)]))[0]
+        return precise_quantile(ops, q, start, *self._knots(ops), partial(self._cdf_and_pdf, ops))
+
+    def _knots(self, ops: Arithmetic) -> tuple[Any, Any, Any]:
+        """The atoms and edges in order, the mass at each, and the cdf at each."""
+        positions, masses = self._atoms(ops)
+        edges = ops.numbers([edge for bulk in self._bulks(ops) for edge in bulk])
+        knots = np.unique(np.append(positions, edges))
+        jumps = knots * 0
+        jumps[np.searchsorted(knots, positions)] = masses
+        if ops.kind == Kind.FLOAT:
+            return knots, jumps, np.maximum.accumulate(self._cdf(ops, knots))
+        return knots, jumps, [self._cdf(ops, knot) for knot in knots]
+
+    @cached_property
+    def _float_knots(self) -> tuple[Floats, Floats, Floats]:
+        return self._knots(FLOATS)
+
+    def _cdf_and_pdf(self, ops: Arithmetic, x: Number) -> tuple[Number, Number]:
+        return self._cdf(ops, x), self._density(ops, x)
+
+    @np.errstate(all="ignore")
+    def _quantiles(self, q: Floats) -> Floats:
+        def solve(q: Floats) -> Floats:
+            return quantiles(q, *self._float_knots, partial(self._cdf_and_pdf, FLOATS))
+
+        x = on_unit_interval(solve, q) if self._bulks(FLOATS) else solve(q)
+        return np.where(q == 1, np.inf, x) if self._is_cut else x
+
+    def rvs(self, size: int | tuple[int, ...] | None = None, seed: Any = None) -> Number:
+        """Independent float64 draws. `seed` is an integer or a numpy Generator."""
+        if self._kind and self._symbols:
+            raise InputError("draws need a law without symbols")
+        shape = _shape(size)
+        count = math.prod(shape)
+        if not isinstance(seed, np.random.Generator | None):
+            seed = whole_number("seed", seed)
+        rng, draws = np.random.default_rng(seed), np.empty(count)
+        # Quantiles share work within a batch. A law's own sampler gains more from the cache.
+        batch = _BATCH if type(self)._draws is Law._draws else _LONG
+        for start in range(0, count, batch):
+            draws[start : start + batch] = self._draws(rng, min(count - start, batch))
+        return draws.reshape(shape) if shape else float(draws[0])
+
+    def _draws(self, rng: Any, count: int) -> Floats:
+        return self._quantiles(rng.random(count))
+
+    def moment(self, k: int) -> Number:
+        """E[X^k]."""
+        k, ops = whole_number("k", k, most=MOST_ORDER), self._arithmetic()
+        return ops.run(lambda: self._moment(ops, k) if k else 1)
+
+    def mean(self) -> Number:
+        """E[X]."""
+        return self.moment(1)
+
+    def var(self) -> Number:
+        """The variance, atoms included."""
+        ops = self._arithmetic()
+        return ops.run(lambda: self._variance(ops))
+
+    def expect(self, f: Callable[[Number], Number]) -> Number:
+        """E[f(X)], atoms included. `f` is called with one number at a time."""
+        if not callable(f):
+            raise InputError(f"f must be a function, not {shown(f)}")
+        f = partial(_number_from, f)
+
+        def formula(ops: Arithmetic) -> Number:
+            positions, masses = self._atoms(ops)
+            at_atoms = sum(mass * f(x) for x, mass in zip(positions, masses, strict=True))
+            return at_atoms + (self._integrate(ops, f) if self._bulks(ops) else 0)
+
+        return self._exact_if_possible(lambda ops: ops.run(lambda: formula(ops)))
+
+    def _integrate(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
+        bulks = self._bulks(ops)
+        if ops.kind == Kind.FLOAT:
+            return integrate(on_arrays(f), lambda x: self._density(ops, x), np.array(bulks))
+
+        def integrand(x: Number) -> Number:
+            density = self._density(ops, x)
+            return f(x) * density if density != 0 else 0
+
+        return sum(ops.integral(integrand, low, high) for low, high in bulks)
+
+    def _rule(self) -> Masses:
+        """Float atoms that integrate like this law, for functions that are smooth in log x."""
+        density = partial(self._density, FLOATS)
+        return positive_rule(Masses(*self._atoms(FLOATS)), density, self._bulks(FLOATS))
+
+    def stieltjes(self, z: Number, derivative: int = 0) -> Number:
+        """m(z) = E[1/(X − z)], or its derivative of the given order, off the support."""
+        order = whole_number("derivative", derivative, most=MOST_ORDER // 2)
+
+        def formula(ops: Arithmetic, z: Number) -> Number:
+            value = self._resolvent(ops, z, order + 1)
+            return ops.number(math.factorial(order)) * value if order > 1 else value
+
+        return self._at(formula, "z", z, COMPLEX)

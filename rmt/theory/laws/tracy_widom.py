@@ -1,0 +1,143 @@
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import Floats, one_of, whole_number
+from rmt._common.domains import FINITE, POSITIVE, PROBABILITY
+from rmt.errors import AccuracyError, InputError
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.arithmetic.dispatch import check_parameter
+from rmt.theory.arithmetic.floats import FLOATS
+from rmt.theory.laws.base import Law, on_arrays
+from rmt.theory.laws.painleve import BOTTOM, TOP, log_cdf
+from rmt.theory.numerics.interpolation import on_unit_interval
+from rmt.theory.numerics.quadrature import integrate
+from rmt.theory.numerics.roots import solve_increasing
+from rmt.theory.numerics.support import refuse_on_support
+
+_PANELS = np.array(list(pairwise([BOTTOM, -8, 0, 8, TOP])))
+_LEAST_UPPER_TAIL = 1e-300
+_MOST_CANCELLATION = 1e4
+
+
+@dataclass(frozen=True)
+class TracyWidom(Law):
+    """The law of loc + scale · T, where T is the limit of a largest eigenvalue; float64 only.
+
+    `beta` is 1 for real matrices, 2 for complex and 4 for quaternion. For 4 the convention is
+    Tracy and Widom's, as in Bornemann's tables: the mean of T is −2.3069.
+    """
+
+    beta: int = 1
+    loc: float = 0
+    scale: float = 1
+
+    def __post_init__(self) -> None:
+        one_of("beta", whole_number("beta", self.beta), (1, 2, 4))
+        check_parameter("loc", self.loc, FINITE)
+        check_parameter("scale", self.scale, POSITIVE)
+        self._arithmetic()
+
+    @property
+    def _is_bounded(self) -> bool:
+        return False
+
+    def _arithmetic(self, *arguments: Any) -> Arithmetic:
+        if super()._arithmetic(*arguments).kind != Kind.FLOAT:
+            raise InputError(
+                "TracyWidom works in float64; pass floats, not mpmath or sympy numbers"
+            )
+        return FLOATS
+
+    @property
+    def _unit(self) -> float:
+        """The length of one unit of Painlevé's variable s."""
+        return float(self.scale) / math.sqrt(2 if self.beta == 4 else 1)
+
+    def _standard(self, x: Number) -> Number:
+        return (x - float(self.loc)) / self._unit
+
+    def _placed(self, s: Number) -> Number:
+        return float(self.loc) + self._unit * s
+
+    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
+        return ops.numbers([]), ops.numbers([])
+
+    def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
+        return [(-ops.inf, ops.inf)]
+
+    def _standard_density(self, s: Number) -> Number:
+        return abs(log_cdf(self.beta).slope(s)) * np.exp(log_cdf(self.beta)(s))
+
+    def _density(self, ops: Arithmetic, x: Number) -> Number:
+        return self._standard_density(self._standard(x)) / self._unit
+
+    def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
+        return ops.blockwise(lambda x: np.exp(log_cdf(self.beta)(self._standard(x))), 4, x)
+
+    _cdf = _mass_below
+
+    def _sf(self, ops: Arithmetic, x: Number) -> Number:
+        return abs(np.expm1(log_cdf(self.beta)(self._standard(x))))
+
+    def isf(self, q: Number) -> Number:
+        """The x with sf(x) = q, which keeps its digits where 1 − q would not."""
+        ops = self._arithmetic(q)
+        q = ops.argument("q", q, PROBABILITY)
+        if np.any((q > 0) & (q < _LEAST_UPPER_TAIL)):
+            raise InputError(f"q must be 0 or at least {_LEAST_UPPER_TAIL:g}")
+        return ops.run(lambda q: self._invert(np.log1p(-np.ravel(q))).reshape(np.shape(q)), q)
+
+    @np.errstate(all="ignore")
+    def _quantiles(self, q: Floats) -> Floats:
+        return on_unit_interval(lambda q: self._invert(np.log(q)), q)
+
+    def _invert(self, log_q: Floats) -> Floats:
+        """Solves in the depth below TOP, against which log(−log F) is close to straight."""
+        curve = log_cdf(self.beta)
+        goal = np.log(-log_q)
+        inside = np.flatnonzero(np.isfinite(goal))
+        wanted, depths = goal[inside], goal.copy()
+
+        def miss(depth: Floats, index: Any) -> tuple[Floats, Floats]:
+            value = curve(TOP - depth)
+            return np.log(-value) - wanted[index], -curve.slope(TOP - depth) / value
+
+        is_normal = curve.terms[0] < -np.finfo(float).tiny
+        start = np.interp(wanted, np.log(-curve.terms[0, is_normal]), TOP - curve.nodes[is_normal])
+        depths[inside] = solve_increasing(
+            miss, start - curve.step, start + curve.step, start, 1e-10
+        )
+        return self._placed(TOP - depths)
+
+    def _standard_mean(self, f: Callable[[Floats], Any]) -> Number:
+        return integrate(f, self._standard_density, _PANELS)
+
+    def _integrate(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
+        return self._standard_mean(lambda s: on_arrays(f)(self._placed(s)))
+
+    def _moment(self, ops: Arithmetic, k: int) -> Number:
+        # In these units the highest powers stay in range over the whole grid.
+        size = ops.number(abs(self.loc) + 8 * self._unit)
+        return self._standard_mean(lambda s: (self._placed(s) / size) ** k) * size**k
+
+    def _variance(self, ops: Arithmetic) -> Number:
+        mean = self._standard_mean(lambda s: s)
+        return self._standard_mean(lambda s: (s - mean) ** 2) * self._unit**2
+
+    def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
+        refuse_on_support(z, z.imag == 0)
+
+        def at(point: complex) -> complex:
+            value = self._standard_mean(lambda s: (s - point) ** -power)
+            size = self._standard_mean(lambda s: abs(s - point) ** -power)
+            if size > _MOST_CANCELLATION * abs(value):
+                raise AccuracyError("the transform cancels; move z further from the real line")
+            return value
+
+        values = np.vectorize(at, otypes=[complex])(self._standard(z))[()]
+        return values / ops.number(self._unit) ** power

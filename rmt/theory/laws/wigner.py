@@ -1,0 +1,75 @@
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from rmt._common.checks import Floats
+from rmt._common.domains import POSITIVE
+from rmt.theory.arithmetic.base import Arithmetic, Number
+from rmt.theory.arithmetic.dispatch import check_parameter
+from rmt.theory.arithmetic.floats import PLAIN_TYPES
+from rmt.theory.laws.base import Law
+from rmt.theory.numerics.series import integer_power
+from rmt.theory.numerics.square_root_bulk import (
+    Arc,
+    Edges,
+    bulk_density,
+    outer_root,
+    quadratic_resolvent,
+    semicircle_draws,
+)
+
+
+@dataclass(frozen=True)
+class Wigner(Law):
+    """The semicircle on ±2√variance.
+
+    It is the limiting spectrum of a symmetric n × n matrix whose entries are independent, with
+    mean zero and variance `variance`/n.
+    """
+
+    variance: Number = 1
+
+    def __post_init__(self) -> None:
+        check_parameter("variance", self.variance, POSITIVE)
+
+    @property
+    def _is_plain(self) -> bool:
+        return type(self.variance) in PLAIN_TYPES
+
+    def _draws(self, rng: Any, count: int) -> Floats:
+        return semicircle_draws(rng, count, 2 * math.sqrt(self.variance))
+
+    def _edges(self, ops: Arithmetic) -> Edges:
+        radius = 2 * ops.sqrt(self._variance(ops))
+        return -radius, radius
+
+    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
+        return ops.numbers([]), ops.numbers([])
+
+    def _bulks(self, ops: Arithmetic) -> list[Edges]:
+        return [self._edges(ops)]
+
+    def _density(self, ops: Arithmetic, x: Number) -> Number:
+        return bulk_density(ops, x, self._edges(ops), 1 / (2 * ops.pi), self._variance(ops))
+
+    def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
+        arc = Arc(ops, x, self._edges(ops))
+        return (arc.angle + arc.x * arc.chord / (4 * self._variance(ops))) / ops.pi
+
+    def _moment(self, ops: Arithmetic, k: int) -> Number:
+        if k % 2:
+            return 0
+        catalan = math.comb(k, k // 2) // (k // 2 + 1)
+        return ops.number(catalan) * integer_power(self._variance(ops), k // 2)
+
+    def _variance(self, ops: Arithmetic) -> Number:
+        return ops.number(self.variance)
+
+    def _angle(self, ops: Arithmetic, z: Number) -> Number:
+        m = self._resolvent(ops, z, 1)
+        return ops.pi - ops.angle(m) + self._variance(ops) * (m * m).imag / 2
+
+    def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
+        low, high = self._edges(ops)
+        root = ops.hold(outer_root(ops, z, z - low, z - high))
+        return quadratic_resolvent([-self._variance(ops)], [z, 1], -1, root, power)

@@ -1,0 +1,1 @@
+"""High-dimensional logistic regression, and the variance of cross-fit AIPW."""

@@ -1,0 +1,1 @@
+"""Numerical methods that know no law: roots, quadrature, series and interpolation."""

@@ -1,0 +1,106 @@
+"""Integrals against a density whose bulks have square-root edges."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import Floats
+from rmt.errors import AccuracyError
+from rmt.theory.arithmetic.base import Number
+from rmt.theory.numerics.point_masses import Masses
+
+_TOLERANCE = 1e-12
+_MOST_ROUNDS = 200
+_MOST_PANELS_A_BULK = 2000
+UNRESOLVED = "the expectation did not converge; f may be too rough or not integrable"
+
+
+@cache
+def _rule() -> tuple[Floats, Floats]:
+    nodes, weights = np.polynomial.legendre.leggauss(16)
+    return (nodes + 1) / 2, weights / 2
+
+
+def integrate(
+    f: Callable[[Floats], Any], density: Callable[[Floats], Floats], bulks: Floats
+) -> Number:
+    """∫ f · density, to 12 digits of ∫ |f| · density."""
+    return _resolve(f, density, bulks)[2].sum()
+
+
+def integrate_with_masses(
+    f: Callable[[Floats], Any], density: Callable[[Floats], Floats], edges: Floats, halves: Floats
+) -> Number:
+    """Like `integrate`, given the mass of each bulk's two halves.
+
+    Beside a point where the density is infinite, rounding x hides some mass; it goes back there.
+    """
+    pieces = np.column_stack([edges, np.repeat((edges[::2] + edges[1::2]) / 2, 2)])
+    x, mass, values, heights = _resolve(f, density, pieces)
+    total, x, mass = values.sum(), x.real, mass.real
+    for (low, high), half in zip(np.sort(pieces), halves, strict=True):
+        own = np.flatnonzero((low <= x) & (x <= high) & (mass > 0))
+        if abs(hidden := half - mass[own].sum()) > _TOLERANCE:
+            peak = own[heights[own].real.argmax()]
+            total += hidden * values[peak] / mass[peak]
+    return total
+
+
+def positive_rule(atoms: Masses, density: Callable[[Floats], Floats], bulks: Any) -> Masses:
+    """A law on [0, ∞) as atoms, with a Gauss rule for each factor of four."""
+    pieces: list[tuple[float, float]] = []
+    for low, high in bulks:
+        count = math.ceil(math.log(high / max(low, 1e-36 * high), 4))
+        cuts = np.geomspace(max(low, 1e-36 * high), high, count + 1)
+        pieces += pairwise([low, *cuts[1:]])
+    if not pieces:
+        return atoms
+    x, mass, *_ = _resolve(np.ones_like, density, np.array(pieces))
+    x, mass = x[mass > 0], mass[mass > 0]
+    # A critical ratio turns on the exact total, so put its rounding error into the masses.
+    for index in (mass.argmax(), abs(np.log(1e8 * mass)).argmin()):
+        mass[index] += math.fsum([1, *-atoms.masses, *-mass])
+    return atoms + Masses(x, mass)
+
+
+def _resolve(f: Callable[[Floats], Any], density: Callable[[Floats], Floats], bulks: Floats) -> Any:
+    """Nodes, their masses, f times those, and the density, from halving panels in the angle."""
+    nodes, weights = _rule()
+
+    def sample(bulk: Any, start: Floats, width: Floats) -> Any:
+        low, high = bulks[bulk].T[:, :, None]
+        angle = start[:, None] + width[:, None] * nodes
+        x = low + (high - low) * np.sin(angle) ** 2
+        heights = density(x)
+        mass = heights * abs(high - low) * np.sin(2 * angle) * width[:, None] * weights
+        return np.array([x, mass, f(x) * mass, heights])
+
+    def sums(panels: Any) -> Any:
+        # The mass is followed too: f may vanish at the nodes of a panel that is still too coarse.
+        return np.array([panels[2].sum(1), abs(panels[2]).sum(1), panels[1].sum(1)])
+
+    bulk = np.repeat(np.arange(len(bulks)), 2)
+    start, width = np.tile([0, np.pi / 4], len(bulks)), np.full(len(bulk), np.pi / 4)
+    coarse, settled, done = sums(sample(bulk, start, width)), np.zeros(3), []
+    for _ in range(_MOST_ROUNDS):
+        # An uneven cut, so that a jump in f does not hide in a symmetry of the two rules.
+        cut = 0.47 * width
+        bulk, start = np.tile(bulk, 2), np.append(start, start + cut)
+        width = np.append(cut, width - cut)
+        panels = sample(bulk, start, width)
+        parts = sums(panels)
+        fine = parts.reshape(3, 2, -1).sum(1)
+        scales = abs(settled + fine.sum(1))[1:, None]
+        is_done = (abs(fine - coarse)[::2] <= _TOLERANCE * scales / np.sqrt(len(bulks))).all(0)
+        settled, keep = settled + fine[:, is_done].sum(1), np.tile(~is_done, 2)
+        done.append(panels[:, ~keep].reshape(4, -1))
+        if is_done.all():
+            return np.concatenate(done, axis=1)
+        bulk, start, width, coarse = bulk[keep], start[keep], width[keep], parts[:, keep]
+        if len(bulk) > _MOST_PANELS_A_BULK * len(bulks) or not np.isfinite(coarse).all():
+            break
+    raise AccuracyError(UNRESOLVED)

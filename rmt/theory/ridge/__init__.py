@@ -1,0 +1,1 @@
+"""The bias, risk and penalties of ridge-adjusted treatment effects."""

@@ -1,0 +1,140 @@
+"""Averages over F of the rational functions of x that a ridge fit's error is made of.
+
+Two frames offer the same functions. One holds their values at nodes. The other holds polynomials
+in one variable whose moments are known, which needs no density. theory/risk.md has the algebra.
+"""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from itertools import accumulate, repeat, zip_longest
+from typing import Any
+
+from rmt.theory.arithmetic.base import Number
+from rmt.theory.numerics.point_masses import Masses
+from rmt.theory.numerics.series import Series, product_term, quotient
+from rmt.theory.spectra.base import Spectrum
+from rmt.theory.spectra.limit import LimitSpectrum
+
+# The variance of an estimate is an average of products of this many factors.
+DEGREE = 6
+
+
+class Polynomial:
+    __array_ufunc__ = None  # so that an array on the left defers to this class
+
+    def __init__(self, *terms: Number) -> None:
+        self.terms = list(terms)
+
+    def __add__(self, other: "Polynomial") -> "Polynomial":
+        return Polynomial(*(a + b for a, b in zip_longest(self.terms, other.terms, fillvalue=0)))
+
+    def __sub__(self, other: "Polynomial") -> "Polynomial":
+        return Polynomial(*(a - b for a, b in zip_longest(self.terms, other.terms, fillvalue=0)))
+
+    def __mul__(self, other: Any) -> "Polynomial":
+        if not isinstance(other, Polynomial):
+            return Polynomial(*(term * other for term in self.terms))
+        count = len(self.terms) + len(other.terms) - 1
+        return Polynomial(*_product(self.terms, other.terms, count))
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One ridge fit, with penalty λ. At x it keeps the share `tau` · `residual` of a vector.
+
+    `residual` ∝ 1/(x + λ) and `fitted` ∝ x/(x + λ) both average 1, and x · residual is
+    `mean` · fitted.
+    """
+
+    residual: Any
+    fitted: Any
+    mean: Number
+    tau: Number
+
+
+@dataclass(frozen=True)
+class Frame:
+    one: Any
+    outcome: Stage
+    treatment: Stage
+    average: Callable[[Any], Number]
+    # The sum of the sizes of the terms in an average, which shows how much has cancelled.
+    bulk: Callable[[Any], Number]
+
+
+def node_frame(spectrum: Spectrum, nodes: Masses, lam: Number, mu: Number) -> Frame:
+    ops, x, total = spectrum.ops, nodes.against(lam), nodes.total
+
+    def stage(lam: Number) -> Stage:
+        def by_penalty(zero: Callable[[], Any], finite: Callable[[], Any], infinite: Any) -> Any:
+            values = ops.where(
+                lam == ops.inf, lambda: infinite, lambda: ops.where(lam == 0, zero, finite)
+            )
+            return values / total(values)
+
+        def unpenalised() -> Any:
+            return (x == 0) * 1 if spectrum.spare_rows > 0 else 1 / x
+
+        residual = by_penalty(unpenalised, lambda: 1 / (x + lam), x * 0 + 1)
+        fitted = by_penalty(lambda: (x != 0) * 1, lambda: x / (x + lam), x)
+        mean = total(residual * x)
+        tau = ops.where(
+            lam == 0,
+            lambda: ops.clip(spectrum.spare_rows, 0, 1),
+            lambda: 1 / (1 + mean / lam),
+        )
+        return Stage(residual, fitted, mean, tau)
+
+    outcome = stage(lam)
+    return Frame(x * 0 + 1, outcome, outcome if mu is lam else stage(mu), total, total)
+
+
+def moment_frame(spectrum: LimitSpectrum, lam: Number) -> Frame:
+    """Polynomials in d, the residual share t = λ/(x + λ) less its mean τ, over τ(1 − τ)."""
+    ops, masses = spectrum.ops, spectrum.compressed(DEGREE)
+    kappa = spectrum.held(spectrum.effective_penalty(lam))
+    s, tau = masses.against(lam), spectrum.tau(lam, kappa)
+    # u = s/(s + κ), times κ where κ is infinite.
+    u = ops.where(kappa == ops.inf, lambda: s + 0 * tau, lambda: s / (s + kappa))
+    size = masses.total(u)
+    fit, mean = (
+        ops.where(kappa == ops.inf, lambda: 0, lambda: size),
+        ops.where(kappa == ops.inf, lambda: size, lambda: size * kappa),
+    )
+    slope = tau + ops.where(
+        kappa == ops.inf, lambda: 0, lambda: masses.total(u / (s + kappa)) * kappa
+    )
+    share = 1 / masses.masses[0] if masses.size == 1 else u / size
+    powers = list(accumulate(repeat(share, DEGREE), operator.mul))[1:]
+    moments = _central_moments([masses.total(power) for power in powers], fit, slope)
+
+    def parts(f: Polynomial) -> list[Number]:
+        return [f.terms[0], *(c * m for c, m in zip(f.terms[2:], moments, strict=False))]
+
+    stage = Stage(Polynomial(1, fit), Polynomial(1, -tau), mean, tau)
+    return Frame(
+        Polynomial(1),
+        stage,
+        stage,
+        average=lambda f: reduce(operator.add, parts(f)),
+        bulk=lambda f: reduce(operator.add, map(abs, parts(f))),
+    )
+
+
+def _central_moments(q: Series, fit: Number, slope: Number) -> Series:
+    """E d², E d³, ..., from q = ⟨(u/⟨u⟩)^k⟩ for k ≥ 2, fit = ⟨u⟩ and slope = 1 − ⟨u²⟩."""
+    p = [-term if k % 2 else term for k, term in enumerate(q)]
+    h = _product([fit, 1], p, len(p))
+    gain = [1, *h[:-1]]
+    step = quotient([gain], slope, [[0, *(fit * term for term in h[1:])]])[0]
+    rest, moments = _product(p, gain, len(p)), []
+    while rest:
+        first, *rest = _product(rest, step, len(rest))
+        moments.append(first)
+    return moments
+
+
+def _product(left: Series, right: Series, count: int) -> Series:
+    return [product_term(left, right, k) for k in range(count)]

@@ -1,0 +1,111 @@
+"""Ridge's risk under dense random effects (Dobriban and Wager), as theory/penalties.md has it."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rmt._common.domains import PENALTY, POSITIVE
+from rmt.errors import InputError
+from rmt.theory.arithmetic.base import Arithmetic, Number
+from rmt.theory.covariance.base import GramLaw
+from rmt.theory.ridge.bias import regression_arithmetic
+from rmt.theory.spectra.continuous import LawSpectrum
+from rmt.theory.spectra.empirical import SampleSpectrum
+from rmt.theory.spectra.limit import BIAS_DEGREE, LimitSpectrum
+
+
+def prediction_risk(law: GramLaw, lam: Number, eta: Number, noise: Number = 1) -> Number:
+    """The mean squared error in predicting a new response, its noise included.
+
+    The response is Xβ plus noise of variance `noise`, and `eta` is ratio · noise/E‖β‖². The risk
+    is least at `lam` = `eta`. λ may be 0 or infinite, and the numbers broadcast.
+    """
+    ops = regression_arithmetic(law, lam, eta, noise)
+    spectrum = law._regression_spectrum(ops)
+    if not isinstance(spectrum, LimitSpectrum):
+        raise InputError(
+            "prediction risk depends on the covariance of new rows, which this law does not "
+            "have; use SampleCovariance with a positive eigenvalue, or estimation_risk"
+        )
+    return _run(ops, partial(_prediction_parts, spectrum), lam, eta, noise)
+
+
+def estimation_risk(law: GramLaw, lam: Number, eta: Number, noise: Number = 1) -> Number:
+    """E‖β̂ − β‖², with the arguments of `prediction_risk`. It is least at `lam` = `eta` too."""
+    ops = regression_arithmetic(law, lam, eta, noise)
+    spectrum = law._regression_spectrum(ops)
+    is_limit = isinstance(spectrum, LimitSpectrum)
+    parts: Any = _estimation_parts if is_limit else _sample_estimation_parts
+    return _run(ops, partial(parts, spectrum), lam, eta, noise)
+
+
+def _run(
+    ops: Arithmetic, parts: partial[tuple[Number, Number]], lam: Number, eta: Number, noise: Number
+) -> Number:
+    def formula(lam: Number, eta: Number, noise: Number) -> Number:
+        from_signal, from_noise = parts(lam)
+        return noise * (from_signal / eta + from_noise)
+
+    return ops.run(
+        formula,
+        ops.argument("lam", lam, PENALTY),
+        ops.argument("eta", eta, POSITIVE),
+        ops.argument("noise", noise, POSITIVE),
+    )
+
+
+def _sums(spectrum: LimitSpectrum, lam: Number) -> tuple[Number, ...]:
+    """What the noise and signal add to prediction; the signal and noise to estimation."""
+    ops, masses = spectrum.ops, spectrum.compressed(BIAS_DEGREE)
+
+    def formula(lam: Number) -> tuple[Number, ...]:
+        kappa = spectrum.held(spectrum.effective_penalty(lam))
+        s, tau, total = masses.against(lam), spectrum.tau(lam, kappa), masses.total
+        u = s / (s + kappa)
+        w = ops.where(kappa == ops.inf, lambda: u + 1, lambda: kappa / (s + kappa))
+        slope = tau + (both := total(u * w))
+        # Interpolating with as many columns as rows has no finite risk.
+        gain = ops.where(slope == 0, lambda: ops.inf, lambda: 1 / slope)
+        unfitted = total(w) * both + tau * total(w * w)
+        return (
+            gain,
+            *(_times(ops, gain, part) for part in (total(s * w * w), unfitted)),
+            gain * total(u / (s + kappa)),
+        )
+
+    return ops.blockwise(formula, masses.size, lam)
+
+
+def _times(ops: Arithmetic, gain: Number, part: Number) -> Number:
+    return ops.where(gain == ops.inf, lambda: 0, lambda: gain * part)
+
+
+def _prediction_parts(spectrum: LimitSpectrum, lam: Number) -> tuple[Number, Number]:
+    gain, from_signal, _, _ = _sums(spectrum, lam)
+    return from_signal, gain
+
+
+def _estimation_parts(spectrum: LimitSpectrum, lam: Number) -> tuple[Number, Number]:
+    # Least squares has the risk of ⟨1/s⟩, which a quadrature rule makes finite even if it is not.
+    if (
+        isinstance(spectrum, LawSpectrum)
+        and spectrum.spare_rows > 0
+        and np.any(lam == 0)
+        and any(low == 0 for low, _ in spectrum.law.bulks())
+    ):
+        raise InputError("the population reaches zero, so estimation_risk needs a positive lam")
+    _, _, from_signal, from_noise = _sums(spectrum, lam)
+    return from_signal + spectrum.null_mass, from_noise
+
+
+def _sample_estimation_parts(spectrum: SampleSpectrum, lam: Number) -> tuple[Number, Number]:
+    ops, masses = spectrum.ops, spectrum.positive
+
+    def formula(lam: Number) -> tuple[Number, Number]:
+        x = masses.against(lam)
+        fitted = x / (x + lam)
+        left = ops.where(lam == ops.inf, lambda: fitted + 1, lambda: lam / (x + lam))
+        return masses.total(left * left) + spectrum.spare_columns, masses.total(fitted / (x + lam))
+
+    return ops.blockwise(formula, masses.size, lam)

@@ -1,0 +1,1 @@
+"""The selection bias Δ, and the priors that a model induces on it."""

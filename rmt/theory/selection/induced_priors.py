@@ -1,0 +1,199 @@
+"""The selection bias under Gaussian-process and sparse priors: theory/induced-priors.md.
+
+Linero's Propositions 4 to 6 and Section 2.3, in float64.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rmt._common.checks import Floats, finite_floats, one_of, whole_number
+from rmt._common.domains import POSITIVE, PROBABILITY, SCALE, Domain
+from rmt.errors import AccuracyError, InputError
+from rmt.theory.arithmetic.floats import FLOATS
+from rmt.theory.covariance.sample_covariance import diagonalised
+
+BOUNDS = ("sharp", "printed", "exponential")
+LEAST_PROPENSITY = 1e-30
+_LOG_UNDERFLOW = -700
+_COEFFICIENT = Domain("at most 1e30 in size", lambda x: abs(x) <= 1e30)
+
+
+class SelectionFactors(NamedTuple):
+    """bias = outcome_sd × propensity_sd × correlation / mean_propensity."""
+
+    bias: float
+    outcome_sd: float
+    propensity_sd: float
+    correlation: float
+    mean_propensity: float
+
+
+class SparseSelection(NamedTuple):
+    """The supports' expected overlap, the chance that Δ is exactly 0, and Δ's variance."""
+
+    overlap: float
+    zero_chance: float
+    variance: float
+
+
+def selection_bias_factors(outcome: Any, propensity: Any) -> SelectionFactors:
+    """Proposition 4, from β(x) and φ(x) at equally likely x. A constant has correlation 0."""
+    outcome = FLOATS.argument("outcome", finite_floats("outcome", outcome, 1), _COEFFICIENT)
+    propensity = _propensity(propensity)
+    if len(outcome) != len(propensity):
+        raise InputError(f"outcome has {len(outcome)} values and propensity {len(propensity)}")
+    beta, phi, mean = _centred(outcome), _centred(propensity), float(propensity.mean())
+    beta_sd, phi_sd = (math.hypot(*values) / math.sqrt(len(values)) for values in (beta, phi))
+    correlation = float(np.mean(beta / beta_sd * (phi / phi_sd))) if beta_sd and phi_sd else 0.0
+    bias = beta_sd * phi_sd * correlation / mean
+    return SelectionFactors(bias, beta_sd, phi_sd, correlation, mean)
+
+
+def kernel_selection_variance(propensity: Any, kernel: Any) -> float:
+    """Proposition 5 at equally likely x, where `kernel` is the prior covariance matrix of β(x)."""
+    propensity, kernel = _propensity(propensity), finite_floats("kernel", kernel, 2)
+    if kernel.shape != (len(propensity),) * 2:
+        raise InputError(f"kernel has shape {kernel.shape} for {len(propensity)} propensities")
+    diagonalised("kernel", FLOATS.argument("kernel", kernel, _COEFFICIENT))
+    weights = _centred(propensity) / propensity.sum()
+    return max(float(weights @ (kernel - kernel.mean()) @ weights), 0.0)
+
+
+def gp_selection_variance(
+    phi: Any,
+    bandwidth: Any = 1,
+    covariance: Any = 1,
+    *,
+    intercept: float = 0,
+    beta_variance: float = 1,
+) -> float:
+    """Proposition 5 for the Gaussian kernel, X ~ N(0, Σ) and the propensity Φ(intercept + xᵀφ).
+
+    `bandwidth` is H and `covariance` is Σ: a matrix, its diagonal, or a multiple of the identity.
+    """
+    phi = FLOATS.argument("phi", finite_floats("phi", phi, 1), _COEFFICIENT)
+    intercept = _one("intercept", intercept, _COEFFICIENT)
+    variance = _one("beta_variance", beta_variance, POSITIVE)
+    ratios, rotated = _whitened(
+        whole_number("phi's length", len(phi), 1), bandwidth, covariance, phi
+    )
+    signals = rotated**2 * ratios
+    # Weighted by the kernel, two copies of xᵀφ have this covariance, and variance shared + own.
+    shared, own = signals @ (ratios / (1 + 2 * ratios)), signals @ (1 / (1 + 2 * ratios))
+    wide, narrow = math.sqrt(1 + own + 2 * shared), math.sqrt(1 + own + shared)
+    if (mean := math.erfc(-intercept / wide / math.sqrt(2)) / 2) < LEAST_PROPENSITY:
+        raise InputError(f"intercept puts the mean propensity below {LEAST_PROPENSITY:g}")
+    if shared == 0:
+        return 0.0
+    angle = math.atan2(shared, wide * math.sqrt(1 + own))
+    joint = _integral(lambda t: math.exp(-((intercept / narrow) ** 2) / (1 + math.sin(t))), angle)
+    gap = float(intercept * shared / (wide * narrow * (wide + narrow)))
+    shift = _integral(lambda t: math.exp(-((intercept / wide + t) ** 2) / 2), gap)
+    rest = variance * (joint + shift**2) / (2 * math.pi * mean**2)
+    return _scaled(rest, -np.log1p(2 * ratios).sum() / 2)
+
+
+def gp_selection_bound(
+    p: int,
+    bandwidth: Any = 1,
+    covariance: Any = 1,
+    *,
+    mean_propensity: float = 0.5,
+    beta_variance: float = 1,
+    form: str = "sharp",
+) -> float:
+    """Proposition 6: the most that Var Δ can be, whatever the propensity with this mean.
+
+    "printed" is the proof's 4τ²Ω/(E φ)², and "exponential" is that after Minkowski's inequality.
+    "sharp" has max(E φ, 1 − E φ)² for the 4.
+    """
+    p, form = whole_number("p", p, 1, 10**7), one_of("form", form, BOUNDS)
+    mean = _one("mean_propensity", _one("mean_propensity", mean_propensity, PROBABILITY), POSITIVE)
+    ratios, _ = _whitened(p, bandwidth, covariance, np.zeros(p))
+    if form == "exponential":
+        ratios = np.full(p, np.exp(np.log(ratios).mean()) if ratios.all() else 0)
+    constant = max(mean, 1 - mean) ** 2 if form == "sharp" else 4
+    rest = constant * _one("beta_variance", beta_variance, POSITIVE) / mean**2
+    return _scaled(rest, -np.log1p(2 * ratios).sum() / 2)
+
+
+def sparse_selection(
+    p: int,
+    phi_inclusion: float,
+    beta_inclusion: float,
+    *,
+    phi_variance: float = 1,
+    beta_variance: float = 1,
+    treatment_noise: float = 1,
+) -> SparseSelection:
+    """Section 2.3: Δ(1) under independent spike-and-slab priors, for Σ = I."""
+    p = whole_number("p", p, 1, 10**12)
+    in_phi = _one("phi_inclusion", phi_inclusion, PROBABILITY)
+    both = in_phi * _one("beta_inclusion", beta_inclusion, PROBABILITY)
+    slab = _one("phi_variance", phi_variance, POSITIVE)
+    noise = _one("treatment_noise", treatment_noise, POSITIVE) / slab
+    # The trapezoid rule in log u, over all that the integrand's ends leave above rounding.
+    u = np.exp(np.arange(-math.log(noise + p) - 20, 5 - math.log(noise), 0.2))
+    log_root = np.log1p(2 * u) / 2
+    taken = -in_phi * np.expm1(-log_root)
+    log_left = np.log(1 - in_phi + in_phi * np.exp(-log_root))
+    log_left[taken < 0.5] = np.log1p(-taken[taken < 0.5])
+    integral = 0.2 * np.exp(2 * np.log(u) - u * noise - 3 * log_root + (p - 1) * log_left).sum()
+    variance = _one("beta_variance", beta_variance, POSITIVE) / slab * p * both * float(integral)
+    return SparseSelection(p * both, math.exp(p * math.log1p(-both)) if both < 1 else 0.0, variance)
+
+
+def _one(name: str, value: Any, domain: Domain) -> float:
+    return float(FLOATS.argument(name, finite_floats(name, value, 0), domain))
+
+
+def _propensity(values: Any) -> Floats:
+    values = FLOATS.argument("propensity", finite_floats("propensity", values, 1), PROBABILITY)
+    if not values.any():
+        raise InputError("propensity must have a positive value")
+    return values
+
+
+def _centred(values: Floats) -> Floats:
+    """Exactly 0 for a constant."""
+    shifted = values - values[0]
+    return shifted - shifted.mean()
+
+
+def _whitened(p: int, bandwidth: Any, covariance: Any, phi: Floats) -> tuple[Floats, Floats]:
+    """The variances of x, and φ, in coordinates where H is the identity and Σ is diagonal."""
+    h, sigma = _matrix("bandwidth", bandwidth, p), _matrix("covariance", covariance, p)
+    if not np.all(diagonalised("bandwidth", h)):
+        raise InputError("bandwidth must be positive definite")
+    if h.ndim == sigma.ndim == 1:
+        return sigma / h, phi * np.sqrt(h)
+    diagonalised("covariance", sigma)
+    h, sigma = (np.diag(side) if side.ndim == 1 else side for side in (h, sigma))
+    root = np.linalg.cholesky(h)
+    ratios, axes = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, sigma).T))
+    return np.maximum(ratios, 0), phi @ root @ axes
+
+
+def _matrix(name: str, value: Any, p: int) -> Floats:
+    array = finite_floats(name, value)
+    if array.shape not in [(), (p,), (p, p)]:
+        raise InputError(f"{name} has shape {array.shape}, but there are {p} covariates")
+    if array.ndim == 2:
+        FLOATS.argument(name, np.diag(array), SCALE)
+        return array
+    return np.broadcast_to(FLOATS.argument(name, array, SCALE), p)
+
+
+def _integral(function: Callable[[float], float], end: float) -> float:
+    from scipy.integrate import quad
+
+    return end * quad(lambda t: function(end * t), 0, 1, epsabs=0, epsrel=1e-12)[0]
+
+
+def _scaled(value: float, log_factor: float) -> float:
+    if value == 0 or math.log(value) + log_factor < _LOG_UNDERFLOW:
+        raise AccuracyError("the variance is below 1e-304; try a larger bandwidth or a smaller p")
+    return math.exp(math.log(value) + log_factor)

@@ -1,0 +1,128 @@
+"""The spectrum of one matrix: finitely many eigenvalues."""
+
+from typing import Any
+
+from rmt.errors import InputError
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.numerics.point_masses import Masses
+from rmt.theory.numerics.series import integer_power
+from rmt.theory.spectra.base import Spectrum
+from rmt.theory.spectra.limit import BIAS_DEGREE
+from rmt.theory.spectra.population import Population
+
+# Computed eigenvalues closer than this, relatively, are one value that rounding has split.
+_ONE_POINT = 1e-13
+
+
+class SampleSpectrum(Spectrum):
+    def __init__(self, ops: Arithmetic, eigenvalues: Population) -> None:
+        self.ops, self.positive = ops, eigenvalues.masses
+        self.ratio = ops.number(eigenvalues.ratio)
+        self.spare_rows = ops.number(eigenvalues.spare_rows(0))
+        self.spare_columns = ops.number(eigenvalues.null_mass)
+        self._nodes: dict[int, Masses] = {}
+
+    def _with_atom(self, positive: Masses, companion: bool) -> Masses:
+        mass = self.spare_rows if companion else self.spare_columns
+        if mass == 0:
+            return positive
+        return Masses(self.ops.numbers([0]), self.ops.numbers([mass])) + positive
+
+    @property
+    def _companion(self) -> Masses:
+        return self.nodes(BIAS_DEGREE + 1)
+
+    def resolvents(self, lam: Number, count: int, companion: bool) -> list[Number]:
+        return self._with_atom(self.positive, companion).resolvents(self.ops, -lam, count)
+
+    def angle(self, z: Number) -> Number:
+        return self.positive.angle(self.ops, z)
+
+    def psi(self, j: int, k: int, lam: Number) -> Number:
+        masses = self.positive
+
+        def formula(lam: Number) -> Number:
+            x = masses.against(lam)
+            inverse = 1 / (x + lam)
+            rest = integer_power(x if k > j else inverse, abs(k - j))
+            return masses.total(integer_power(x * inverse, min(j, k)) * rest)
+
+        return self.ops.blockwise(formula, masses.size, lam)
+
+    def moment(self, k: int) -> Number:
+        return self.positive.total(self.positive.against(0) ** k)
+
+    def variance(self, companion: bool) -> Number:
+        masses = self._with_atom(self.positive, companion)
+        whole = 1 if companion else self.ratio
+        return masses.total((masses.against(0) - self.moment(1) / whole) ** 2) / whole
+
+    def _tilt(self, x: Number, lam: Number) -> Number:
+        """Weights in proportion to 1/(x + λ), at λ = ∞ too."""
+        return self.ops.where(lam == self.ops.inf, lambda: x * 0 + 1, lambda: 1 / (x + lam))
+
+    def tilted_mean(self, lam: Number) -> Number:
+        masses = self._companion
+
+        def formula(lam: Number) -> Number:
+            x = masses.against(lam)
+            weights = self._tilt(x, lam)
+            return masses.total(weights * x) / masses.total(weights)
+
+        return self.ops.blockwise(formula, masses.size, lam)
+
+    def potential(self, lam: Number) -> tuple[Number, Number]:
+        masses = self._companion
+
+        def formula(lam: Number) -> Number:
+            return masses.total(self.ops.logs(masses.against(lam) + lam))
+
+        return self.tilted_mean(lam), self.ops.blockwise(formula, masses.size, lam)
+
+    def nodes(self, degree: int) -> Masses:
+        if degree not in self._nodes:
+            self._nodes[degree] = self._with_atom(self.positive.compressed(degree), companion=True)
+        return self._nodes[degree]
+
+    def require_identified(self) -> None:
+        x = self._companion.points
+        is_narrow = self.ops.kind == Kind.FLOAT and x[-1] - x[0] <= _ONE_POINT * x[-1]
+        if len(x) == 1 or is_narrow:
+            raise InputError(
+                "the Z-prior is not identified: XXᵀ/N has one distinct eigenvalue, so the "
+                "fitted treatment is a multiple of the treatment"
+            )
+
+    def tilted_nodes(self, lam: Number, mu: Number) -> tuple[Number, Number]:
+        masses = self._companion
+        total = masses.total
+
+        def squared_deviations(x: Number, weights: Number, norm: Number) -> Number:
+            deviations = x - total(weights * x) / norm
+            # A second pass removes the rounding error of the mean.
+            return (deviations - total(weights * deviations) / norm) ** 2
+
+        def formula(lam: Number, mu: Number) -> tuple[Number, Number]:
+            x = masses.against(lam)
+            weights = self._tilt(x, lam) * self._tilt(x, mu) ** 2
+            weights = weights / total(weights)
+            sized = weights * x
+            mean = total(sized)
+            squares = weights * squared_deviations(x, weights, 1)
+            variance = total(squares)
+            product = mean * total(sized * squared_deviations(x, sized, mean)) / variance
+            return mean + total(squares * x) / variance, product
+
+        return self.ops.blockwise(formula, masses.size, lam, mu)
+
+    def positive_atoms(self) -> tuple[Any, Any]:
+        return self.positive.points, self.positive.masses
+
+    def bulks(self) -> list[tuple[Number, Number]]:
+        return []
+
+    def density(self, x: Number, share: Number) -> Number:
+        return 0
+
+    def mass_below(self, x: Number) -> Number:
+        return 0

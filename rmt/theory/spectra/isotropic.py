@@ -1,0 +1,79 @@
+"""The limiting spectrum when Σ has one positive eigenvalue: Marchenko–Pastur's closed forms."""
+
+from functools import cached_property
+
+import numpy as np
+
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.numerics.square_root_bulk import Arc, Edges, bulk_density, outer_root
+from rmt.theory.spectra.edges import Gaps
+from rmt.theory.spectra.limit import LimitSpectrum
+from rmt.theory.spectra.population import Population
+
+
+def white_edges(ops: Arithmetic, scale: Number, mass: Number, spare_rows: Number) -> Edges:
+    root = ops.sqrt(mass)
+    # 1 − √r, spelled so that it keeps its digits near r = 1.
+    inner = 1 - root if ops.kind == Kind.SYMPY else spare_rows / (1 + root)
+    return scale * inner**2, scale * (1 + root) ** 2
+
+
+def white_density(ops: Arithmetic, x: Number, edges: Edges, scale: Number, share: Number) -> Number:
+    return bulk_density(ops, x, edges, share / (2 * ops.pi * scale), x)
+
+
+class WhiteSpectrum(LimitSpectrum):
+    def __init__(self, ops: Arithmetic, population: Population) -> None:
+        super().__init__(ops, population)
+        self.scale, self.mass = self.masses.points[0], self.masses.masses[0]
+
+    @cached_property
+    def edges(self) -> tuple[Number, Number]:
+        return white_edges(self.ops, self.scale, self.mass, self.spare_rows)
+
+    def bulks(self) -> list[tuple[Number, Number]]:
+        return [self.edges]
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        inf, root = self.ops.inf, 1 + self.ops.sqrt(self.mass)
+        inner = 2 - root if self.ops.kind == Kind.SYMPY else self.spare_rows / root
+        ends = (self.scale, self.scale), (self.scale * inner, self.scale * root), self.edges
+        return Gaps(*(np.array([[-inf, low], [high, inf]]) for low, high in ends))
+
+    def effective_penalty(self, lam: Number) -> Number:
+        b, c = lam - self.scale * self.spare_rows, lam * self.scale
+        root = self.ops.sqrt(b * b + 4 * c)
+        return self.ops.by_sign(b, lambda: (root + b) / 2, lambda: 2 * c / (root - b))
+
+    def continued_penalty(self, lam: Number) -> Number:
+        return self.ops.blockwise(self._continued_penalty, 1, lam)
+
+    def _continued_penalty(self, lam: Number) -> Number:
+        ops = self.ops
+        if ops.kind == Kind.SYMPY and lam.is_nonnegative:
+            return self.effective_penalty(lam)
+        is_real = ops.kind == Kind.FLOAT and lam.dtype == float
+        if is_real and (lam.min() if lam.ndim else lam) > 0:
+            return self.effective_penalty(lam)
+        low, high = self.edges
+        b, c = lam - self.scale * self.spare_rows, lam * self.scale
+        root = outer_root(ops, -lam, lam + high, lam + low)
+        if ops.kind == Kind.SYMPY:
+            return (root + b) / 2
+        agreement = (b.conjugate() * root).real
+        return ops.by_sign(agreement, lambda: (root + b) / 2, lambda: 2 * c / (root - b))
+
+    def density(self, x: Number, share: Number) -> Number:
+        return self.ops.blockwise(lambda x: self._density(x, share), 1, x)
+
+    def mass_below(self, x: Number) -> Number:
+        return self.ops.blockwise(self._mass_below, 1, x)
+
+    def _density(self, x: Number, share: Number) -> Number:
+        return white_density(self.ops, x, self.edges, self.scale, share)
+
+    def _mass_below(self, x: Number) -> Number:
+        ops, (low, high), arc = self.ops, self.edges, Arc(self.ops, x, self.edges)
+        area = arc.chord + arc.pole_term(ops.sqrt(low), ops.sqrt(high), 1)
+        return area / (2 * ops.pi * self.scale)

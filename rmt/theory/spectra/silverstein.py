@@ -1,0 +1,113 @@
+"""Silverstein's equation for a general population, and its root for λ ≥ 0."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rmt._common.checks import Floats
+from rmt.errors import AccuracyError
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.numerics.multipole import FarField
+from rmt.theory.numerics.point_masses import Masses
+from rmt.theory.spectra.population import Population
+
+_TABLE_STEP = 1 / 40
+_MOST_STEPS = 5000
+_SLAB = 500
+
+
+@dataclass(frozen=True)
+class Silverstein:
+    """τ(κ) = 1 − Σ m s/(s + κ), so that λ = κ τ(κ).
+
+    τ is small only where the masses of the eigenvalues above κ sum to nearly 1. Cutting the
+    population there, and taking `offset` = 1 − Σ large masses exactly, leaves no cancellation.
+    """
+
+    small: Masses
+    large: Masses
+    offset: Number
+
+    @classmethod
+    def of(cls, population: Population) -> "Silverstein":
+        masses = population.masses
+        if population.ops.kind == Kind.SYMPY:
+            return cls(masses, masses[:0], 1)
+        tails = np.append(np.cumsum(masses.masses[::-1].astype(float))[::-1], 0)
+        cut = int(np.argmin(np.abs(1 - tails)))
+        return cls(masses[:cut], masses[cut:], population.ops.number(population.spare_rows(cut)))
+
+    def compressed(self, degree: int) -> "Silverstein":
+        return Silverstein(
+            self.small.compressed(degree), self.large.compressed(degree), self.offset
+        )
+
+    @cached_property
+    def masses(self) -> Masses:
+        return self.small + self.large
+
+    @cached_property
+    def _sums(self) -> FarField:
+        """The points, with the weights of the four sums."""
+        s, m, cut = self.masses.points, self.masses.masses, self.small.size
+        rows = np.array([m * s, m, m * s, m * s * s])
+        rows[0, cut:] = rows[1, :cut] = 0
+        return FarField(s, rows)
+
+    def balance(self, kappa: Number, with_bend: bool = False) -> tuple[Number, ...]:
+        """τ(κ), its derivative and, if asked for, half the second derivative of λ = κτ."""
+        tau, change, bend = self.offset, 0, 0
+        s, weights = self._sums.seen_from(-kappa)
+        dtype = np.result_type(s, kappa) if s.dtype == float else object
+        # One allocation: several large temporaries would be handed back to the system each time.
+        space = np.empty((2, min(len(s), _SLAB), *np.shape(kappa)), dtype)
+        for start in range(0, len(s), _SLAB):  # in pieces that fit the cache
+            points, rows = s[start : start + _SLAB], weights[:, start : start + _SLAB]
+            inverse, power = space[:, : len(points)]
+            np.reciprocal(np.add.outer(points, kappa, out=inverse), out=inverse)
+            small, large = _totals(rows[:2], inverse)
+            tau = tau + (kappa * large - small)
+            change = change + _totals(rows[2], np.multiply(inverse, inverse, out=power))
+            if with_bend:
+                bend = bend + _totals(rows[3], np.multiply(power, inverse, out=power))
+        return (tau, change, bend) if with_bend else (tau, change)
+
+    @cached_property
+    def _table(self) -> tuple[Floats, Floats]:
+        """λ against κ, from the root at λ = 0 on; past both ends the relation is linear."""
+        s, m = self.masses.points, self.masses.masses
+        spare = abs(self.offset - self.small.masses.sum())
+        # Without spare rows or columns κ falls like √λ, all the way to the least penalty.
+        least = max(
+            s[0] * min(spare / m.sum(), 1) / 100, 1e-20 * min(s[0], math.sqrt(s[0])), 1e-150
+        )
+        kappas = np.exp(np.arange(math.log(least), math.log(100 * (s[-1] + m @ s)), _TABLE_STEP))
+        kappas = np.append(kappas, 1e70)
+        lams = kappas * self.balance(kappas)[0]
+        lams, kappas = np.append(0, lams), np.append(0, kappas)
+        first = np.flatnonzero(lams <= 0)[-1]
+        return lams[first:], kappas[first:]
+
+    def guess(self, lam: Number) -> Number:
+        """κ to about four digits."""
+        return np.interp(lam, *self._table)
+
+    def refine(self, ops: Arithmetic, lam: Number, kappa: Number) -> Number:
+        """Newton's method in v = 1/κ, where the equation is concave: a step squares the error."""
+        tolerance = ops.sqrt(ops.epsilon)
+        for _ in range(_MOST_STEPS):
+            tau, slope = self.balance(kappa)
+            wanted = lam / kappa
+            step = (tau - wanted) / (wanted + kappa * slope)
+            kappa = kappa / (1 + step)
+            if np.all(abs(step) < tolerance):
+                return kappa
+        raise AccuracyError("Silverstein's equation did not converge; rescale the population")
+
+
+def _totals(rows: Number, values: Number) -> Number:
+    if values.dtype == complex and values.ndim == 2:  # one real product does both parts
+        return (rows @ values.view(float)).view(complex)
+    return rows @ values

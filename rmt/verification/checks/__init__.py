@@ -1,0 +1,1 @@
+"""One family of formulas in each file, with the simulation that checks it."""

@@ -1,0 +1,67 @@
+"""The logistic state evolution against simulated fits and steps of message passing."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import Floats
+from rmt._common.logistic import logistic
+from rmt.estimators.logistic.fit import fit_logistic
+from rmt.estimators.message_passing import message_passing_path
+from rmt.simulation.parallel.replication import replicate_rows
+from rmt.theory import logistic_state_evolution, logistic_state_path
+from rmt.verification.limits import Statistic, TwoSizes, column
+from rmt.verification.report import Check
+
+ROWS = 150
+STEP = 3
+LEAST_REPS = 20
+NAMES = {"alpha": "α", "sigma": "σ", "nu": "ν"}
+
+
+def logistic_grid(reps: int) -> list[Check]:
+    reps = max(reps // 4, LEAST_REPS)
+    return [logistic_check(0.1, 1, 0, reps), logistic_check(0.2, 2, 0.05, reps)]
+
+
+def logistic_check(
+    ratio: float,
+    logit_sd: float,
+    lam: float,
+    reps: int,
+    limit: Callable[..., Any] = logistic_state_evolution,
+    path: Callable[..., Any] = logistic_state_path,
+) -> Check:
+    def draw(rows: int, reps: int, seed: int) -> Floats:
+        one = partial(_states, rows, round(ratio * rows), logit_sd, lam)
+        return replicate_rows(one, 2 * len(NAMES), reps, seed)
+
+    fitted, steps = limit(ratio, logit_sd, lam), path(ratio, logit_sd, lam, iterations=STEP)
+    cases = [("logistic state evolution", NAMES[name], getattr(fitted, name)) for name in NAMES]
+    cases += [
+        ("message passing", f"{NAMES[name]} at step {STEP}", getattr(steps, name)[STEP])
+        for name in NAMES
+    ]
+    statistics = [Statistic(*case, column(i)) for i, case in enumerate(cases)]
+    sizes = TwoSizes(f"r={ratio:g}, s={logit_sd:g}, λ={lam:g}", draw, ROWS, reps)
+    return lambda seed: sizes.compare(statistics, sizes.sample(seed))
+
+
+def _states(
+    rows: int, columns: int, logit_sd: float, lam: float, rng: np.random.Generator
+) -> list[float]:
+    """α, σ and ν of one fit, then of one step. The signal lies along the first column."""
+    x = rng.standard_normal((rows, columns))
+    y = (rng.random(rows) < logistic(logit_sd * x[:, 0])).astype(float)
+
+    def state(coefficients: Floats, nu: float) -> list[float]:
+        noise = np.sqrt(columns * np.mean(coefficients[1:] ** 2))
+        return [coefficients[0] / logit_sd, noise, nu]
+
+    fit = fit_logistic(x, y, rows * lam, intercept=False).coefficients
+    chances = logistic(x @ fit)
+    hessian = (x.T * (chances * (1 - chances))) @ x + rows * lam * np.eye(columns)
+    steps = message_passing_path(x, y, lam, iterations=STEP)
+    return state(fit, np.trace(np.linalg.inv(hessian))) + state(*(row[STEP] for row in steps))

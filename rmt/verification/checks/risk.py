@@ -1,0 +1,86 @@
+"""The formulas for error and coverage against simulated fits."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import Floats
+from rmt._common.variants import ESTIMATORS, PLUG_IN
+from rmt.hybrid_risk import affordable_design
+from rmt.simulation import simulate
+from rmt.theory import Empirical, GramLaw, MarchenkoPastur, SampleCovariance, ar1
+from rmt.theory.ridge.effect_risk import Risk, risk_formulas
+from rmt.verification.extrapolation import average
+from rmt.verification.report import Check, Comparison
+
+ROWS = 2000
+PENALTIES = np.array([0.2, 2])
+# The delta method's relative error, times the number of directions.
+SLACK = 4
+
+RiskFormula = Callable[..., Risk]
+
+
+def risk_grid(reps: int, formula: RiskFormula = risk_formulas) -> list[Check]:
+    check = partial(_delta_method, formula, 10 * reps)
+    strong_outcome = {"eta": 2, "omega": -0.1, "eta_outcome": 0.5, "gamma": 0.1}
+    return [
+        partial(check, MarchenkoPastur(0.25), "Σ = I", {"eta": 0.4, "omega": 0.1, "gamma": -0.1}),
+        partial(check, MarchenkoPastur(5), "Σ = I", {"eta": 1, "omega": 2, "lam_treatment": 1}),
+        partial(check, SampleCovariance(2, ar1(0.7, 100)), "AR(1), ρ=0.7", strong_outcome),
+        partial(_finite_sample, formula, 50 * reps),
+    ]
+
+
+def _delta_method(
+    formula: RiskFormula, reps: int, law: GramLaw, name: str, model: dict[str, Any], seed: int
+) -> list[Comparison]:
+    design = affordable_design(law, ROWS)
+    fits = simulate(design, ROWS, PENALTIES, reps=reps, seed=seed, **model)
+    setting = f"{name}, r={law.ratio:g}, N={ROWS}, " + ", ".join(
+        f"{k}={v:g}" for k, v in model.items()
+    )
+    comparisons = []
+    for estimator in ESTIMATORS:
+        is_plug_in = estimator in PLUG_IN
+        own = {key: value for key, value in model.items() if is_plug_in or key != "lam_treatment"}
+        theory, fit = formula(law, estimator, ROWS, PENALTIES, **own), fits[estimator]
+        sd, slack = fit.error.std(axis=0, ddof=1), SLACK / theory.directions
+        # Each has the quantity as its mean, to first order.
+        draws = {
+            "sd": (sd + (fit.error - fit.bias) ** 2 / sd) / 2,
+            "posterior_sd": fit.posterior_sd,
+            "coverage": fit.covers,
+        }
+        if estimator == "debiased":
+            draws["bias"] = fit.conditional_bias
+        for quantity, values in draws.items():
+            expected = getattr(theory, quantity)
+            allowance = slack * abs(expected)
+            if quantity == "coverage":
+                # A share near 0 or 1 is a count, which is far from normal.
+                allowance = slack + 10 / reps
+            label = f"{quantity} of each fit" if quantity != "bias" else "debiased"
+            comparisons += _rows(label, f"{estimator}, {setting}", expected, values, allowance)
+    return comparisons
+
+
+def _finite_sample(formula: RiskFormula, reps: int, seed: int) -> list[Comparison]:
+    law = Empirical([400, 150, 60, *np.full(27, 0.02)], n=60)
+    fits = simulate(law, law.n, PENALTIES, eta=0.02, reps=reps, seed=seed)["naive"]
+    theory = formula(law, "naive", law.n, PENALTIES, 0.02).bias
+    setting = "three dominant factors, r=0.5, N=60, eta=0.02"
+    return _rows("finite-sample naive", setting, theory, fits.conditional_bias, 0 * theory)
+
+
+def _rows(
+    formula: str, setting: str, theory: Floats, draws: Floats, allowance: Floats
+) -> list[Comparison]:
+    found = average(draws)
+    columns = np.array([PENALTIES, theory, found.mean, found.standard_error, allowance])
+    return [
+        Comparison(formula, f"{setting}, λ={lam:g}", value, mean, se, len(draws) - 1, room)
+        for lam, value, mean, se, room in columns.T.tolist()
+    ]

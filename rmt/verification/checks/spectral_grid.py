@@ -1,0 +1,53 @@
+"""The standard grid of the checks against sampled matrices."""
+
+from rmt.theory import Law, MarchenkoPastur, SampleCovariance, TracyWidom, Wachter, Wigner, ar1
+from rmt.verification.checks.extremes import (
+    largest_eigenvalue_check,
+    spike_check,
+    tracy_widom_check,
+)
+from rmt.verification.checks.spectra import spectrum_check
+from rmt.verification.ensembles import ensemble_for
+from rmt.verification.report import Check
+
+# Of the smaller matrices: the eigenvalues in the bulks, and the order for a largest eigenvalue.
+BULK_COUNT = 30
+EDGE_ORDER = 60
+
+
+def checks_of_law(law: Law, reps: int) -> list[Check]:
+    """For a Wigner, Wachter or Tracy–Widom law."""
+    if isinstance(law, TracyWidom):
+        return [tracy_widom_check(ensemble_for(law, EDGE_ORDER), f"β={law.beta}", reps)]
+    ensemble = ensemble_for(law, BULK_COUNT)
+    name = type(law).__name__
+    if isinstance(ensemble.law, Wachter):
+        name += f", a={ensemble.law.a}, b={ensemble.law.b}"
+    return [spectrum_check(ensemble, name, reps)]
+
+
+def spectral_grid(reps: int) -> list[Check]:
+    three_levels = "Σ with eigenvalues 1, 3, 10"
+    covariances = {
+        "Σ = I, r=0.25": MarchenkoPastur(0.25),
+        "Σ = I, r=1": MarchenkoPastur(1),
+        "Σ = I, r=2": MarchenkoPastur(2),
+        "companion of Σ = I, r=0.5": MarchenkoPastur(0.5).companion(),
+        f"{three_levels}, r=0.05": SampleCovariance(0.05, [1, 3, 10]),
+        f"{three_levels}, r=2": SampleCovariance(2, [1, 3, 10]),
+        "AR(1) Σ with ρ=0.5, r=0.5": SampleCovariance(0.5, ar1(0.5, BULK_COUNT)),
+    }
+    others = [Wigner(2), Wachter(0.25, 0.5), Wachter(1.5, 1.25), *map(TracyWidom, (1, 2, 4))]
+    return [
+        *(
+            spectrum_check(ensemble_for(law, BULK_COUNT), name, reps)
+            for name, law in covariances.items()
+        ),
+        *(check for law in others for check in checks_of_law(law, reps)),
+        spike_check(MarchenkoPastur(0.5), 3, 400, "Σ = I, r=0.5", reps),
+        spike_check(MarchenkoPastur(2), 5, 200, "Σ = I, r=2", reps),
+        spike_check(MarchenkoPastur(2), 1.5, 100, "Σ = I, r=2, below the threshold", reps),
+        spike_check(SampleCovariance(0.5, [1, 3, 10]), 30, 60, f"{three_levels}, r=0.5", reps),
+        largest_eigenvalue_check(MarchenkoPastur(0.5), 2 * EDGE_ORDER, 1, reps),
+        largest_eigenvalue_check(MarchenkoPastur(2, scale=3), EDGE_ORDER, 2, reps),
+    ]

@@ -1,0 +1,130 @@
+import base64
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import rmt
+from rmt.auditing.render.page import page
+from rmt.auditing.render.plots import plots
+from rmt.auditing.render.sections import printable, sections
+from rmt.auditing.render.text import WIDTH, as_text
+from rmt.auditing.spectrum import fit_spectrum
+
+NAME = '<b>R&D</b> "$\\frac{$" café'
+
+
+@pytest.fixture(scope="module")
+def data():
+    generator = np.random.default_rng(0)
+    X = generator.standard_normal((200, 80))
+    signal = X @ generator.standard_normal(80) / 9
+    treatment = signal + generator.standard_normal(200)
+    return X, treatment, treatment + signal + generator.standard_normal(200)
+
+
+@pytest.fixture(scope="module")
+def report(data):
+    return rmt.audit(*data, lam=1, reps=3)
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def unwrapped(report):
+    return " ".join(as_text(report).split())
+
+
+def numbers(report, label):
+    line = next(line for line in as_text(report).splitlines() if line.startswith(f"  {label}"))
+    return [float(n.replace(",", "")) for n in re.findall(r"-?\d[\d,.]*(?:e[-+]\d+)?", line)]
+
+
+def test_the_text_leads_with_the_conclusion_and_fits_a_terminal(report):
+    text = as_text(report)
+    headings = re.findall(r"^(.+)\n-+$", text, re.MULTILINE)
+    assert headings[:2] == ["Conclusion", "Estimates"]
+    assert headings[-3:] == ["Simulation", "Notes", "Assumptions"]
+    assert max(map(len, text.splitlines())) <= WIDTH
+    for sentence in [report.conclusion, *report.notes, *report.assumptions]:
+        assert sentence in unwrapped(report)
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1, 1e6])
+def test_the_estimates_keep_their_digits_in_any_units(data, unit):
+    report = rmt.audit(data[0], data[1], data[2] * unit + 1000 * unit * data[1], lam=1)
+    found = report.recommended
+    expected = [found.estimate, found.se, found.low, found.high]
+    assert numbers(report, "direct prior") == pytest.approx(expected, abs=found.se / 20)
+
+
+def test_the_compact_table_holds_the_reports_curves(report):
+    naive, zprior = (row for row in report.by_omega if row["omega"] == report.by_omega[0]["omega"])
+    first = next(section for section in sections(report) if section.topic == "omega").table[0]
+    assert float(first["naive bias"]) == pytest.approx(naive["bias"], abs=0.006)
+    assert float(first["Z-prior bias"]) == pytest.approx(zprior["bias"], abs=0.006)
+    assert first["Z-prior coverage"] == f"{zprior['coverage']:.0%}"
+
+
+def test_without_an_outcome_only_the_design_is_shown(data):
+    text = unwrapped(rmt.audit(*data[:2]))
+    assert text.startswith("Design audit")
+    assert "at ω = 1." in text
+    assert not re.search("Estimates|Simulation|None|nan", text)
+
+
+def test_a_bulk_that_does_not_fit_is_said_and_not_drawn(report):
+    assert "agree with white noise" in unwrapped(report)
+    smooth = replace(report, spectrum=fit_spectrum(np.geomspace(1e-9, 20, 80), 199, 80))
+    assert "neither number should be trusted" in unwrapped(smooth)
+    (draw,) = plots(smooth, "spectrum").values()
+    places, heights = draw().axes[0].lines[1].get_data()
+    sample = smooth.spectrum.empirical.eigenvalues[::-1]
+    fitted = np.interp(np.arange(1, 81), places[::-1], np.log(heights[::-1]))
+    assert np.median(abs(fitted - np.log(sample))) < 0.3
+
+
+def test_dropped_columns_are_listed_and_control_characters_spelled_out(report):
+    dropped = {"two\nlines\x1b[0m": "constant"} | {f"x{j}": "constant" for j in range(30)}
+    text = unwrapped(replace(report, dropped_columns=dropped))
+    assert r"Dropped 31 columns: two\nlines\x1b[0m (constant)" in text
+    assert "21 more" in text
+
+
+def test_the_plots_show_the_reports_numbers(report):
+    (draw,) = plots(report, "estimates").values()
+    interval = draw().axes[0].lines[0].get_xdata()
+    assert list(interval) == [report.estimates["ols"].low, report.estimates["ols"].high]
+    for draw, quantity in zip(plots(report, "lam").values(), ("bias", "coverage"), strict=True):
+        naive = [[r["lam"], r[quantity]] for r in report.by_penalty if r["estimator"] == "naive"]
+        assert draw().axes[0].lines[0].get_xydata().tolist() == naive
+
+
+def test_the_page_stands_alone_and_keeps_names_as_text(report):
+    report = replace(report, treatment=NAME, conclusion=NAME, notes=[NAME + "\udcff"])
+    parsed = Page(page(report).encode().decode())
+    assert not {tag for tag, _ in parsed.tags} & {"b", "script", "link", "a"}
+    assert not re.search(r"url\(|@import", parsed.text)
+    for section in sections(report):
+        cells = [cell for row in section.table for cell in row.values()]
+        for text in [*section.paragraphs, *section.items, *cells]:
+            assert printable(text) in parsed.text
+    images = [attributes for tag, attributes in parsed.tags if tag == "img"]
+    assert len({image["alt"] for image in images}) == 7
+    for image in images:
+        kind, content = image["src"].split(",")
+        assert kind == "data:image/svg+xml;base64"
+        assert ElementTree.fromstring(base64.b64decode(content)).tag.endswith("svg")

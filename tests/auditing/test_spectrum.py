@@ -1,0 +1,95 @@
+import json
+
+import numpy as np
+import pytest
+
+import rmt
+from rmt.auditing.spectrum import CRITICAL_VALUE, LEVEL, fit_spectrum
+
+
+def fit_table(X):
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    values = np.linalg.svd(X, compute_uv=False)
+    rows = len(X) - 1
+    return fit_spectrum(values[values > 1e-9 * values[0]] ** 2 / rows, rows, X.shape[1])
+
+
+def noise(n, p, seed=0):
+    return np.random.default_rng(seed).standard_normal((n, p))
+
+
+def test_the_critical_value_is_tracy_and_widoms():
+    assert rmt.TracyWidom(1).isf(LEVEL) == pytest.approx(CRITICAL_VALUE, abs=1e-9)
+
+
+@pytest.mark.parametrize(("n", "p"), [(100, 40), (30, 300)])
+@pytest.mark.parametrize(("nudge", "factors"), [(0.999, 0), (1.001, 1)])
+def test_a_factor_starts_at_the_largest_eigenvalues_quantile(n, p, nudge, factors):
+    top = nudge * rmt.largest_eigenvalue(rmt.MarchenkoPastur(p / n), n).isf(LEVEL)
+    others = min(n, p) - 1
+    assert fit_spectrum([top, *[(p - top) / others] * others], n, p).factors == factors
+
+
+def test_centring_costs_a_rank():
+    fit = fit_table(noise(10, 20))
+    assert (fit.rank, fit.law.ratio) == (9, 20 / 9)
+    assert fit.empirical.atoms()[0] == pytest.approx(11 / 20)
+
+
+def test_the_bulk_is_fitted_at_the_residual_shape():
+    levels = []
+    for seed in range(20):
+        X = noise(100, 110, seed) + noise(100, 5, seed + 100) @ noise(5, 110, seed + 200)
+        fit = fit_spectrum(np.linalg.eigvalsh(X @ X.T / 100), 100, 110)
+        assert (fit.factors, fit.bulk.ratio, fit.bulk_fits) == (5, 105 / 95, True)
+        levels.append(fit.noise)
+    # The mean of the other eigenvalues is 0.95.
+    assert np.mean(levels) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(("n", "p"), [(60, 30), (25, 200), (200, 4)])
+def test_noise_seldom_shows_a_factor_or_a_misfit(n, p):
+    fits = [fit_table(noise(n, p, seed)) for seed in range(100)]
+    assert sum(fit.factors > 0 for fit in fits) <= 3
+    assert sum(not fit.bulk_fits for fit in fits) <= 3
+
+
+@pytest.mark.parametrize(("n", "p"), [(1000, 100), (200, 200), (100, 500)])
+def test_a_smooth_spectrum_is_not_called_factors_plus_noise(n, p):
+    assert not fit_table(noise(n, p).cumsum(axis=1)).bulk_fits
+    assert not fit_table(noise(n, p) + np.roll(noise(n, p), 1, axis=1)).bulk_fits
+
+
+def test_repeated_columns_or_rows_are_no_factors():
+    assert fit_table(np.tile(noise(200, 30), 2)).factors == 0
+    wide = fit_table(np.vstack([noise(50, 2000), noise(50, 2000)[:1]]))
+    assert wide.factors <= 1
+    assert wide.noise == pytest.approx(1, abs=0.05)
+
+
+def test_more_rows_lower_the_bias():
+    fit = fit_table(noise(200, 100))
+    assert fit.with_rows(4000).ratio == 100 / 4000
+    more = rmt.risk(fit.with_rows(4000), "naive", 4000, lam=0.1, eta=1, method="formula")
+    white = rmt.risk(rmt.MarchenkoPastur(100 / 4000), "naive", 4000, 0.1, 1, method="formula")
+    assert more.bias == pytest.approx(white.bias, rel=0.03)
+    assert abs(more.bias) < abs(rmt.risk(fit.law, "naive", 199, 0.1, 1, method="formula").bias)
+
+
+def test_any_spectrum_is_fitted():
+    generator = np.random.default_rng(0)
+    for _ in range(150):
+        rows, columns = (int(10 ** generator.uniform(0, 5)) for _ in range(2))
+        rank = min(rows, columns, int(10 ** generator.uniform(0, 2.5)))
+        values = 10 ** generator.uniform(-generator.choice([0, 1e-9, 1, 16]), 0, rank)
+        fit = fit_spectrum(values, rows, columns)
+        assert fit.population.mean() == pytest.approx(values.sum() / columns)
+        assert fit.population.weights.sum() == columns
+        assert fit.factors < rank
+        json.dumps(fit.to_dict(), allow_nan=False)
+
+
+@pytest.mark.parametrize("values", [[], [0, 1], [1, np.nan], [1, 2, 3, 4]])
+def test_bad_eigenvalues_are_refused(values):
+    with pytest.raises(rmt.InputError, match="eigenvalues"):
+        fit_spectrum(values, 3, 5)
