@@ -14,9 +14,9 @@ from rmt.theory.arithmetic.base import Kind, Number, kind_of
 from rmt.theory.ridge.effect_risk import Risk, risk_formulas
 
 # The formulas' relative error is about one or two over the number of directions.
-LEAST_DIRECTIONS = 50
-MOST_SIMULATED_NUMBERS = 4 * 10**9
-MOST_SIMULATED_SETTINGS = 200
+MIN_DIRECTIONS = 50
+MAX_SIMULATED_NUMBERS = 4 * 10**9
+MAX_SIMULATED_SETTINGS = 200
 _SIMULATED = ("bias", "sd", "rmse", "posterior_sd", "coverage")
 _PENALTIES_A_DECADE = 6
 _CHEAP_SIDE = 100
@@ -49,7 +49,7 @@ def risk(
     result = risk_formulas(law, estimator, n, lam, eta, omega, **model)
     is_few = np.zeros(np.shape(result.sd), bool)
     if method == "auto" and kind_of(result.sd) != Kind.SYMPY:
-        is_few = np.asarray(result.directions < LEAST_DIRECTIONS, bool)
+        is_few = np.asarray(result.directions < MIN_DIRECTIONS, bool)
     if not is_few.any():
         return Risk(**vars(result) | {"simulated": is_few if is_few.ndim else False})
 
@@ -109,7 +109,7 @@ def _simulated(
     """A row for each of `_SIMULATED`. Points that differ only in λ share their data sets."""
     lam = points.pop("lam")
     settings, owners = np.unique(np.array(list(points.values())), axis=1, return_inverse=True)
-    _require_affordable(settings.shape[1] <= MOST_SIMULATED_SETTINGS)
+    _require_affordable(settings.shape[1] <= MAX_SIMULATED_SETTINGS)
     rows = np.empty((len(_SIMULATED), len(lam)))
     for index, values in enumerate(settings.T.tolist()):
         own, setting = owners.ravel() == index, dict(zip(points, values, strict=True))
@@ -145,7 +145,7 @@ def _simulated_curve(
         knots = knots if len(knots) <= count else np.geomspace(knots[0], knots[-1], count)
     grid = np.union1d(knots, lam[~is_inner])
     rank = rows * min(float(law.ratio), 1)
-    _require_affordable(rank * len(grid) * reps <= MOST_SIMULATED_NUMBERS)
+    _require_affordable(rank * len(grid) * reps <= MAX_SIMULATED_NUMBERS)
     model |= {"omega": omega / unit, "gamma": gamma / unit, "reps": reps, "seed": seed}
     fits = simulate(affordable_design(law, rows), rows, grid, **model)[estimator]
     sd = fits.error.std(axis=0, ddof=1)
@@ -172,7 +172,7 @@ def affordable_design(law: GramLaw, n: int) -> Design:
 def _require_affordable(is_affordable: bool) -> None:
     if not is_affordable:
         raise InputError(
-            f"fewer than {LEAST_DIRECTIONS} directions carry this fit, and simulating it instead "
+            f"fewer than {MIN_DIRECTIONS} directions carry this fit, and simulating it instead "
             "is past the size limit; ask for fewer values, or accept rough ones with "
             "method='formula'"
         )

@@ -19,7 +19,7 @@ def test_the_table_covers_every_public_function_and_its_arguments():
     public = {
         name: getattr(home, name) for home in (estimators, simulation) for name in home.__all__
     }
-    public |= {"audit": rmt.audit.__wrapped__, "reproduce": rmt.reproduce, "verify": rmt.verify}
+    public |= {"audit": rmt.audit, "reproduce": rmt.reproduce, "verify": rmt.verify}
     results = {name for name in public if name.endswith("Fit")}
     assert {name for name, _, _ in CALLS} == public.keys() - NOT_CALLED - results
     for name in filter(lambda name: inspect.isfunction(public[name]), public):

@@ -13,7 +13,7 @@ from rmt.errors import InputError
 
 Floats = NDArray[np.float64]
 
-MOST_NUMBERS = 4 * 10**9
+MAX_NUMBERS = 4 * 10**9
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 100
@@ -53,7 +53,7 @@ def flag(name: str, value: Any) -> bool:
     return one_of(name, value, (True, False))
 
 
-def require_count(name: str, value: Any, most: int = MOST_NUMBERS) -> None:
+def require_count(name: str, value: Any, most: int = MAX_NUMBERS) -> None:
     """Refuse too many numbers before any copy: a range or a broadcast view costs nothing yet."""
     if isinstance(value, np.ndarray):
         count = value.size

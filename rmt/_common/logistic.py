@@ -5,7 +5,7 @@ import numpy as np
 from rmt._common.checks import Floats
 from rmt.errors import AccuracyError
 
-MOST_STEPS = 300
+MAX_STEPS = 300
 # Newton's method squares the error, so the step after one this small would be rounding.
 LAST_STEP = 1e-7
 
@@ -22,7 +22,7 @@ def logistic_residual(logit: Floats, nu: Floats | float) -> Floats:
     """R = ℓ(−t), where t − νℓ(−t) = `logit`: what a fit leaves of a treated unit's label."""
     # From the side of the only inflection, t = 0, the iterates are monotone.
     fitted = np.maximum(logit, np.minimum(logit + nu, 0))
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         residual = logistic(-fitted)
         pull = nu * residual
         step = (logit + pull - fitted) / (1 + pull * (1 - residual))

@@ -20,7 +20,7 @@ from rmt.estimators.ridge.rotation import rotate
 from rmt.hybrid_risk import risk
 from rmt.theory import Empirical
 
-MOST_REPS = 100_000
+MAX_REPS = 100_000
 
 
 def audit(
@@ -43,7 +43,7 @@ def audit(
     scikit-learn's `alpha`, or leave it to restricted likelihood. `reps` adds a simulation.
     `seed` drives it, and deals the folds of a binary treatment's cross-fit AIPW estimate.
     """
-    reps, seed = whole_number("reps", reps, most=MOST_REPS), whole_number("seed", seed)
+    reps, seed = whole_number("reps", reps, most=MAX_REPS), whole_number("seed", seed)
     sample = prepare(
         data, treatment, outcome, covariates=covariates, exclude=exclude, categorical=categorical
     )

@@ -15,7 +15,7 @@ from rmt.cli.printing import show, with_progress
 from rmt.theory import aipw_variance, best_aipw_penalty
 from rmt.theory.logistic.aipw import REALISTIC_N, USABLE_MARGIN, SplitFactors
 
-MOST_SEARCHES = 1000
+MAX_SEARCHES = 1000
 POINTS_A_STEP = 2000
 
 
@@ -82,7 +82,7 @@ def _points(kappa: list[Exact], gamma: list[Exact], lam: list[Exact], best: bool
     designs = [(float(k), float(g)) for k in kappa for g in gamma]
     penalties = [[float(penalty) for penalty in lam] for _ in designs]
     if best:
-        whole_number("the number of searches for --best", len(designs), most=MOST_SEARCHES)
+        whole_number("the number of searches for --best", len(designs), most=MAX_SEARCHES)
         for design, own in zip(with_progress(designs), penalties, strict=True):
             own.append(best_aipw_penalty(*design))
     pairs = zip(designs, penalties, strict=True)

@@ -22,7 +22,7 @@ from rmt.cli.printing import progress_bar, show
 from rmt.simulation.parallel.workers import workers
 from rmt.simulation.priors import PRIORS, draw_selection_bias, hyperparameters
 
-MOST_SIZES = 100
+MAX_SIZES = 100
 
 
 def _one_or_many(text: str) -> Any:
@@ -101,12 +101,12 @@ def command(
         raise click.UsageError("--quantiles must be between 0 and 1")
     whole_number("--reps", reps, 2)
     cases = {p: p for p in sizes or (1, 10, 50)} if data is None else {data.shape[1]: data}
-    whole_number("the number of values of --p", len(cases), most=MOST_SIZES)
+    whole_number("the number of values of --p", len(cases), most=MAX_SIZES)
     if plot is not None:
         from rmt._common.plotting import save
-        from rmt.figures.prior_draws import MOST_PANELS, draw_prior_histograms
+        from rmt.figures.prior_draws import MAX_PANELS, draw_prior_histograms
 
-        whole_number("the number of panels", len(cases), most=MOST_PANELS)
+        whole_number("the number of panels", len(cases), most=MAX_PANELS)
     table, panels = [], {}
     with progress_bar() as progress, workers(jobs, scheduler, progress):
         for p, covariates in cases.items():

@@ -12,7 +12,7 @@ from rmt._common.variants import PLUG_IN
 from rmt.cli.digits import as_text, precise, working_digits
 from rmt.cli.numbers import Exact
 from rmt.cli.printing import show, with_progress
-from rmt.hybrid_risk import LEAST_DIRECTIONS, best_penalty, risk
+from rmt.hybrid_risk import MIN_DIRECTIONS, best_penalty, risk
 from rmt.theory import GramLaw, naive_bias
 
 Rows = list[dict[str, Any]]
@@ -51,7 +51,7 @@ def show_risks(
     if zero_bias is not None:
         notes.append(f"zprior: zero bias at lam = {readable(zero_bias)}")
     if any(row["simulated"] for row in table):
-        notes.append(f"Rows with fewer than {LEAST_DIRECTIONS} directions are simulated.")
+        notes.append(f"Rows with fewer than {MIN_DIRECTIONS} directions are simulated.")
     show(table, style, "\n".join(notes), zero_bias=zero_bias, least_rmse=least_rmse)
 
 

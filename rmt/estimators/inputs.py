@@ -13,8 +13,8 @@ from rmt._common.checks import Floats, finite_floats, floats, whole_number
 from rmt.errors import InputError
 
 LARGEST_ENTRY = 1e50
-MOST_SHORTER_SIDE = 15_000
-MOST_ENTRIES = 2_000_000_000
+MAX_SHORTER_SIDE = 15_000
+MAX_ENTRIES = 2_000_000_000
 _BY_ROW = ("X", "treatment", "outcome", "y", "response", "unpenalised", "propensity")
 
 Arguments = ParamSpec("Arguments")
@@ -55,9 +55,9 @@ def checked_matrix(X: ArrayLike, most_columns: float = np.inf) -> Floats:
         raise InputError(f"X must be a non-empty matrix, not an array of shape {X.shape}")
     whole_number("the number of covariates", X.shape[1], most=most_columns)
     whole_number(
-        "the lesser of the numbers of rows and covariates", min(X.shape), most=MOST_SHORTER_SIDE
+        "the lesser of the numbers of rows and covariates", min(X.shape), most=MAX_SHORTER_SIDE
     )
-    whole_number("the number of entries of X", X.size, most=MOST_ENTRIES)
+    whole_number("the number of entries of X", X.size, most=MAX_ENTRIES)
     return X
 
 

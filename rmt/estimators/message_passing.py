@@ -10,8 +10,8 @@ from rmt._common.checks import Floats, finite_floats, whole_number
 from rmt._common.logistic import logistic, logistic_residual
 from rmt.errors import AccuracyError, InputError
 
-MOST_ITERATIONS = 5000
-MOST_KEPT = 50_000_000
+MAX_ITERATIONS = 5000
+MAX_KEPT = 50_000_000
 TOLERANCE = 1e-11
 # Far past the logits of any fit that exists, and far short of overflow.
 LARGEST_LOGIT = 1e6
@@ -31,8 +31,8 @@ def message_passing_path(x: Any, y: Any, lam: float = 0, *, iterations: int = 20
     variance 1, the steps follow `rmt.logistic_state_path`.
     """
     x, y, lam = _checked(x, y, lam)
-    iterations = whole_number("iterations", iterations, 0, MOST_ITERATIONS)
-    whole_number("iterations × columns", iterations * x.shape[1], most=MOST_KEPT)
+    iterations = whole_number("iterations", iterations, 0, MAX_ITERATIONS)
+    whole_number("iterations × columns", iterations * x.shape[1], most=MAX_KEPT)
     coefficients, nu = zip(*islice(_steps(x, y, lam), iterations + 1), strict=True)
     return Iterates(np.array(coefficients), np.array(nu))
 
@@ -40,7 +40,7 @@ def message_passing_path(x: Any, y: Any, lam: float = 0, *, iterations: int = 20
 def message_passing_fit(x: Any, y: Any, lam: float = 0) -> Floats:
     """The coefficients at which the steps of `message_passing_path` come to rest."""
     x, y, lam = _checked(x, y, lam)
-    for coefficients, nu in islice(_steps(x, y, lam), 0, MOST_ITERATIONS, 5):
+    for coefficients, nu in islice(_steps(x, y, lam), 0, MAX_ITERATIONS, 5):
         logits = x @ coefficients
         if lam == 0 and (logits * (2 * y - 1) > 0).all():
             raise InputError("the data are separable, so there is no MLE; give a penalty lam > 0")

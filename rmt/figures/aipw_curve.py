@@ -7,12 +7,12 @@ from matplotlib.figure import Figure
 
 from rmt._common.output import Table
 from rmt.errors import InputError
-from rmt.figures.bias_curve import MOST_MARKED_POINTS, PENALTY_LABEL, along_penalties
+from rmt.figures.bias_curve import MAX_MARKED_POINTS, PENALTY_LABEL, along_penalties
 from rmt.figures.selection import column
 
 SYMBOLS = {"lam": "λ", "kappa": "κ", "gamma": "γ"}
 AXIS_LABELS = {"lam": PENALTY_LABEL, "kappa": r"$\kappa = p/n$", "gamma": r"Signal $\gamma$"}
-MOST_CURVES = 8
+MAX_CURVES = 8
 
 
 def draw_aipw_curve(table: Table, parameters: list[str], title: str = "") -> Figure:
@@ -22,8 +22,8 @@ def draw_aipw_curve(table: Table, parameters: list[str], title: str = "") -> Fig
     rows = along_penalties(table) if across == "lam" else table
     rows = sorted(rows, key=lambda row: [row[name] for name in (*others, across)])
     curves = [list(curve) for _, curve in groupby(rows, lambda row: [row[n] for n in others])]
-    if len(curves) > MOST_CURVES:
-        raise InputError(f"a plot holds at most {MOST_CURVES} curves, not {len(curves)}")
+    if len(curves) > MAX_CURVES:
+        raise InputError(f"a plot holds at most {MAX_CURVES} curves, not {len(curves)}")
 
     figure = Figure(figsize=(5.5, 3.8))
     axes = figure.subplots()
@@ -34,7 +34,7 @@ def draw_aipw_curve(table: Table, parameters: list[str], title: str = "") -> Fig
         x, total, classical = (column(curve, name) for name in (across, "total", "classical"))
         unusable = np.array([not row["usable"] for row in curve])
         label = ", ".join(f"{SYMBOLS[name]} = {curve[0][name]:g}" for name in others)
-        colour, marker = f"C{index}", "." if len(x) <= MOST_MARKED_POINTS else ""
+        colour, marker = f"C{index}", "." if len(x) <= MAX_MARKED_POINTS else ""
         axes.plot(x, total, color=colour, marker=marker, label=f"Cross-fit, {label}")
         axes.plot(x, classical, "--", color=colour, marker="_" if len(x) == 1 else "")
         axes.plot(x[unusable], total[unusable], "x", color=colour)

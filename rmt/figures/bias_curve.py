@@ -27,7 +27,7 @@ LABELS = {
     "debiased_oracle": "Debiased, true φ",
 }
 PENALTY_LABEL = r"Penalty $\lambda$"
-MOST_MARKED_POINTS = 30
+MAX_MARKED_POINTS = 30
 
 
 def draw_bias_curve(table: Table, title: str = "") -> Figure:
@@ -38,7 +38,7 @@ def draw_bias_curve(table: Table, title: str = "") -> Figure:
     axes.set(xscale="log", xlabel=PENALTY_LABEL, ylabel="Bias")
     axes.set_title(title, parse_math=False)
     lam, naive, zprior = (column(drawable, name) for name in ("lam", "naive", "zprior"))
-    plot_biases(axes, lam, naive, zprior, marker="." if len(lam) <= MOST_MARKED_POINTS else "")
+    plot_biases(axes, lam, naive, zprior, marker="." if len(lam) <= MAX_MARKED_POINTS else "")
     figure.legend(loc="outside lower center", ncols=2)
     return figure
 

@@ -15,7 +15,7 @@ EIGENVALUES = 40_000
 LARGEST_EIGENVALUES = 10_000
 BINS = 70
 CURVE_POINTS = 1200
-LEAST_CURVE_POINTS = 24
+MIN_CURVE_POINTS = 24
 # The mass left off each end that the axis cannot reach: an infinity, or 0 on a logarithmic axis.
 TAIL = 1e-4
 HARD_EDGE_TAIL = 2e-3
@@ -96,7 +96,7 @@ def _curve_points(spans: Floats) -> list[Floats]:
     """Denser near the edges, where the density is steep."""
     curves = []
     for low, high in spans:
-        count = LEAST_CURVE_POINTS + int(CURVE_POINTS * (high - low) / np.ptp(spans))
+        count = MIN_CURVE_POINTS + int(CURVE_POINTS * (high - low) / np.ptp(spans))
         angles = (np.arange(count) + 0.5) * np.pi / count
         curves.append(low + (high - low) * (1 - np.cos(angles)) / 2)
     return curves

@@ -12,23 +12,23 @@ from rmt._common.output import Table
 from rmt.figures.bias_curve import COLOURS
 from rmt.figures.selection import column, distinct, where
 
-MOST_PANELS = 8
+MAX_PANELS = 8
 COLUMNS = 4
 BINS = 41
 # Panels whose widths differ by more than this get their own axes, or the narrowest would vanish.
-MOST_SHARED_RATIO = 20
+MAX_SHARED_RATIO = 20
 
 
 def draw_prior_histograms(draws: Mapping[Any, Any], title: str = "") -> Figure:
     """`draws` maps each panel's label to its draws of Δ."""
-    count = whole_number("the number of panels", len(draws), 1, MOST_PANELS)
+    count = whole_number("the number of panels", len(draws), 1, MAX_PANELS)
     samples = [finite_floats("draws", values, 1) for values in draws.values()]
     whole_number("the number of draws", min(map(len, samples)), 1)
     rows = math.ceil(count / COLUMNS)
     columns = math.ceil(count / rows)
     figure = Figure(figsize=(max(2.5 * columns, 4.5), 2.7 * rows))
     reaches = [_reach(values) for values in samples]
-    is_shared = max(reaches) <= MOST_SHARED_RATIO * min(reaches)
+    is_shared = max(reaches) <= MAX_SHARED_RATIO * min(reaches)
     for index, (label, values, reach) in enumerate(zip(draws, samples, reaches, strict=True)):
         axes = figure.add_subplot(rows, columns, index + 1)
         counts, edges = np.histogram(values[values != 0], BINS, (-reach, reach))

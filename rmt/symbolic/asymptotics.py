@@ -17,7 +17,7 @@ from rmt.symbolic.stand_ins import InV
 from rmt.symbolic.statement import Expansion
 from rmt.theory import GramLaw, LatentFactor
 from rmt.theory.arithmetic.base import Number, symbols_in
-from rmt.theory.arithmetic.exact import MOST_LENGTH, MOST_WORK
+from rmt.theory.arithmetic.exact import MAX_LENGTH, MAX_WORK
 from rmt.theory.arithmetic.rational import (
     Factored,
     RationalFunctions,
@@ -35,9 +35,9 @@ LIMITS = {
 }
 # How the rank of Σ compares with N: for Σ of full rank, r < 1, r = 1 and r > 1.
 REGIMES = {"below": sympy.Lt, "critical": sympy.Eq, "above": sympy.Gt}
-MOST_SERIES_ORDER = 12
+MAX_SERIES_ORDER = 12
 # Eigenvalues × (order + 2), at λ = 0 where v's limit has no closed form.
-MOST_IMPLICIT_SIZE = {"naive_bias": 60, "zprior_bias": 12}
+MAX_IMPLICIT_SIZE = {"naive_bias": 60, "zprior_bias": 12}
 
 _T = sympy.Dummy("t", positive=True)
 _EXCESS = sympy.Dummy("excess", positive=True)
@@ -103,14 +103,14 @@ def expand(
 ) -> Expansion:
     """The series of any function with the arguments of `naive_bias`."""
     if order is not None:
-        order = whole_number("order", order, most=MOST_SERIES_ORDER)
+        order = whole_number("order", order, most=MAX_SERIES_ORDER)
     notation.require_distinct(law._symbols | symbols_in(list(arguments.values())))
     stand_in = InV(law, arguments["lam"]).of_covariates()
     approach = _approach(stand_in, one_of("limit", limit, LIMITS), regime)
     if limit == "lam=0" and approach.first == V_LIMIT:
         size, most = (
             stand_in.masses.size * ((order or 0) + 2),
-            MOST_IMPLICIT_SIZE.get(bias.__name__),
+            MAX_IMPLICIT_SIZE.get(bias.__name__),
         )
         if most and size > most:
             raise TooLongError(f"eigenvalues × (order + 2) is {size}, past the limit of {most}")
@@ -120,7 +120,7 @@ def expand(
     problem = sympy.Tuple(excess, expression, approach.first)
     if not all(is_rational(sizes(part)) for part in problem):
         raise InputError("a series needs parameters that are rational numbers or symbols")
-    rationals = RationalFunctions(problem.free_symbols - {V, _T}, MOST_WORK)
+    rationals = RationalFunctions(problem.free_symbols - {V, _T}, MAX_WORK)
     last = None if order is None else math.floor(order / abs(approach.step))
     series, last = _solved(rationals, excess, expression, approach, last)
 
@@ -132,8 +132,8 @@ def expand(
 
     kept = [power for power in range(series.start, last + 1) if series.coefficient(power)]
     terms = tuple(coefficient(power) * monomial(power) for power in kept)
-    if length(sympy.Tuple(*terms)) > MOST_LENGTH:
-        raise TooLongError(f"it has over {MOST_LENGTH:,} parts")
+    if length(sympy.Tuple(*terms)) > MAX_LENGTH:
+        raise TooLongError(f"it has over {MAX_LENGTH:,} parts")
     total, is_implicit = sympy.Add(*terms), approach.first == V_LIMIT
     at_limit = sympy.Eq(excess.xreplace({_T: 0, V: V_LIMIT}) + 1, 1) if is_implicit else None
     return Expansion(
@@ -175,10 +175,10 @@ def _solved(
         return at(excess, terms, n + approach.lag + 1).coefficient(n + approach.lag)
 
     if expression == 0:
-        return Laurent(rationals, 2 * MOST_SERIES_ORDER + 1, []), last or 0
+        return Laurent(rationals, 2 * MAX_SERIES_ORDER + 1, []), last or 0
     # The root is simple, so each new term enters its residual linearly, with this one slope.
     gain = -((residual([*known, one], 1) + -residual(known, 1)) ** -1)
-    for size in range(2, 2 * MOST_SERIES_ORDER + 12):
+    for size in range(2, 2 * MAX_SERIES_ORDER + 12):
         known.append(gain * residual(known, size - 1))
         try:
             series = at(expression, known, size)

@@ -19,7 +19,7 @@ from rmt.theory.arithmetic.base import Number, symbols_in
 from rmt.theory.arithmetic.exact import require_short
 from rmt.theory.arithmetic.rational import TooLongError
 
-MOST_MONOMIALS = 2000
+MAX_MONOMIALS = 2000
 FORMS = ("v", "explicit", "m")
 ESTIMATORS: dict[str, tuple[str, Callable[..., Number]]] = {
     "naive": ("Bias of the naive ridge estimate", naive_bias),
@@ -91,8 +91,8 @@ def law_formula(quantity: str, law: Law | None = None, *, count: int = 4) -> For
         raise InputError(f"law must be a law, such as MarchenkoPastur(2), not {law!r}")
     notation.require_distinct(law._symbols, taken=_VARIABLES)
     count, symbols = whole_number("count", count, least=1), len(law._symbols)
-    if quantity in ("moments", "cumulants") and math.comb(count + symbols, count) > MOST_MONOMIALS:
-        raise TooLongError(f"order {count} in {symbols} symbols allows over {MOST_MONOMIALS} terms")
+    if quantity in ("moments", "cumulants") and math.comb(count + symbols, count) > MAX_MONOMIALS:
+        raise TooLongError(f"order {count} in {symbols} symbols allows over {MAX_MONOMIALS} terms")
     value = compute(law, count)
     value = value.as_expr() if isinstance(value, sympy.Basic) else sympy.Tuple(*value)
     variables = {x: _VARIABLES[x.name] for x in value.free_symbols if x.name in _VARIABLES}

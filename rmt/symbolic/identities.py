@@ -14,7 +14,7 @@ from rmt.symbolic.notation import ETA, LAM, OMEGA, RATIO, V
 from rmt.symbolic.stand_ins import InM, InV
 from rmt.theory import GramLaw, SampleCovariance, naive_bias, zprior_bias
 from rmt.theory.arithmetic.base import Number
-from rmt.theory.arithmetic.exact import MOST_WORK
+from rmt.theory.arithmetic.exact import MAX_WORK
 from rmt.theory.arithmetic.rational import RationalFunctions
 
 HIGHEST_ORDER = 3
@@ -50,7 +50,7 @@ def check_identities(
 
 def _identity(name: str, *differences: Number) -> Identity:
     def leftover(difference: Number) -> int:
-        rationals = RationalFunctions(difference.free_symbols, MOST_WORK)
+        rationals = RationalFunctions(difference.free_symbols, MAX_WORK)
         value = rationals.of(difference)
         top = {factor: power for factor, power in value.powers.items() if power > 0}
         return len(rationals.expanded(top)) if value else 0

@@ -9,7 +9,7 @@ import sympy
 from rmt.errors import InputError
 from rmt.symbolic.polynomial_factor import own_factor
 from rmt.symbolic.polynomial_ring import (
-    MOST_DEGREE,
+    MAX_DEGREE,
     Element,
     eliminated,
     in_one_ring,
@@ -39,7 +39,7 @@ from rmt.theory.laws.moments import exact_ratio
 from rmt.theory.laws.wachter import Wachter
 from rmt.theory.laws.wigner import Wigner
 
-_MOST_TERMS_SHOWN, _MOST_PARAMETERS_SHOWN = 60, 25
+_MAX_TERMS_SHOWN, _MAX_PARAMETERS_SHOWN = 60, 25
 
 
 def polynomial(law: Law) -> Any:
@@ -47,9 +47,9 @@ def polynomial(law: Law) -> Any:
 
 
 def latex(law: Law) -> str:
-    require("the number of parameters shown", _parameter_count(law), _MOST_PARAMETERS_SHOWN)
+    require("the number of parameters shown", _parameter_count(law), _MAX_PARAMETERS_SHOWN)
     equation = _checked_equation(law)
-    require("the number of terms shown", len(equation), _MOST_TERMS_SHOWN)
+    require("the number of terms shown", len(equation), _MAX_TERMS_SHOWN)
     left = sympy.latex(sympy.collect(equation.as_expr(), m))
     return rf"$\text{{{type(law).__name__}: }} {left} = 0$"
 
@@ -72,7 +72,7 @@ def _exact(value: Any) -> Any:
 
 def _equation(law: Law) -> Element:
     equation = primitive(_multiple(law))
-    require("the degree in m", equation.degree(1), MOST_DEGREE + 1)
+    require("the degree in m", equation.degree(1), MAX_DEGREE + 1)
     return equation
 
 
@@ -119,7 +119,7 @@ def _multiple(law: Law) -> Element:
 
 
 def _atoms(points: Any, weights: Any) -> Element:
-    require("the number of atoms", len(set(points)), MOST_DEGREE)
+    require("the number of atoms", len(set(points)), MAX_DEGREE)
     merged: dict[Any, Any] = {}
     weights = [1] * len(points) if weights is None else weights
     for (point, weight), count in Counter(zip(points, weights, strict=True)).items():

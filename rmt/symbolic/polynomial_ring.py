@@ -12,12 +12,12 @@ from rmt.theory.arithmetic.rational import is_rational, sizes
 m, z = sympy.symbols("m z")
 x = sympy.Dummy("x")
 
-MOST_DEGREE = 100
-MOST_ELIMINATED_DEGREE = 9
+MAX_DEGREE = 100
+MAX_ELIMINATED_DEGREE = 9
 # Products of two terms in one multiplication, and terms in a result.
-_MOST_PRODUCTS, _MOST_TERMS = 300_000, 20_000
+_MAX_PRODUCTS, _MAX_TERMS = 300_000, 20_000
 # The terms that a resultant would have if none were zero.
-_MOST_DENSE_TERMS = 20_000
+_MAX_DENSE_TERMS = 20_000
 
 Element = Any
 
@@ -31,9 +31,9 @@ def require(what: str, size: int, most: int) -> None:
 
 
 def times(a: Element, b: Element) -> Element:
-    require("the products of terms in one step", len(a) * len(b), _MOST_PRODUCTS)
+    require("the products of terms in one step", len(a) * len(b), _MAX_PRODUCTS)
     product = a * b
-    require("the number of terms", len(product), _MOST_TERMS)
+    require("the number of terms", len(product), _MAX_TERMS)
     return product
 
 
@@ -115,6 +115,6 @@ def eliminated(first: Element, second: Element) -> Element:
     first, second = (primitive(p, 0) for p in in_one_ring([first, second], []))
     a, b = first.degrees(), second.degrees()
     size = math.prod(1 + a[0] * j + b[0] * i for i, j in zip(a[1:], b[1:], strict=True))
-    require("the degree of the elimination", a[0] * b[0], MOST_ELIMINATED_DEGREE)
-    require("the bound on a resultant's terms", size, _MOST_DENSE_TERMS)
+    require("the degree of the elimination", a[0] * b[0], MAX_ELIMINATED_DEGREE)
+    require("the bound on a resultant's terms", size, _MAX_DENSE_TERMS)
     return first.resultant(second).set_ring(first.ring)

@@ -21,7 +21,7 @@ from rmt.verification.report import Report, judge
 from rmt.verification.seeds import independent_seeds
 
 # With fewer replicates, a mean is too far from normal for the stated false-alarm rate.
-LEAST_REPS = 50
+MIN_REPS = 50
 MAX_PENALTIES = 200
 
 
@@ -68,7 +68,7 @@ def verify(
         _one_float("eta", eta),
         _one_float("omega", omega),
         None if lam_treatment is None else _one_float("lam_treatment", lam_treatment),
-        whole_number("reps", reps, LEAST_REPS),
+        whole_number("reps", reps, MIN_REPS),
     )
     if law is None:
         checks = bias_grid(model) + (

@@ -17,9 +17,9 @@ LINEAR_TIME_SIZE = 6000
 FIXED_SPECTRUM_SIZE = 8000
 DECOMPOSITION_SIZE = 100
 
-LEAST_SIDE = 20
+MIN_SIDE = 20
 # Within the number that the simulation handles in linear time.
-MOST_SPIKES = 40
+MAX_SPIKES = 40
 RATIO_LIMIT = 1000
 
 
@@ -70,8 +70,8 @@ def _repeated_population(law: Any) -> Ladder:
     bulk = population.min(where=population > 0, initial=np.inf)
     spikes_per_row = columns_per_row[population > bulk].sum()
     n = _rows(LINEAR_TIME_SIZE, ratio)
-    if GROWTH * n * spikes_per_row > MOST_SPIKES:
-        few_spikes = math.floor(MOST_SPIKES / (GROWTH * spikes_per_row) + 1e-9)
+    if GROWTH * n * spikes_per_row > MAX_SPIKES:
+        few_spikes = math.floor(MAX_SPIKES / (GROWTH * spikes_per_row) + 1e-9)
         n = max(few_spikes, _rows(DECOMPOSITION_SIZE, ratio))
 
     whole_sizes = np.arange(1, n + 1)
@@ -92,4 +92,4 @@ def _whole_columns(law: GramLaw, n: int) -> Ladder:
 
 
 def _rows(size: int, ratio: float) -> int:
-    return math.ceil(max(size / math.sqrt(ratio), LEAST_SIDE / min(ratio, 1)))
+    return math.ceil(max(size / math.sqrt(ratio), MIN_SIDE / min(ratio, 1)))

@@ -124,7 +124,8 @@ METHODS = {
     "normal_limit": (),
 }
 # Base classes, results, and the checker's own hooks for planted faults: no user's input.
-NOT_CALLED = {"Law", "GramLaw", "Formula", "Expansion", "check_identities"}
+NOT_CALLED = {"Law", "GramLaw", "Formula", "Expansion", "check_identities", "CovarianceLaw"}
+NOT_CALLED |= {"Risk", "AipwVariance", "LogisticState", "LikelihoodLimit"}
 
 
 def public_methods(law):

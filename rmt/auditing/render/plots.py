@@ -22,7 +22,7 @@ _COLOURS = {
     "aipw": PINK,
 }
 _LINES = {"naive": "-", "zprior": "--"}
-_MOST_MARKERS = 300
+_MAX_MARKERS = 300
 
 
 def plots(report: Report, topic: str) -> dict[str, Callable[[], Figure]]:
@@ -98,7 +98,7 @@ def _curves(report: Report, key: str, quantity: str) -> Figure:
 def _scree(fit: SpectrumFit) -> Figure:
     figure, axes = _panel()
     falling = fit.empirical.eigenvalues[::-1][: fit.rank]
-    ranks = np.unique(np.geomspace(1, fit.rank, _MOST_MARKERS).round().astype(int))
+    ranks = np.unique(np.geomspace(1, fit.rank, _MAX_MARKERS).round().astype(int))
     axes.plot(ranks, falling[ranks - 1], "o", color=ORANGE, markersize=3, label="sample")
     # The law's k-th eigenvalue is where it expects k − ½ larger ones.
     x = np.geomspace(falling[-1] / 2, falling[0] * 2, 300)

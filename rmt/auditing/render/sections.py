@@ -11,8 +11,8 @@ from rmt._common.output import Table
 from rmt.auditing.render.sentences import LABELS, number
 from rmt.auditing.report import Report
 
-_MOST_ROWS = 5
-_MOST_NAMES = 10
+_MAX_ROWS = 5
+_MAX_NAMES = 10
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ def _by_omega(report: Report) -> Section:
 
 def _curves(heading: str, text: str, curves: Table, key: str, symbol: str) -> Section:
     values = sorted({row[key] for row in curves})
-    picks = np.linspace(0, len(values) - 1, min(len(values), _MOST_ROWS)).round().astype(int)
+    picks = np.linspace(0, len(values) - 1, min(len(values), _MAX_ROWS)).round().astype(int)
     # The middle of a symmetric grid is zero but for rounding.
     noise = 1e-12 * abs(values[0])
     rows = {values[i]: {symbol: number(values[i] * (abs(values[i]) > noise))} for i in picks}
@@ -198,11 +198,9 @@ def _dropped_columns(report: Report) -> list[str]:
     dropped = [f"{name} ({reason})" for name, reason in report.dropped_columns.items()]
     if not dropped:
         return []
-    more = len(dropped) - _MOST_NAMES
+    more = len(dropped) - _MAX_NAMES
     rest = f"; and {more:,} more, which the JSON report lists" if more > 0 else ""
-    return [
-        f"Dropped {_counted(len(dropped), 'column')}: {'; '.join(dropped[:_MOST_NAMES])}{rest}."
-    ]
+    return [f"Dropped {_counted(len(dropped), 'column')}: {'; '.join(dropped[:_MAX_NAMES])}{rest}."]
 
 
 def _counted(count: int, noun: str) -> str:

@@ -15,7 +15,7 @@ from rmt.errors import InputError
 MAX_UNDECLARED_LEVELS = 60
 MAX_LEVELS = 10_000
 # With fewer rows, a real covariate may run from 1 to n by chance.
-LEAST_ROWS_OF_AN_INDEX = 10
+MIN_ROWS_OF_AN_INDEX = 10
 
 _INDEX_NAME = re.compile(r"unnamed: \d+|index|level_0|__index_level_\d+__|row_?(names?)?", re.I)
 _IDENTIFIER_NAME = re.compile(r"(?i:(.*[ _.])?id|id[ _.].*|seqn)|.*[a-z]I[Dd]")
@@ -113,7 +113,7 @@ def reason_to_leave_out(column: Variable) -> str | None:
         return None
     distinct = len(np.unique(present))
     counts_rows = (
-        distinct == len(column.values) >= LEAST_ROWS_OF_AN_INDEX
+        distinct == len(column.values) >= MIN_ROWS_OF_AN_INDEX
         and present.min() in (0, 1)
         and np.ptp(present) == distinct - 1
     )

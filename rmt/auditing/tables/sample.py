@@ -22,7 +22,7 @@ from rmt.auditing.tables.meaning import Variable
 from rmt.errors import InputError
 from rmt.estimators.inputs import require_aligned
 
-LEAST_ROWS = 3
+MIN_ROWS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,8 +200,8 @@ def _complete_rows(columns: list[Variable], notes: list[str]) -> np.ndarray | sl
             f"{lost:,} of {total:,} rows have missing values, in {causes}; exclude those columns, "
             "fill them in, or remove the incomplete rows first"
         )
-    if total - lost < LEAST_ROWS:
-        raise InputError(f"the data have {total - lost} complete rows; {LEAST_ROWS} is the least")
+    if total - lost < MIN_ROWS:
+        raise InputError(f"the data have {total - lost} complete rows; {MIN_ROWS} is the least")
     if not lost:
         return slice(None)
     notes.append(f"Dropped {lost:,} of {total:,} rows for missing values in {causes}.")

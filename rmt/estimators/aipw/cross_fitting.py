@@ -12,7 +12,7 @@ from scipy.special import expit
 from rmt._common.checks import Floats, finite_floats, one_of, whole_number
 from rmt.errors import AccuracyError, InputError
 from rmt.estimators.inputs import aligned, checked_matrix
-from rmt.estimators.linalg import MOST_COLUMNS, Inverse, gram
+from rmt.estimators.linalg import MAX_COLUMNS, Inverse, gram
 from rmt.estimators.logistic.fit import (
     Logistic,
     checked_penalties,
@@ -26,7 +26,7 @@ SPLITS: dict[int, Sequence[tuple[int, ...]]] = {
     2: [(0, 0, 1), (1, 1, 0)],
     3: list(permutations(range(3))),
 }
-_LEAST_PROPENSITY = 1e-50
+_MIN_PROPENSITY = 1e-50
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ def aipw_weights_path(
 ) -> list[AIPWWeights]:
     """`aipw_weights` at each penalty, sharing the least-squares factors and warm starts."""
     penalties, clip = checked_penalties(lams), checked_clip(clip)
-    crossed = CrossFit(checked_matrix(X, MOST_COLUMNS), treatment, folds, intercept, seed)
+    crossed = CrossFit(checked_matrix(X, MAX_COLUMNS), treatment, folds, intercept, seed)
     return [crossed.weights(lam, clip)[0] for lam in penalties]
 
 
@@ -142,9 +142,9 @@ class CrossFit:
         logits = logits[(self.fold[self.order] + np.arange(1, folds)[:, None]) % folds, range(n)]
         signs, raw = 2.0 * self.is_treated - 1, expit(logits)
         used, own = np.clip(raw, clip, 1 - clip), np.clip(expit(signs * logits), clip, 1 - clip)
-        if own.min() < _LEAST_PROPENSITY:
+        if own.min() < _MIN_PROPENSITY:
             raise AccuracyError(
-                f"a row's own arm has a fitted probability below {_LEAST_PROPENSITY}; "
+                f"a row's own arm has a fitted probability below {_MIN_PROPENSITY}; "
                 "raise lam, set clip, or look for outlying covariates"
             )
         inverses, weights = np.zeros((2, len(self.splits), n))

@@ -9,7 +9,7 @@ from scipy.linalg import norm
 from rmt._common.checks import Floats
 from rmt.estimators.aipw.cross_fitting import AIPWWeights, CrossFit, checked_clip
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix
-from rmt.estimators.linalg import MOST_COLUMNS
+from rmt.estimators.linalg import MAX_COLUMNS
 from rmt.estimators.logistic.fit import checked_penalties
 from rmt.estimators.ridge.effects import Estimate
 
@@ -61,7 +61,7 @@ def fit_aipw(
     outcome fits always have one. `clip` keeps propensities in [clip, 1 − clip]. `seed=None` takes
     the folds in row order.
     """
-    X = checked_matrix(X, MOST_COLUMNS)
+    X = checked_matrix(X, MAX_COLUMNS)
     (penalty,), clip = checked_penalties([lam]), checked_clip(clip)
     n, outcome = len(X), checked_data("outcome", outcome, 1, len(X))
     crossed = CrossFit(X, treatment, folds, intercept, seed)

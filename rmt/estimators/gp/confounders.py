@@ -8,7 +8,7 @@ from rmt._common.checks import Floats
 from rmt.estimators.scaling import standardised
 
 _KNOTS = np.arange(1, 8) / 8
-_MOST_CURVED, _MOST_TERMS = 100, 100
+_MAX_CURVED, _MAX_TERMS = 100, 100
 _ROUNDING = 1e-9
 # What ridge shrinks out of the propensity stays in the estimate as bias, so strong terms get this
 # many times the prior standard deviation of the rest.
@@ -50,10 +50,10 @@ def _bends(Z: Floats) -> Iterator[Floats]:
 
 def _most_promising(Z: Floats, responses: Floats) -> Floats:
     """The columns that get nonlinear terms, whose number grows as the square of theirs."""
-    if Z.shape[1] <= _MOST_CURVED:
+    if Z.shape[1] <= _MAX_CURVED:
         return Z
     links = [responses.T @ Z, *(responses.T @ standardised(bend).columns for bend in _bends(Z))]
-    return Z[:, np.sort(np.argsort(-abs(np.vstack(links)).max(axis=0))[:_MOST_CURVED])]
+    return Z[:, np.sort(np.argsort(-abs(np.vstack(links)).max(axis=0))[:_MAX_CURVED])]
 
 
 def _forward_selection(
@@ -73,7 +73,7 @@ def _forward_selection(
             residual = residual - direction * (direction @ residual)
         gains = (residual @ terms) ** 2 / np.where(lengths > _ROUNDING * n, lengths, np.inf)
         least_gain = max(least_share * (residual @ residual), _ROUNDING * n)
-        if gains.max() <= least_gain or len(chosen) == min(n // 10, _MOST_TERMS):
+        if gains.max() <= least_gain or len(chosen) == min(n // 10, _MAX_TERMS):
             return chosen, basis
         # A discrete column's terms tie, and rounding must not choose among them.
         chosen.append(int(np.argmax(gains >= (1 - _ROUNDING) * gains.max())))

@@ -15,16 +15,16 @@ from rmt.estimators.gp.posterior import (
     squared_distances,
 )
 from rmt.estimators.gp.propensity import checked_propensity, fitted_propensity
-from rmt.estimators.gp.search import MOST_RATIO, likeliest
+from rmt.estimators.gp.search import MAX_RATIO, likeliest
 from rmt.estimators.gp.splines import natural_splines
 from rmt.estimators.inputs import LARGEST_ENTRY, aligned, checked_data, checked_matrix
-from rmt.estimators.linalg import MOST_COLUMNS
+from rmt.estimators.linalg import MAX_COLUMNS
 from rmt.estimators.logistic.fit import checked_treatment
 from rmt.estimators.ridge.effects import Estimate
 from rmt.estimators.scaling import centred, standardised
 
 KERNELS = ("naive", "ipw", "sop", "sop_gp")
-MOST_ROWS, MOST_KNOTS = 10_000, 100
+MAX_ROWS, MAX_KNOTS = 10_000, 100
 _SPARE_ROWS = 5
 
 
@@ -74,7 +74,7 @@ def fit_gp(
     """
     kernel, process = one_of("kernel", kernel, KERNELS), flag("process", process)
     standardise = flag("standardise", standardise)
-    knots, X = whole_number("knots", knots, 2, MOST_KNOTS), _covariates(X, standardise)
+    knots, X = whole_number("knots", knots, 2, MAX_KNOTS), _covariates(X, standardise)
     a = checked_treatment(treatment, len(X)).astype(float)
     y = _Response.of("outcome", outcome, len(X), standardise)
     scores = None if propensity is None else checked_propensity(propensity, len(X))
@@ -173,8 +173,8 @@ class _Response(NamedTuple):
 
 
 def _covariates(X: ArrayLike, standardise: bool) -> Floats:
-    X = checked_matrix(X, MOST_COLUMNS)
-    whole_number("the number of rows", len(X), _SPARE_ROWS, MOST_ROWS)
+    X = checked_matrix(X, MAX_COLUMNS)
+    whole_number("the number of rows", len(X), _SPARE_ROWS, MAX_ROWS)
     return standardised(X).columns if standardise else checked_data("X", X, 2)
 
 
@@ -185,6 +185,6 @@ def _checked_hyperparameters(given: ArrayLike) -> Hyperparameters:
             f"hyperparameters must be (amplitude, rate, noise), each from 0 to {most:g}, "
             "with a positive noise"
         )
-    if values[0] > 1.01 * MOST_RATIO * values[2]:
-        raise InputError(f"the amplitude may be at most {MOST_RATIO:g} times the noise")
+    if values[0] > 1.01 * MAX_RATIO * values[2]:
+        raise InputError(f"the amplitude may be at most {MAX_RATIO:g} times the noise")
     return Hyperparameters(*values.tolist())

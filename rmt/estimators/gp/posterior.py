@@ -15,7 +15,7 @@ from rmt.errors import AccuracyError
 
 PRIOR_VARIANCE = 100.0
 # Smaller correlations change no digit, and their products would be slow subnormal numbers.
-_LEAST_EXPONENT = -60.0
+_MIN_EXPONENT = -60.0
 _NOISE_GRID = np.linspace(0, 1, 24)[:, None]
 
 
@@ -41,7 +41,7 @@ def squared_distances(X: Floats) -> Floats:
 
 def gaussian_kernel(distances: Floats, rate: float = 1.0) -> Floats:
     kernel = distances * -rate
-    return np.exp(np.maximum(kernel, _LEAST_EXPONENT, out=kernel), out=kernel)
+    return np.exp(np.maximum(kernel, _MIN_EXPONENT, out=kernel), out=kernel)
 
 
 class Posterior:

@@ -13,13 +13,13 @@ from rmt.estimators.logistic.fit import Logistic
 from rmt.estimators.logistic.leave_one_out import leave_one_out_penalty
 from rmt.estimators.scaling import standardised
 
-LEAST_PROPENSITY = 1e-8
+MIN_PROPENSITY = 1e-8
 
 
 def checked_propensity(propensity: ArrayLike, rows: int) -> Floats:
     scores = checked_data("propensity", propensity, 1, rows)
-    if min(scores.min(), 1 - scores.max()) < LEAST_PROPENSITY / 2:
-        raise InputError(f"propensity must lie from {LEAST_PROPENSITY} to 1 − {LEAST_PROPENSITY}")
+    if min(scores.min(), 1 - scores.max()) < MIN_PROPENSITY / 2:
+        raise InputError(f"propensity must lie from {MIN_PROPENSITY} to 1 − {MIN_PROPENSITY}")
     return scores
 
 

@@ -8,7 +8,7 @@ from rmt._common.checks import Floats
 from rmt.errors import AccuracyError
 from rmt.estimators.gp.posterior import Posterior, Regression
 
-LEAST_RATIO, MOST_RATIO = 1e-6, 1e8
+MIN_RATIO, MAX_RATIO = 1e-6, 1e8
 # The scan's signal-to-noise ratios. They count only the signal that varies across the rows.
 _SCANNED_SIGNALS = np.array([0.1, 2.0, 40.0])
 _RATE_STRIDE = np.log(4)
@@ -17,7 +17,7 @@ _HOPELESS = 8.0
 # Of the mean squared distance. At finer scales the distances' rounding would show.
 _CLOSEST = 1e-6
 _TOLERANCE = 1e-5
-_LONGEST_STEP, _MOST_STEPS = 2.0, 200
+_LONGEST_STEP, _MAX_STEPS = 2.0, 200
 
 
 def likeliest(data: Regression) -> Posterior:
@@ -28,7 +28,7 @@ def likeliest(data: Regression) -> Posterior:
     nearest = np.median(data.distances.min(axis=1, where=data.distances > 0, initial=np.inf))
     nearest = np.clip(nearest, _CLOSEST * typical, typical)
     # From a kernel that is a low polynomial across the data, to one that links no neighbours.
-    bounds = np.log([[LEAST_RATIO, 1e-6 / typical], [MOST_RATIO, 30 / nearest]])
+    bounds = np.log([[MIN_RATIO, 1e-6 / typical], [MAX_RATIO, 30 / nearest]])
     log_rates = np.arange(np.log(0.05 / typical), np.log(6 / nearest), _RATE_STRIDE)
     best = linear
     for height, start in _peaks(data, log_rates, typical):
@@ -60,7 +60,7 @@ def _climb(data: Regression, place: Floats, bounds: Floats) -> Posterior:
     """Average-information steps in (log ratio, log rate), within a trust region."""
     fit, radius = Posterior(data, *np.exp(place)), _LONGEST_STEP
     gradient, curvature = fit.slopes()
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         is_free = np.where(gradient > 0, place < bounds[1], place > bounds[0])
         step = _trusted_step(gradient * is_free, curvature * np.outer(is_free, is_free), radius)
         if (promise := gradient @ step) < _TOLERANCE:

@@ -13,14 +13,14 @@ from scipy.special import expit
 from rmt._common.checks import Floats, finite_floats, flag, shown
 from rmt.errors import AccuracyError, InputError
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix
-from rmt.estimators.linalg import MOST_COLUMNS, Inverse, gram
+from rmt.estimators.linalg import MAX_COLUMNS, Inverse, gram
 from rmt.estimators.logistic.leave_one_out import leave_one_out_penalty
 from rmt.estimators.scaling import Design, standardised
 
 # The last step changes no logit by more than this.
 _TOLERANCE = 1e-8
 # Quasi-Newton steps before the first true Hessian, and between later ones.
-_FIRST_STEPS, _LATER_STEPS, _MOST_HESSIANS = 30, 4, 40
+_FIRST_STEPS, _LATER_STEPS, _MAX_HESSIANS = 30, 4, 40
 # Past this logit a row is too flat for quasi-Newton steps to notice that it still drifts.
 _FLAT = 12
 
@@ -63,7 +63,7 @@ def logistic_path(
     X: ArrayLike, treatment: ArrayLike, lams: Sequence[float | str], *, intercept: bool = True
 ) -> list[LogisticFit]:
     """`fit_logistic` at each penalty. Each fit starts from the one before."""
-    X, penalties = checked_matrix(X, MOST_COLUMNS), checked_penalties(lams)
+    X, penalties = checked_matrix(X, MAX_COLUMNS), checked_penalties(lams)
     is_treated = checked_treatment(treatment, len(X))
     design = standardised(X)
     model, fits = Logistic(design, is_treated, gram(design.Z), intercept), []
@@ -125,7 +125,7 @@ class Logistic:
         rank = inverse.rank
         if self._descend(inverse, _FIRST_STEPS, tolerance) and abs(self._margins).max() < _FLAT:
             return self._on_design(self._free)
-        for _ in range(_MOST_HESSIANS):
+        for _ in range(_MAX_HESSIANS):
             inverse = self._inverse_hessian()
             if not lam and inverse.rank < rank:
                 break

@@ -11,7 +11,7 @@ from rmt._common.checks import Floats
 from rmt.errors import AccuracyError
 
 _SEARCH_TOLERANCE = 1e-4
-_STRIDE, _MOST_STRIDES, _NEGLIGIBLE_LOSS = 3.0, 20, 0.01
+_STRIDE, _MAX_STRIDES, _NEGLIGIBLE_LOSS = 3.0, 20, 0.01
 
 
 class Model(Protocol):
@@ -53,7 +53,7 @@ def _dip(loss: Callable[[int], float], first: int) -> tuple[float, float]:
         place += way
         # The loss levels off at either end. From above, a level stretch may still hide a fall.
         is_level = gain < _NEGLIGIBLE_LOSS * (way > 0 or place < first - 8)
-        if is_level or abs(place - first) == _MOST_STRIDES:
+        if is_level or abs(place - first) == _MAX_STRIDES:
             return loss(place), place
     below, least, above = (loss(place + k) for k in (-1, 0, 1))
     bend = below - 2 * least + above

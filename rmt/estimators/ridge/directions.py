@@ -12,7 +12,7 @@ from rmt.estimators.ridge.penalties import Penalties
 from rmt.estimators.ridge.refinement import IllConditionedError, RidgeSolver
 
 # Below this share of the treatment, a residual is a difference that has lost too many digits.
-_LEAST_RESIDUAL = 1e-4
+_MIN_RESIDUAL = 1e-4
 
 
 def used_directions(
@@ -34,6 +34,6 @@ def used_directions(
             residual -= control - fit(control, lam)
         elif phi is not None:
             fit(solver.fitted(phi), lam)
-        if np.linalg.norm(residual) <= _LEAST_RESIDUAL * np.linalg.norm(treatment):
+        if np.linalg.norm(residual) <= _MIN_RESIDUAL * np.linalg.norm(treatment):
             raise IllConditionedError
     return np.ascontiguousarray(np.linalg.qr(np.transpose(found)).Q.T)

@@ -11,7 +11,7 @@ from rmt.errors import InputError
 # The quadratic forms do not cancel at either end, so a penalty this far from the spectrum
 # gives the limit to rounding, and its cube is still a float.
 LIMIT_RATIO = 1e60
-MOST_PATH_ENTRIES = 50_000_000
+MAX_PATH_ENTRIES = 50_000_000
 
 
 def penalty_list(name: str, value: ArrayLike) -> Floats:
@@ -25,7 +25,7 @@ def penalty_list(name: str, value: ArrayLike) -> Floats:
 
 def require_room(penalties: int, width: int) -> None:
     name = f"the number of penalties × the {width:,} numbers that each needs"
-    whole_number(name, penalties * width, most=MOST_PATH_ENTRIES)
+    whole_number(name, penalties * width, most=MAX_PATH_ENTRIES)
 
 
 def one_penalty(rows: int, lam: float | None = None, alpha: float | None = None) -> float | None:

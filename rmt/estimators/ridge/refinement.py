@@ -22,8 +22,8 @@ _COLUMNS_A_PENALTY = 24
 _PRECISIONS = {np.float32: 1e-4, np.float64: 1e-6}
 # From these sides up, a Gram matrix costs more than the products with X that a heavy penalty
 # needs: the first if X stays in the cache.
-_LEAST_SIDES_FOR_PRODUCTS, _CACHED_ENTRIES = (256, 768), 3_000_000
-_MOST_STEPS, _TOLERANCE = 10, 1e-14
+_MIN_SIDES_FOR_PRODUCTS, _CACHED_ENTRIES = (256, 768), 3_000_000
+_MAX_STEPS, _TOLERANCE = 10, 1e-14
 # Past this multiple of a column's deviations, its mean costs digits in products with X as given.
 _LARGEST_MEAN = 4
 
@@ -73,7 +73,7 @@ class RidgeSolver:
         return _converged(steps(X, y, alpha, inverse, self.centred))
 
     def _inverse(self, alpha: float) -> Operator:
-        is_large = min(self.X.shape) >= _LEAST_SIDES_FOR_PRODUCTS[self.X.size > _CACHED_ENTRIES]
+        is_large = min(self.X.shape) >= _MIN_SIDES_FOR_PRODUCTS[self.X.size > _CACHED_ENTRIES]
         if is_large and not self._grams and 1 < alpha / (self._mean_eigenvalue or np.inf) < 1e100:
             return lambda right: conjugate_gradients(self._times, alpha, right)
         for precision, least in _PRECISIONS.items():
@@ -132,7 +132,7 @@ def _wide_steps(X: Floats, y: Floats, alpha: float, inverse: Operator, centred: 
 
 def _converged(steps: Steps) -> Floats:
     whole = previous = next(steps)[1]
-    for slopes, error in islice(steps, _MOST_STEPS):
+    for slopes, error in islice(steps, _MAX_STEPS):
         # The last step has shrunk the error as the one before did.
         if error * error <= _TOLERANCE * whole * previous:
             return slopes

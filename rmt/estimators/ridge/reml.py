@@ -17,7 +17,7 @@ from rmt.errors import InputError
 # This far beyond the spectrum the likelihood has reached its limit, and a maximum is at the end.
 MARGIN = 1e9
 STEPS_A_DECADE = 8
-MOST_REFINEMENTS = 60
+MAX_REFINEMENTS = 60
 LOG_PENALTY_TOLERANCE = 1e-10
 # A column with less than this share of its length beside the earlier ones is rounding error.
 DEPENDENT = 1e-13
@@ -176,7 +176,7 @@ def _root(rising: Callable[[Floats], Floats], low: Floats, high: Floats) -> Floa
     A bracket that the scan's rounding made up, where the deviance is flat, gives its upper end.
     """
     old, new, at_old, at_new = low, high, rising(low), rising(high)
-    for _ in range(MOST_REFINEMENTS):
+    for _ in range(MAX_REFINEMENTS):
         is_open = at_old * at_new < 0
         step = np.where(is_open, at_new * (old - new) / np.where(is_open, at_new - at_old, 1), 0)
         if not (np.abs(step) > LOG_PENALTY_TOLERANCE).any():

@@ -6,7 +6,7 @@ from scipy.linalg import get_blas_funcs, get_lapack_funcs
 from rmt._common.checks import Floats
 from rmt.estimators.ridge.banded import Operator
 
-_MOST_PRODUCTS, _TOLERANCE = 100, 5e-8
+_MAX_PRODUCTS, _TOLERANCE = 100, 5e-8
 
 
 def cholesky_inverse(gram: np.ndarray, alpha: float, least: float) -> Operator | None:
@@ -41,7 +41,7 @@ def conjugate_gradients(times: Operator, alpha: float, right: Floats) -> Floats:
     solution, left = np.zeros_like(right), right / size
     direction, squares = left, left @ left
     enough = _TOLERANCE**2 * squares
-    for _ in range(_MOST_PRODUCTS):
+    for _ in range(_MAX_PRODUCTS):
         if squares <= enough:
             break
         product = times(direction) + alpha * direction

@@ -13,20 +13,20 @@ from rmt.estimators.spike_slab.posterior import (
     LARGEST_INCLUSION_ERROR,
     LARGEST_RHAT,
     LARGEST_START,
-    LEAST_ESS,
+    MIN_ESS,
     Diagnostics,
     Posterior,
     sample,
     starting_subsets,
 )
 from rmt.estimators.spike_slab.regression import Standardised
-from rmt.estimators.spike_slab.sampler import LEAST_RIDGE, Chains
+from rmt.estimators.spike_slab.sampler import MIN_RIDGE, Chains
 from rmt.estimators.spike_slab.sweep import Regression
 
 PRIORS = ("naive", "shared", "direct")
 EXPECTED_SIZE = 5
-DRAWS, MAX_DRAWS = 4096, 2**19
-LEAST_DRAWS, MOST_DRAWS = 2048, 2**23
+DRAWS, DRAW_BUDGET = 4096, 2**19
+MIN_DRAWS, MAX_DRAWS = 2048, 2**23
 SLABS = 1e-3, 1e3
 
 
@@ -73,9 +73,9 @@ class SpikeSlab:
         self._data = data = Standardised(X, treatment, intercept)
         self._prior = _checked_inclusion(prior_inclusion, data.X.shape[1])
         self._slab = None if slab is None else _checked_slab(slab)
-        self._draws = whole_number("draws", draws, LEAST_DRAWS, MOST_DRAWS)
-        most = max(MAX_DRAWS, self._draws) if max_draws is None else max_draws
-        self._max_draws = whole_number("max_draws", most, self._draws, MOST_DRAWS)
+        self._draws = whole_number("draws", draws, MIN_DRAWS, MAX_DRAWS)
+        most = max(DRAW_BUDGET, self._draws) if max_draws is None else max_draws
+        self._max_draws = whole_number("max_draws", most, self._draws, MAX_DRAWS)
         self._seed = whole_number("seed", seed)
 
     def attempt(self, prior: str, outcome: ArrayLike, phi: ArrayLike | None = None) -> SpikeSlabFit:
@@ -120,7 +120,7 @@ class SpikeSlab:
 
     def _sample(self, model: Regression, stream: int) -> Posterior:
         rng = np.random.default_rng([stream, self._seed])
-        ridge = max(1 / (len(self._data.X) * (self._slab or 1) ** 2), LEAST_RIDGE)
+        ridge = max(1 / (len(self._data.X) * (self._slab or 1) ** 2), MIN_RIDGE)
         starts = starting_subsets(model, self._suspects, rng)
         chains = Chains(model, starts, ridge, self._slab is None, rng)
         return sample(chains, model.degrees, self._draws, self._max_draws, rng)
@@ -162,7 +162,7 @@ def fit_spike_slab(
         if found and not found.converged:
             raise AccuracyError(
                 f"the {name} model's chains have not converged: R-hat is {found.rhat:.3f} (at most "
-                f"{LARGEST_RHAT}), the effective sample size {found.ess:.0f} (at least {LEAST_ESS})"
+                f"{LARGEST_RHAT}), the effective sample size {found.ess:.0f} (at least {MIN_ESS})"
                 f" and the error of an inclusion probability {found.inclusion_error:.3f} (at most "
                 f"{LARGEST_INCLUSION_ERROR}); raise max_draws, drop nearly equal columns of X, or "
                 "lower prior_inclusion"

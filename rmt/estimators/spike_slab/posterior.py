@@ -11,11 +11,11 @@ from rmt.estimators.spike_slab.sampler import DRAWS_IN_A_STRETCH, Chains, Stretc
 from rmt.estimators.spike_slab.sweep import RESPONSE, Regression, Subsets
 
 CHAINS = 16
-LARGEST_RHAT, LEAST_ESS, LARGEST_INCLUSION_ERROR = 1.01, 1000, 0.03
+LARGEST_RHAT, MIN_ESS, LARGEST_INCLUSION_ERROR = 1.01, 1000, 0.03
 LARGEST_START = 24
 _SETTLING_SWEEPS = 3.0
 _FLIPS_IN_A_STRETCH, _LONGEST_STRETCH = 12, 50
-_MOST_JUMPS, _SWAPS = 4, 6
+_MAX_JUMPS, _SWAPS = 4, 6
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Diagnostics:
 
     @property
     def converged(self) -> bool:
-        precise = self.ess >= LEAST_ESS and self.inclusion_error <= LARGEST_INCLUSION_ERROR
+        precise = self.ess >= MIN_ESS and self.inclusion_error <= LARGEST_INCLUSION_ERROR
         return precise and self.rhat <= LARGEST_RHAT
 
 
@@ -81,7 +81,7 @@ def sample(
 def _run(chains: Chains, stretches: int, sweeps: float, swaps: int) -> Stretch:
     sums, states = [np.zeros(())] * 3, []
     for _ in range(stretches):
-        chains.jump(min(len(chains.modes) - 1, _MOST_JUMPS))
+        chains.jump(min(len(chains.modes) - 1, _MAX_JUMPS))
         stretch = chains.advance(sweeps, swaps)
         sums = [total + part for total, part in zip(sums, stretch[:3], strict=True)]
         states.append(stretch[3:])

@@ -9,7 +9,7 @@ from rmt.estimators.inputs import checked_data, checked_matrix, checked_phi
 from rmt.estimators.scaling import standardised
 from rmt.estimators.spike_slab.sweep import Regression
 
-LEAST_ROWS, MOST_COLUMNS, MOST_ENTRIES = 8, 20_000, 50_000_000
+MIN_ROWS, MAX_COLUMNS, MAX_ENTRIES = 8, 20_000, 50_000_000
 
 
 class Standardised:
@@ -17,9 +17,9 @@ class Standardised:
 
     def __init__(self, X: ArrayLike, treatment: ArrayLike, intercept: bool):
         X = checked_matrix(X)
-        whole_number("the number of rows", len(X), LEAST_ROWS)
-        whole_number("the number of columns of X", X.shape[1], most=MOST_COLUMNS)
-        whole_number("the number of entries of X", X.size, most=MOST_ENTRIES)
+        whole_number("the number of rows", len(X), MIN_ROWS)
+        whole_number("the number of columns of X", X.shape[1], most=MAX_COLUMNS)
+        whole_number("the number of entries of X", X.size, most=MAX_ENTRIES)
         self._intercept = flag("intercept", intercept)
         self._degrees = len(X) - self._intercept
         self.X, self._lengths = self._unit(checked_data("X", X, 2))

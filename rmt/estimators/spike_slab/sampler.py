@@ -20,9 +20,9 @@ from rmt.estimators.spike_slab.sweep import (
 )
 
 DRAWS_IN_A_STRETCH = 32
-LEAST_RIDGE = 1e-10
+MIN_RIDGE = 1e-10
 _LARGEST_LOG_RIDGE, _LOG_RIDGE_STEP = 6, 0.25
-_MOST_MODES = 32
+_MAX_MODES = 32
 _DISTINCT_MODE = 0.8
 
 
@@ -103,7 +103,7 @@ class Chains:
         return (log_weights + self._rng.gumbel(size=log_weights.shape)).argmax(axis=1)
 
     def _draw_ridge(self, scale: float) -> None:
-        logs = np.arange(np.log(LEAST_RIDGE / scale), _LARGEST_LOG_RIDGE, _LOG_RIDGE_STEP)
+        logs = np.arange(np.log(MIN_RIDGE / scale), _LARGEST_LOG_RIDGE, _LOG_RIDGE_STEP)
         ridges = scale * np.exp(logs)
         heights = self._model.log_likelihoods(self._subsets, ridges) + (logs - np.exp(logs)) / 2
         self._ridge = ridges[self._choose(heights)]
@@ -112,7 +112,7 @@ class Chains:
         """Remember each chain's inclusion probabilities, if they contradict all those noted."""
         for row in inclusion:
             is_new = all(abs(row - mode).max() > _DISTINCT_MODE for mode in self.modes)
-            if is_new and len(self.modes) < _MOST_MODES:
+            if is_new and len(self.modes) < _MAX_MODES:
                 self.modes.append(row)
 
     def jump(self, tries: int) -> None:

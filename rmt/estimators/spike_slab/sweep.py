@@ -16,7 +16,7 @@ Indices = NDArray[np.intp]
 
 # Three columns follow the covariates. BLANK pads small subsets, and flipping it changes nothing.
 RESPONSE, EFFECT, BLANK = -3, -2, -1
-MOST_INCLUDED = 300
+MAX_INCLUDED = 300
 _WHOLE_GRAM = 3000
 _SPARE_ROWS = 48
 
@@ -56,9 +56,9 @@ class Regression:
     def _blocks(self, subsets: Subsets) -> tuple[Indices, Floats]:
         """Each subset's padded columns, and their Gram matrix bordered by the response."""
         sizes = subsets.sum(axis=1)
-        if (size := sizes.max()) > MOST_INCLUDED:
+        if (size := sizes.max()) > MAX_INCLUDED:
             raise AccuracyError(
-                f"a model holds more than {MOST_INCLUDED} covariates, so it is not sparse; "
+                f"a model holds more than {MAX_INCLUDED} covariates, so it is not sparse; "
                 "lower prior_inclusion, or use a ridge fit"
             )
         columns = np.full((len(subsets), size + 1), BLANK)

@@ -12,7 +12,7 @@ from rmt.simulation.engines.reduced import reduced_replicates
 from rmt.simulation.engines.results import Simulation
 from rmt.simulation.ensembles.band_models import root_for
 from rmt.simulation.models.random_effects import HasDesign, Model
-from rmt.simulation.parallel.replication import MOST_REPLICATES, replicate
+from rmt.simulation.parallel.replication import MAX_REPLICATES, replicate
 from rmt.simulation.parallel.workers import Progress, workers
 
 # Blocks are large enough to share Python's overhead, and small enough to spread over workers.
@@ -49,7 +49,7 @@ def simulate(
     penalties = Penalties.checked(lam, lam_treatment)
     one_of("engine", engine, ("auto", "literal"))
     reps = whole_number("reps", reps, 1)
-    whole_number("reps × len(lam)", reps * len(penalties), most=MOST_REPLICATES)
+    whole_number("reps × len(lam)", reps * len(penalties), most=MAX_REPLICATES)
     model = Model.checked(law, n, eta, omega, gamma, entries, eta_outcome)
 
     root = None

@@ -15,7 +15,7 @@ from rmt._common.design import Design, FixedDesign, RandomDesign
 from rmt.estimators.ridge.kernel import Kernel
 from rmt.simulation.models.random_effects import require_room
 
-MOST_SPIKES = 48
+MAX_SPIKES = 48
 # Forming a Gram matrix costs its small eigenvalues about this factor in relative accuracy.
 WIDEST_GRAM_SPREAD = 1e5
 # What is left of a solution where it is cut. Means and variances change by its square.
@@ -220,7 +220,7 @@ def _diagonal_root(n: int, variances: Floats, least_penalty: float) -> Root:
     spikes = np.sort(variances[variances > bulk])[::-1]
     if len(spikes) == 0:
         return IsotropicRoot(n, len(variances), bulk, least_penalty)
-    if len(spikes) <= MOST_SPIKES:
+    if len(spikes) <= MAX_SPIKES:
         return SpikedRoot(n, len(variances), bulk, spikes - bulk)
     return DenseRoot(n, np.sort(variances)[::-1])
 
@@ -230,7 +230,7 @@ def _factor_root(design: RandomDesign, least_penalty: float) -> Root | None:
     if bulk != design.variances.max():
         return None
     if design.loadings is None:
-        if design.factors > MOST_SPIKES:
+        if design.factors > MAX_SPIKES:
             return None
         p = design.p if bulk else min(design.p, design.factors)
         return SpikedRoot(design.n, p, bulk, np.empty(0), design.factors, design.p)

@@ -11,10 +11,10 @@ from rmt._common.checks import Floats, one_of, whole_number
 from rmt._common.design import Design, RandomDesign
 from rmt.errors import InputError
 from rmt.simulation.ensembles.band_models import bartlett
-from rmt.simulation.ensembles.spectra import MOST_RANK
+from rmt.simulation.ensembles.spectra import MAX_RANK
 from rmt.simulation.ensembles.tridiagonal import Tridiagonal, hermite, laguerre
 from rmt.simulation.models.random_effects import (
-    MOST_ROWS,
+    MAX_ROWS,
     HasDesign,
     design_of,
     require_room,
@@ -36,13 +36,13 @@ class Eigenpairs(NamedTuple):
 
 def wigner_largest(n: int, beta: int = 1, *, reps: int = 1, seed: int = 0) -> Floats:
     """Of a self-adjoint n × n matrix whose entries off the diagonal have variance 1/n."""
-    n, beta = whole_number("n", n, 1, MOST_ROWS), one_of("beta", beta, BETAS)
+    n, beta = whole_number("n", n, 1, MAX_ROWS), one_of("beta", beta, BETAS)
     return _largest(lambda rng, depth: hermite(rng, n, beta, depth), n, reps, seed)
 
 
 def wishart_largest(n: int, p: int, beta: int = 1, *, reps: int = 1, seed: int = 0) -> Floats:
     """Of X*X/n, where X is n × p with entries of unit variance."""
-    n, p = whole_number("n", n, 1, MOST_ROWS), whole_number("p", p, 1, MOST_ROWS)
+    n, p = whole_number("n", n, 1, MAX_ROWS), whole_number("p", p, 1, MAX_ROWS)
     one_of("beta", beta, BETAS)
     return _largest(lambda rng, depth: laguerre(rng, n, p, beta, depth), min(n + 1, p), reps, seed)
 
@@ -72,7 +72,7 @@ def spiked_eigenpairs(
         draw = _over_white_noise
     else:
         draw = _over_any_bulk
-        whole_number("the number of covariates", design.p, most=MOST_RANK)
+        whole_number("the number of covariates", design.p, most=MAX_RANK)
         require_room("this covariance", design.p * min(n, design.p))
     return Eigenpairs(*replicate_rows(lambda rng: draw(rng, n, variances), 2, reps, seed).T)
 

@@ -17,10 +17,10 @@ from rmt.simulation.ensembles.band_models import (
 )
 from rmt.simulation.ensembles.tridiagonal import hermite, jacobi
 from rmt.simulation.models.data import covariates
-from rmt.simulation.models.random_effects import MOST_ROWS, HasDesign, design_of, variance_of
+from rmt.simulation.models.random_effects import MAX_ROWS, HasDesign, design_of, variance_of
 from rmt.simulation.parallel.replication import replicate_rows
 
-MOST_RANK = 5000
+MAX_RANK = 5000
 # Past this spread, a Gram matrix would leave its least eigenvalue under four digits.
 WIDEST_SPREAD = 1e12
 
@@ -35,7 +35,7 @@ def covariance_eigenvalues(
         # That root is cut short for ridge fits. A spike of no excess gives the whole band.
         root = SpikedRoot(root.n, root.p, root.variance, np.zeros(1))
     if not isinstance(root, FixedRoot):
-        whole_number("the shorter side of X", min(n, design.p), most=MOST_RANK)
+        whole_number("the shorter side of X", min(n, design.p), most=MAX_RANK)
 
     def draw(rng: np.random.Generator) -> Floats:
         if root is None:
@@ -65,7 +65,7 @@ def _squared_singular_values(bands: Floats) -> Floats:
 
 def wigner_eigenvalues(n: int, variance: float = 1, *, reps: int = 1, seed: int = 0) -> Floats:
     """Of a symmetric n × n matrix whose entries off the diagonal have variance `variance`/n."""
-    n = whole_number("n", n, 1, MOST_RANK)
+    n = whole_number("n", n, 1, MAX_RANK)
     scale = np.sqrt(variance_of("variance", variance))
     return scale * replicate_rows(
         lambda rng: eigvalsh_tridiagonal(*hermite(rng, n, 1, n), lapack_driver="sterf"),
@@ -77,11 +77,11 @@ def wigner_eigenvalues(n: int, variance: float = 1, *, reps: int = 1, seed: int 
 
 def manova_eigenvalues(p: int, n1: int, n2: int, *, reps: int = 1, seed: int = 0) -> Floats:
     """Of (S₁ + S₂)⁻¹S₁, where Sᵢ = XᵢᵀXᵢ and Xᵢ is nᵢ × p."""
-    n1, n2 = whole_number("n1", n1, 1, MOST_ROWS), whole_number("n2", n2, 1, MOST_ROWS)
+    n1, n2 = whole_number("n1", n1, 1, MAX_ROWS), whole_number("n2", n2, 1, MAX_ROWS)
     p = whole_number("p", p, 1, n1 + n2)
     zeros, ones = np.zeros(max(p - n1, 0)), np.ones(max(p - n2, 0))
     inner = p - len(zeros) - len(ones)
-    whole_number("the number of eigenvalues between 0 and 1", inner, most=MOST_RANK)
+    whole_number("the number of eigenvalues between 0 and 1", inner, most=MAX_RANK)
 
     def draw(rng: np.random.Generator) -> Floats:
         # Their joint density depends only on their number and on |nᵢ − p|, so a pair of full

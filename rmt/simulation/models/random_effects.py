@@ -10,8 +10,8 @@ from rmt._common.checks import Floats, finite_floats, one_of, shown, whole_numbe
 from rmt._common.design import Design, FixedDesign, RandomDesign
 from rmt.errors import InputError
 
-MOST_ROWS = 10_000_000
-MOST_ENTRIES = 50_000_000
+MAX_ROWS = 10_000_000
+MAX_ENTRIES = 50_000_000
 LARGEST_PARAMETER = 1e30
 STUDENT_DEGREES = 5
 
@@ -71,9 +71,9 @@ def _eta(name: str, value: float) -> float:
 
 
 def require_room(what: str, entries: int) -> None:
-    if entries > MOST_ENTRIES:
+    if entries > MAX_ENTRIES:
         raise InputError(
-            f"{what} needs {entries:,} numbers a replicate, past the limit of {MOST_ENTRIES:,}; "
+            f"{what} needs {entries:,} numbers a replicate, past the limit of {MAX_ENTRIES:,}; "
             "use a smaller n"
         )
 
@@ -86,7 +86,7 @@ def parameter(name: str, value: float) -> float:
 
 
 def design_of(law: HasDesign | Design, n: int) -> Design:
-    n = whole_number("n", n, 2, MOST_ROWS)
+    n = whole_number("n", n, 2, MAX_ROWS)
     if isinstance(law, Design):
         design = law
     elif hasattr(law, "design"):

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, shown, whole_number
 from rmt.errors import InputError
-from rmt.simulation.parallel.workers import MOST_JOBS, Result, run_tasks
+from rmt.simulation.parallel.workers import MAX_JOBS, Result, run_tasks
 
-MOST_REPLICATES = 5_000_000
-MOST_KEPT = 50_000_000
+MAX_REPLICATES = 5_000_000
+MAX_KEPT = 50_000_000
 # Automatic workers together hold no more numbers than a few of the largest replicates.
-MOST_SHARED_ENTRIES = 100_000_000
+MAX_SHARED_ENTRIES = 100_000_000
 
 
 def generator(seed: int, *stream: int) -> np.random.Generator:
@@ -37,11 +37,11 @@ def replicate(
     """
     if not callable(study):
         raise InputError(f"study must be a function of (rng, count), not {shown(study)}")
-    reps = whole_number("reps", reps, 1, MOST_REPLICATES)
+    reps = whole_number("reps", reps, 1, MAX_REPLICATES)
     block, entries = whole_number("block", block, 1), whole_number("entries", entries)
     task = partial(_block, study, reps, block, whole_number("seed", seed))
     sizes = [min(block, reps - start) for start in range(0, reps, block)]
-    return run_tasks(task, sizes, MOST_SHARED_ENTRIES // entries if entries else MOST_JOBS)
+    return run_tasks(task, sizes, MAX_SHARED_ENTRIES // entries if entries else MAX_JOBS)
 
 
 def _block(
@@ -55,7 +55,7 @@ def replicate_rows(
 ) -> Floats:
     """One row of `width` numbers for each replicate."""
     reps = whole_number("reps", reps, 1)
-    whole_number("reps × the numbers kept from each", reps * width, most=MOST_KEPT)
+    whole_number("reps × the numbers kept from each", reps * width, most=MAX_KEPT)
     blocks = replicate(
         lambda rng, count: np.array([draw(rng) for _ in range(count)]), reps, block=256, seed=seed
     )

@@ -15,8 +15,8 @@ from rmt.simulation.parallel.blas import one_thread
 from rmt.simulation.parallel.checkpoint import Checkpoint, code_version
 from rmt.simulation.parallel.pools import Pool, cluster_pool, local_pool
 
-MOST_JOBS = 256
-MOST_AUTOMATIC_JOBS = 16
+MAX_JOBS = 256
+MAX_AUTOMATIC_JOBS = 16
 # Workers take about a second to start. They are called once a job has run this long here, will
 # run this long in all, and has this much left.
 TRIAL_SECONDS, WORTHWHILE_SECONDS, LEFT_SECONDS = 0.5, 4, 0.5
@@ -60,7 +60,7 @@ def workers(
         raise InputError(f"progress must be a function of (done, total), not {progress!r}")
     plan = replace(plan, progress=progress or plan.progress)
     if jobs is not None:
-        plan = replace(plan, jobs=whole_number("jobs", jobs, 1, MOST_JOBS), cluster=None)
+        plan = replace(plan, jobs=whole_number("jobs", jobs, 1, MAX_JOBS), cluster=None)
     checkpoint = None if resume is None else Checkpoint(resume)
     if checkpoint:
         plan = replace(plan, checkpoint=checkpoint, calls=count())
@@ -74,7 +74,7 @@ def workers(
 
 
 def run_tasks(
-    task: Callable[[int], Result], sizes: Sequence[int], most_jobs: int = MOST_AUTOMATIC_JOBS
+    task: Callable[[int], Result], sizes: Sequence[int], most_jobs: int = MAX_AUTOMATIC_JOBS
 ) -> list[Result]:
     """`task(i)` for each of `sizes`, which count its work. `most_jobs` caps the automatic jobs."""
     plan = _current.get() or _Plan()
@@ -97,7 +97,7 @@ def run_tasks(
     if plan.cluster:
         _spread(task, waiting, record, plan.cluster, code_version())
     else:
-        jobs = _start_here(task, waiting, record, plan, min(most_jobs, MOST_AUTOMATIC_JOBS))
+        jobs = _start_here(task, waiting, record, plan, min(most_jobs, MAX_AUTOMATIC_JOBS))
         if waiting:
             with local_pool(jobs) as pool:
                 _spread(task, waiting, record, pool)

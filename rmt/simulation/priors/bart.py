@@ -16,15 +16,15 @@ from rmt.simulation.priors.forest import Codes, Forest, Integers, grow
 from rmt.simulation.priors.population import Population, Sampler, probability, refuse_beside
 
 CUTS = 100
-MOST_TREES = 2000
+MAX_TREES = 2000
 PROBIT_VARIANCE = 9 / 4
 BLOCK = 50
 # Points are taken this many at a time, so that the masks stay in the cache.
 CHUNK = 512
 POINTS_A_VARIABLE = 32
-MOST_POINTS = 2**19
-MOST_CODES = 250_000_000
-LEAST_EFFECTIVE_POINTS = 100
+MAX_POINTS = 2**19
+MAX_CODES = 250_000_000
+MIN_EFFECTIVE_POINTS = 100
 
 # Takes the points' codes, and the row of them that each split reads.
 Index = Callable[[Codes, Integers], Floats]
@@ -41,7 +41,7 @@ def sum_of_trees(
     propensity: Any = None,
 ) -> Sampler:
     """A node at depth d splits with chance base/(1 + d)^power. Variances are of a whole forest."""
-    trees, base = whole_number("trees", trees, 1, MOST_TREES), probability("base", base)
+    trees, base = whole_number("trees", trees, 1, MAX_TREES), probability("base", base)
     if (power := parameter("power", power)) < 0:
         raise InputError(f"power must be zero or positive, not {power:g}")
     given = None
@@ -139,9 +139,9 @@ def _enough_points(
     while True:
         codes = points.take(variables, n)
         values = _relative(np.array([index(codes, rows) for rows in readings]))
-        if (values.sum(axis=1) ** 2 > LEAST_EFFECTIVE_POINTS * (values**2).sum(axis=1)).all():
+        if (values.sum(axis=1) ** 2 > MIN_EFFECTIVE_POINTS * (values**2).sum(axis=1)).all():
             return codes, values
-        if (n := 4 * n) > MOST_POINTS or n * variables > MOST_CODES:
+        if (n := 4 * n) > MAX_POINTS or n * variables > MAX_CODES:
             raise AccuracyError(
                 "a drawn propensity sits on too few covariate values to integrate over; "
                 "try a smaller phi_variance, a larger intercept or a matrix of covariates"

@@ -18,7 +18,7 @@ from rmt.errors import InputError
 Integers = NDArray[np.intp]
 Codes = NDArray[np.uint8]
 
-MOST_SPLITS = 10_000
+MAX_SPLITS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +89,9 @@ def grow(
             break
         index = sizes[-1][forest] + np.arange(len(forest)) - np.searchsorted(forest, forest)
         sizes.append(sizes[-1] + np.bincount(forest, minlength=forests))
-        if sizes[-1].max() > MOST_SPLITS:
+        if sizes[-1].max() > MAX_SPLITS:
             raise InputError(
-                f"a forest grew past {MOST_SPLITS:,} splits; use fewer trees or a larger power"
+                f"a forest grew past {MAX_SPLITS:,} splits; use fewer trees or a larger power"
             )
         variable, low, high = variable.repeat(2), _pairs(low, cut + 1), _pairs(cut, high)
         last = np.column_stack([variable, low, high])[:, None]

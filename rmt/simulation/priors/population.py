@@ -8,9 +8,9 @@ import numpy as np
 
 from rmt._common.checks import Floats, finite_floats, floats, whole_number
 from rmt.errors import InputError
-from rmt.simulation.models.random_effects import MOST_ENTRIES, parameter
+from rmt.simulation.models.random_effects import MAX_ENTRIES, parameter
 
-MOST_COVARIATES = 10_000_000
+MAX_COVARIATES = 10_000_000
 # For draws that cost a few numbers each.
 LARGE_BLOCK = 50_000
 
@@ -30,9 +30,9 @@ class Population:
     @classmethod
     def checked(cls, covariates: Any) -> "Population":
         if np.isscalar(covariates):
-            return cls(whole_number("the number of covariates", covariates, 1, MOST_COVARIATES))
+            return cls(whole_number("the number of covariates", covariates, 1, MAX_COVARIATES))
         rows = floats("covariates", covariates)
-        whole_number("the number of entries in covariates", rows.size, 1, MOST_ENTRIES)
+        whole_number("the number of entries in covariates", rows.size, 1, MAX_ENTRIES)
         finite_floats("covariates", rows, 2)
         parameter("the largest of the covariates", abs(rows).max())
         if (rows == rows[0]).all():

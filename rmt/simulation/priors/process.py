@@ -13,10 +13,10 @@ from rmt.errors import AccuracyError, InputError
 from rmt.simulation.models.random_effects import LARGEST_PARAMETER, parameter, variance_of
 from rmt.simulation.priors.population import LARGE_BLOCK, Population, Sampler, refuse_beside
 
-MOST_ROWS = 50_000
-MOST_NODES = 2_000_000
-LEAST_PROPENSITY = 1e-30
-LEAST_SPREAD = 1e-150
+MAX_ROWS = 50_000
+MAX_NODES = 2_000_000
+MIN_PROPENSITY = 1e-30
+MIN_SPREAD = 1e-150
 BLOCK_ENTRIES = 250_000
 
 
@@ -56,14 +56,14 @@ def _probit(index: Any) -> Any:
 
 
 def _require_observed(mean: float) -> None:
-    if mean < LEAST_PROPENSITY:
-        raise InputError(f"intercept puts the mean propensity below {LEAST_PROPENSITY:g}")
+    if mean < MIN_PROPENSITY:
+        raise InputError(f"intercept puts the mean propensity below {MIN_PROPENSITY:g}")
 
 
 def _over_rows(scaled: Floats, weights: Floats) -> float:
     from scipy.spatial.distance import cdist
 
-    n = whole_number("the number of rows", len(scaled), most=MOST_ROWS)
+    n = whole_number("the number of rows", len(scaled), most=MAX_ROWS)
     halves = (scaled**2).sum(axis=1) / 2
     step, total = max(16, BLOCK_ENTRIES // n), 0.0
     for start in range(0, n, step):
@@ -89,9 +89,9 @@ def _over_normal_covariates(bandwidth: Floats, phi: Floats, intercept: float) ->
     log_height = -(np.log1p(2 / bandwidth).sum() + math.log(kept)) / 2
     variance = _along_line(math.sqrt(2 * kept / lost), slope, intercept)
     spread = math.exp(log_height / 2) * math.sqrt(max(variance, 0))
-    if spread < LEAST_SPREAD:
+    if spread < MIN_SPREAD:
         raise AccuracyError(
-            f"the spread of Δ is below {LEAST_SPREAD:g} times that of β; "
+            f"the spread of Δ is below {MIN_SPREAD:g} times that of β; "
             "try fewer covariates or a larger bandwidth"
         )
     return spread
@@ -102,7 +102,7 @@ def _along_line(length: float, slope: float, intercept: float) -> float:
     standardised = intercept / math.hypot(1, slope)
     _require_observed(mean := _probit(standardised))
     step, reach = min(1, length, 1 / slope) / 3, 9 + min(abs(standardised), 40)
-    if 2 * reach / step > MOST_NODES:
+    if 2 * reach / step > MAX_NODES:
         raise AccuracyError("phi is too large or bandwidth too small to integrate over; rescale")
     nodes = np.arange(-reach, reach, step)
     # Near 1 a propensity has lost the digits that its complement keeps, and Δ only changes sign.

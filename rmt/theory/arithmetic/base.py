@@ -20,7 +20,7 @@ from rmt.errors import InputError
 Number = Any
 Lazy = Callable[[], Number]
 
-_MOST_EXACT_BITS = 10**6
+_MAX_EXACT_BITS = 10**6
 
 
 class Kind(IntEnum):
@@ -121,7 +121,7 @@ class Arithmetic(ABC):
         if getattr(value, "is_Rational", False):
             return Fraction(value.p, value.q)
         if hasattr(value, "_mpf_"):
-            if abs(value._mpf_[2]) > _MOST_EXACT_BITS:
+            if abs(value._mpf_[2]) > _MAX_EXACT_BITS:
                 raise InputError(f"{value} has too many digits to be written as a fraction")
             return Fraction(*map(int, sys.modules["mpmath"].libmp.to_rational(value._mpf_)))
         return Fraction(value.item() if isinstance(value, np.generic) else value)

@@ -12,7 +12,7 @@ from rmt.theory.arithmetic.exact import ExactArithmetic
 from rmt.theory.arithmetic.floats import FLOATS, PLAIN_TYPES
 from rmt.theory.arithmetic.multiprecision import PreciseArithmetic
 
-MOST_EIGENVALUES = 10**7
+MAX_EIGENVALUES = 10**7
 
 
 def arithmetic_for(*values: Any, least: Kind = Kind.FLOAT) -> Arithmetic:
@@ -40,7 +40,7 @@ def check_parameter(name: str, value: Any, domain: Domain) -> None:
 
 def parameter_list(name: str, values: Any, domain: Domain) -> Any:
     """A checked, read-only copy: float64, or objects where the numbers are more than floats."""
-    require_count(name, values, MOST_EIGENVALUES)
+    require_count(name, values, MAX_EIGENVALUES)
     try:
         array = np.array(values)
     except ValueError:
@@ -48,7 +48,7 @@ def parameter_list(name: str, values: Any, domain: Domain) -> Any:
     if array.ndim != 1 or not array.size:
         shape = "empty" if array.ndim == 1 else f"of shape {array.shape}"
         raise InputError(f"{name} must be a list of one or more numbers, but it is {shape}")
-    require_count(name, array, MOST_EIGENVALUES)
+    require_count(name, array, MAX_EIGENVALUES)
     if array.dtype == object:
         for value in array:
             check_parameter(name, value, domain)

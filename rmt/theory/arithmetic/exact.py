@@ -13,7 +13,7 @@ from rmt._common.domains import Domain
 from rmt.errors import NoClosedFormError
 from rmt.theory.arithmetic.base import Elementwise, Kind, Lazy, Number
 from rmt.theory.arithmetic.rational import (
-    MOST_TO_FACTOR,
+    MAX_TO_FACTOR,
     RationalFunctions,
     TooLongError,
     is_rational,
@@ -22,14 +22,14 @@ from rmt.theory.arithmetic.rational import (
 )
 
 # Factoring a longer expression takes seconds, and the result would not fit a page.
-_MOST_STEPS_TO_FACTOR = 400
+_MAX_STEPS_TO_FACTOR = 400
 # A rational expression that prints within this many nodes is only worth a brief attempt.
 _READABLE, _BRIEF_WORK = 10_000, 30_000
-MOST_WORK = 5_000_000
-MOST_LENGTH = 200_000
-MOST_ATOMS = 30
-MOST_ORDER = 16
-MOST_ATOMS_TIMES_ORDER = 80
+MAX_WORK = 5_000_000
+MAX_LENGTH = 200_000
+MAX_ATOMS = 30
+MAX_ORDER = 16
+MAX_ATOMS_TIMES_ORDER = 80
 _UNORDERED = re.compile("Invalid (NaN )?comparison|is not comparable")
 _SINGULAR = "this value, where the formula holds only as a limit"
 
@@ -37,9 +37,9 @@ _SINGULAR = "this value, where the formula holds only as a limit"
 def require_short(atoms: int, order: int) -> None:
     """Refuse a ψ_jk with j + k = order, or a bias (order 1), before any of it is built."""
     for what, size, most in (
-        ("the number of population eigenvalues", atoms, MOST_ATOMS),
-        ("j + k", order, MOST_ORDER),
-        ("j + k times the number of eigenvalues", atoms * order, MOST_ATOMS_TIMES_ORDER),
+        ("the number of population eigenvalues", atoms, MAX_ATOMS),
+        ("j + k", order, MAX_ORDER),
+        ("j + k times the number of eigenvalues", atoms * order, MAX_ATOMS_TIMES_ORDER),
     ):
         if size > most:
             raise TooLongError(f"{what} is {size}, past the limit of {most}")
@@ -142,7 +142,7 @@ class ExactArithmetic(Elementwise):
         nodes = sizes(result)
         if is_rational(nodes):
             result = _compact_rational(result, nodes)
-        elif len(nodes) <= _MOST_STEPS_TO_FACTOR:
+        elif len(nodes) <= _MAX_STEPS_TO_FACTOR:
             result = self._compact(result)
         values = {symbol: value for value, symbol in self._held.items()}
         result = _substitute(result, values) if values else result
@@ -157,7 +157,7 @@ class ExactArithmetic(Elementwise):
             return sympy.piecewise_fold(expression)
         if expression.is_Atom or expression.is_infinite or expression.atoms(sympy.Function):
             return expression
-        if any(max(abs(n.p), n.q) > MOST_TO_FACTOR for n in expression.atoms(sympy.Rational)):
+        if any(max(abs(n.p), n.q) > MAX_TO_FACTOR for n in expression.atoms(sympy.Rational)):
             return expression
 
         def shortest(factor: Number) -> Number:
@@ -182,14 +182,14 @@ def _compact_rational(expression: Number, nodes: dict[Number, int]) -> Number:
         return expression
     size = nodes[expression]
     symbols = [node for node in nodes if node.is_Symbol]
-    field = RationalFunctions(symbols, _BRIEF_WORK if size <= _READABLE else MOST_WORK)
+    field = RationalFunctions(symbols, _BRIEF_WORK if size <= _READABLE else MAX_WORK)
     try:
         value = field.of(expression)
         if sum(map(len, value.powers)) > size:
             return expression
         fraction = field.expression(value)
     except TooLongError:
-        if size > MOST_LENGTH:
+        if size > MAX_LENGTH:
             raise
         return expression
     return fraction if length(fraction) <= 2 * size else expression

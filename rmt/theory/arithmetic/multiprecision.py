@@ -14,7 +14,7 @@ from rmt.theory.arithmetic.base import Elementwise, Kind, Number
 from rmt.theory.numerics.quadrature import UNRESOLVED
 
 _GUARD_BITS = 64
-MOST_DIGITS = 100_000
+MAX_DIGITS = 100_000
 
 
 class PreciseArithmetic(Elementwise):
@@ -25,8 +25,8 @@ class PreciseArithmetic(Elementwise):
 
     def __init__(self) -> None:
         self.mp = mp = sys.modules["mpmath"].mp
-        if mp.dps > MOST_DIGITS:
-            raise InputError(f"{mp.dps} digits are past the limit of {MOST_DIGITS:,}")
+        if mp.dps > MAX_DIGITS:
+            raise InputError(f"{mp.dps} digits are past the limit of {MAX_DIGITS:,}")
         self.bits = mp.prec + _GUARD_BITS
         self.pi, self.inf, self.epsilon = mp.pi, mp.inf, mp.ldexp(1, -self.bits)
         self.sqrt, self.exp, self.log, self.atan2 = mp.sqrt, mp.exp, mp.log, mp.atan2

@@ -18,9 +18,9 @@ from rmt.theory.arithmetic.base import Number
 Polynomial = Any
 
 # Past these, a full factorisation can take seconds.
-_MOST_TERMS_TO_FACTOR, _MOST_DEGREE_TO_FACTOR, _MOST_SYMBOLS_TO_FACTOR = 24, 12, 6
+_MAX_TERMS_TO_FACTOR, _MAX_DEGREE_TO_FACTOR, _MAX_SYMBOLS_TO_FACTOR = 24, 12, 6
 # A factorisation starts by seeking a prime above the coefficients.
-MOST_TO_FACTOR = 10**100
+MAX_TO_FACTOR = 10**100
 
 
 class TooLongError(InputError):
@@ -189,10 +189,10 @@ class RationalFunctions:
     def _irreducibles(self, factor: Polynomial) -> list[tuple[Polynomial, int]]:
         degrees = [degree for degree in factor.degrees() if degree]
         is_short = (
-            len(factor) <= _MOST_TERMS_TO_FACTOR
-            and 1 < sum(degrees) <= _MOST_DEGREE_TO_FACTOR
-            and len(degrees) <= _MOST_SYMBOLS_TO_FACTOR
-            and factor.max_norm() <= MOST_TO_FACTOR
+            len(factor) <= _MAX_TERMS_TO_FACTOR
+            and 1 < sum(degrees) <= _MAX_DEGREE_TO_FACTOR
+            and len(degrees) <= _MAX_SYMBOLS_TO_FACTOR
+            and factor.max_norm() <= MAX_TO_FACTOR
         )
         if factor in self._divisors or not is_short:
             return [(factor, 1)]
@@ -222,7 +222,7 @@ class RationalFunctions:
         if len(factor) <= 3 or len(used) == 1:
             return factor.as_expr()
         groups = min((self._by_powers(factor, i) for i in used), key=_terms_in)
-        if len(factor) <= _MOST_TERMS_TO_FACTOR:
+        if len(factor) <= _MAX_TERMS_TO_FACTOR:
             groups = [self._refined(group) for group in groups]
         return self.sympy.Add(*(self._product(group, self._shortest) for group in groups))
 

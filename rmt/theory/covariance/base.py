@@ -12,12 +12,12 @@ from rmt._common.design import Design
 from rmt._common.domains import POSITIVE
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
-from rmt.theory.arithmetic.exact import MOST_ORDER as MOST_EXACT_ORDER
-from rmt.theory.laws.base import MOST_ORDER, Law
+from rmt.theory.arithmetic.exact import MAX_ORDER as MAX_EXACT_ORDER
+from rmt.theory.laws.base import MAX_ORDER, Law
 from rmt.theory.numerics.support import refuse_on_support
 from rmt.theory.spectra.base import Spectrum
 
-MOST_PSI_ORDER = 40
+MAX_PSI_ORDER = 40
 
 
 class GramLaw(Law):
@@ -87,7 +87,7 @@ class GramLaw(Law):
         return mass + ops.staircase(*self._atoms(ops), x), density
 
     def _moment(self, ops: Arithmetic, k: int) -> Number:
-        if ops.kind == Kind.SYMPY and k > MOST_EXACT_ORDER:  # as polynomials, which is far faster
+        if ops.kind == Kind.SYMPY and k > MAX_EXACT_ORDER:  # as polynomials, which is far faster
             return import_module("rmt.theory.laws.moments").derived_moment(self, ops, k)
         spectrum = self._spectrum(ops)
         return spectrum.moment(k) * self._share(spectrum)
@@ -113,8 +113,8 @@ class GramLaw(Law):
     def psi(self, j: int, k: int, lam: Number) -> Number:
         """ψ_jk(λ) = E[X^k / (X + λ)^j] for λ > 0: j is the resolvent's power, k that of X."""
         k = whole_number("k", k)
-        j = whole_number("j", j, most=MOST_PSI_ORDER if k else MOST_ORDER)
-        k = whole_number("k", k, most=MOST_PSI_ORDER if j else MOST_ORDER)
+        j = whole_number("j", j, most=MAX_PSI_ORDER if k else MAX_ORDER)
+        k = whole_number("k", k, most=MAX_PSI_ORDER if j else MAX_ORDER)
         ops = self._arithmetic(lam)
 
         def formula(lam: Number) -> Number:

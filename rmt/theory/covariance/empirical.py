@@ -8,13 +8,13 @@ from rmt._common.checks import Floats, finite_floats, whole_number
 from rmt._common.design import Design, FixedDesign
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
-from rmt.theory.arithmetic.dispatch import MOST_EIGENVALUES, eigenvalue_list
+from rmt.theory.arithmetic.dispatch import MAX_EIGENVALUES, eigenvalue_list
 from rmt.theory.covariance.base import GramLaw
 from rmt.theory.spectra.base import Spectrum
 from rmt.theory.spectra.empirical import SampleSpectrum
 from rmt.theory.spectra.population import Population
 
-MOST_RANK = 20_000
+MAX_RANK = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Empirical(GramLaw):
         if not X.size:
             raise InputError(f"X must have rows and columns, but its shape is {X.shape}")
         n, p = X.shape
-        whole_number("the shorter side of X", min(n, p), most=MOST_RANK)
+        whole_number("the shorter side of X", min(n, p), most=MAX_RANK)
         return cls(np.append(np.zeros(max(p - n, 0)), squared_singular_values(X)[::-1] / n), n)
 
     @property
@@ -55,7 +55,7 @@ class Empirical(GramLaw):
         )
 
     def _transposed(self, ops: Arithmetic) -> GramLaw:
-        whole_number("n, for the companion's eigenvalues,", self.n, most=MOST_EIGENVALUES)
+        whole_number("n, for the companion's eigenvalues,", self.n, most=MAX_EIGENVALUES)
         positive = self.eigenvalues[self.eigenvalues != 0]
         return Empirical(np.append([0] * (self.n - len(positive)), positive), len(self.eigenvalues))
 

@@ -11,7 +11,7 @@ from rmt.theory.laws.base import Law
 from rmt.theory.laws.tracy_widom import TracyWidom
 from rmt.theory.laws.wigner import Wigner
 
-MOST_ROWS = 10**15
+MAX_ROWS = 10**15
 
 
 def largest_eigenvalue(law: Law, n: int, beta: int = 1) -> TracyWidom:
@@ -20,7 +20,7 @@ def largest_eigenvalue(law: Law, n: int, beta: int = 1) -> TracyWidom:
     `n` counts the rows of X, or of the Wigner matrix. `beta` is 1, 2 or 4 for real, complex or
     quaternion entries.
     """
-    n, beta = whole_number("n", n, least=1, most=MOST_ROWS), TracyWidom(beta).beta
+    n, beta = whole_number("n", n, least=1, most=MAX_ROWS), TracyWidom(beta).beta
     law = law.law if isinstance(law, Companion) else law
     if not isinstance(law, CovarianceLaw | Wigner):
         raise InputError(

@@ -20,7 +20,7 @@ from rmt.theory.spectra.isotropic import WhiteSpectrum
 from rmt.theory.spectra.limit import LimitSpectrum
 from rmt.theory.spectra.population import Population
 
-MOST_COLUMNS = 10**8
+MAX_COLUMNS = 10**8
 
 
 class CovarianceLaw(GramLaw):
@@ -84,8 +84,8 @@ class CovarianceLaw(GramLaw):
 
     def _columns(self, n: int) -> int:
         self._require_floats("a simulation")
-        p = round(float(self.ratio) * whole_number("n", n, least=1, most=MOST_COLUMNS))
-        return whole_number("the number of covariates, ratio × n,", p, least=1, most=MOST_COLUMNS)
+        p = round(float(self.ratio) * whole_number("n", n, least=1, most=MAX_COLUMNS))
+        return whole_number("the number of covariates, ratio × n,", p, least=1, most=MAX_COLUMNS)
 
     def design(self, n: int) -> Design:
         """P = ratio · n columns, whose variances are the population's evenly spaced quantiles."""

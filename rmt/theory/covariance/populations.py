@@ -6,12 +6,12 @@ import numpy as np
 
 from rmt._common.checks import Floats, finite_floats, whole_number
 from rmt.errors import InputError
-from rmt.theory.arithmetic.dispatch import MOST_EIGENVALUES
+from rmt.theory.arithmetic.dispatch import MAX_EIGENVALUES
 from rmt.theory.numerics.roots import solve_increasing
 
 
 def _size(p: int) -> int:
-    return whole_number("p", p, least=1, most=MOST_EIGENVALUES)
+    return whole_number("p", p, least=1, most=MAX_EIGENVALUES)
 
 
 def ar1(rho: float, p: int) -> Floats:

@@ -10,7 +10,7 @@ from rmt._common.domains import POSITIVE
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter, eigenvalue_list, weight_list
-from rmt.theory.covariance.empirical import MOST_RANK, Empirical
+from rmt.theory.covariance.empirical import MAX_RANK, Empirical
 from rmt.theory.covariance.limit import CovarianceLaw
 from rmt.theory.free.base import check_nonnegative
 from rmt.theory.laws.base import Law
@@ -97,7 +97,7 @@ def diagonalised(name: str, population: Any) -> Any:
     if getattr(population, "ndim", 1) != 2 and not (rows and np.ndim(rows[0]) == 1):
         return population
     matrix = finite_floats(name, population, ndim=2)
-    size = whole_number("the covariance matrix's size", len(matrix), least=1, most=MOST_RANK)
+    size = whole_number("the covariance matrix's size", len(matrix), least=1, most=MAX_RANK)
     if matrix.shape != (size, size) or abs(matrix - matrix.T).max() > 1e-10 * abs(matrix).max():
         raise InputError(
             f"{name} has shape {matrix.shape} and is not a symmetric matrix; "

@@ -9,8 +9,8 @@ from rmt.theory.laws.base import Law
 from rmt.theory.numerics.jets import Jet
 
 # Each level of solving multiplies the work by about ten.
-MOST_NESTED_SOLVES = 4
-MOST_DEPTH = 30
+MAX_NESTED_SOLVES = 4
+MAX_DEPTH = 30
 
 
 class Derived(Law):
@@ -35,8 +35,8 @@ def check_operand(name: str, law: Any) -> None:
         raise InputError(f"{name} must be a law, such as Wigner() or Discrete([0, 1]), not {law!r}")
     if not law._is_bounded:
         raise InputError(f"{name} must have bounded support")
-    if law._depth >= MOST_DEPTH:
-        raise InputError(f"operations may be nested {MOST_DEPTH} deep at most")
+    if law._depth >= MAX_DEPTH:
+        raise InputError(f"operations may be nested {MAX_DEPTH} deep at most")
 
 
 def check_nonnegative(name: str, law: Law) -> None:

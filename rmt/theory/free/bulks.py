@@ -13,8 +13,8 @@ from rmt.errors import AccuracyError
 
 _PARTS = np.arange(1, 16) / 16
 _CLOSING = np.outer([-1, 1], 3.0 ** -np.arange(3, 16)).ravel()
-_MOST_POINTS = 500_000
-_LEAST_MASS = 1e-11
+_MAX_POINTS = 500_000
+_MIN_MASS = 1e-11
 
 
 def scan_bulks(
@@ -27,7 +27,7 @@ def scan_bulks(
     x = np.unique(np.append(x.clip(low, high), [low - 1e-3 * radius, high + 1e-3 * radius]))
     mass, density = mass_and_density(x)
     while len(cells := _unresolved(x, mass, density, radius)):
-        if len(x) > _MOST_POINTS:
+        if len(x) > _MAX_POINTS:
             raise AccuracyError("this law has too many edges to find; its pdf and cdf still work")
         more = (x[cells, None] + np.diff(x)[cells, None] * _PARTS).ravel()
         more = np.append(more, _around_edges(x, density, cells))
@@ -38,7 +38,7 @@ def scan_bulks(
     # Each bulk runs between the nearest points outside it.
     changes = np.flatnonzero(np.diff(density > 0))
     starts, ends = changes[::2], changes[1::2] + 1
-    is_real = mass[ends] - mass[starts] > _LEAST_MASS
+    is_real = mass[ends] - mass[starts] > _MIN_MASS
     edges = np.column_stack([x[starts], x[ends]])[is_real].ravel().clip(low, high)
     edges[abs(edges) < 1e-13 * radius] = 0
     touching = np.flatnonzero(edges[2::2] - edges[1:-1:2] <= 1e-13 * radius)
@@ -62,7 +62,7 @@ def _unresolved(x: Floats, mass: Floats, density: Floats, radius: float) -> np.n
     width, held, is_inside = np.diff(x), np.diff(mass), density > 0
     has_edge = np.diff(is_inside)
     expected = width * (density[:-1] + density[1:]) / 2
-    is_surprising = abs(held - expected) > 0.2 * expected + _LEAST_MASS
+    is_surprising = abs(held - expected) > 0.2 * expected + _MIN_MASS
     left, middle, right = density[:-2], density[1:-1], density[2:]
     is_dip = (middle > 0) & (middle <= np.minimum(left, right))
     is_dip &= np.maximum(left, right) > 1.02 * middle

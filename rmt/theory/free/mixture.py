@@ -11,7 +11,7 @@ from rmt.theory.free.base import Derived, check_operand
 from rmt.theory.laws.base import Law
 from rmt.theory.laws.discrete import merged_atoms
 
-MOST_COMPONENTS = 1000
+MAX_COMPONENTS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Mixture(Derived):
     weights: Any
 
     def __post_init__(self) -> None:
-        whole_number("the number of laws", len(self.laws), least=1, most=MOST_COMPONENTS)
+        whole_number("the number of laws", len(self.laws), least=1, most=MAX_COMPONENTS)
         for law in self.laws:
             check_operand("each of laws", law)
 

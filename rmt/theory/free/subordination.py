@@ -14,7 +14,7 @@ import numpy as np
 from rmt.errors import AccuracyError, InputError, NoClosedFormError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.free.base import MOST_NESTED_SOLVES, Derived
+from rmt.theory.free.base import MAX_NESTED_SOLVES, Derived
 from rmt.theory.free.bulks import scan_bulks
 from rmt.theory.free.two_atoms import REACH
 from rmt.theory.laws.base import on_arrays
@@ -58,9 +58,9 @@ class Subordinated(Derived):
         return ops.upper(omega, ops.epsilon**2 * (abs(omega) + 1e-30 * self._radius))
 
     def _homotopy(self, ops: Arithmetic) -> Homotopy:
-        if self._solves > MOST_NESTED_SOLVES:
+        if self._solves > MAX_NESTED_SOLVES:
             raise InputError(
-                f"free operations may be nested {MOST_NESTED_SOLVES} deep for numerical work; "
+                f"free operations may be nested {MAX_NESTED_SOLVES} deep for numerical work; "
                 "moments and cumulants have no such limit"
             )
 

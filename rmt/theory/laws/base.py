@@ -21,8 +21,8 @@ from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.numerics.quadrature import integrate, positive_rule
 from rmt.theory.numerics.quantiles import precise_quantile, quantiles
 
-MOST_ORDER = 200
-MOST_DRAWS = 10**8
+MAX_ORDER = 200
+MAX_DRAWS = 10**8
 _BATCH = 10**6
 # Longer arrays are taken in blocks, whose temporaries stay in the processor's cache.
 _LONG = 20_000
@@ -46,10 +46,10 @@ def _number_from(f: Callable[[Number], Any], x: Number) -> Number:
 
 def _shape(size: Any) -> list[int]:
     if not isinstance(size, tuple | list):
-        return [] if size is None else [whole_number("size", size, most=MOST_DRAWS)]
+        return [] if size is None else [whole_number("size", size, most=MAX_DRAWS)]
     whole_number("the number of axes in size", len(size), most=32)
     shape = [whole_number("size", length) for length in size]
-    whole_number("size", math.prod(filter(None, shape)), most=MOST_DRAWS)
+    whole_number("size", math.prod(filter(None, shape)), most=MAX_DRAWS)
     return shape
 
 
@@ -302,7 +302,7 @@ class Law(Algebra, ABC):
 
     def moment(self, k: int) -> Number:
         """E[X^k]."""
-        k, ops = whole_number("k", k, most=MOST_ORDER), self._arithmetic()
+        k, ops = whole_number("k", k, most=MAX_ORDER), self._arithmetic()
         return ops.run(lambda: self._moment(ops, k) if k else 1)
 
     def mean(self) -> Number:
@@ -345,7 +345,7 @@ class Law(Algebra, ABC):
 
     def stieltjes(self, z: Number, derivative: int = 0) -> Number:
         """m(z) = E[1/(X − z)], or its derivative of the given order, off the support."""
-        order = whole_number("derivative", derivative, most=MOST_ORDER // 2)
+        order = whole_number("derivative", derivative, most=MAX_ORDER // 2)
 
         def formula(ops: Arithmetic, z: Number) -> Number:
             value = self._resolvent(ops, z, order + 1)

@@ -16,7 +16,7 @@ from rmt.theory.free.information_plus_noise import InformationPlusNoise
 from rmt.theory.free.mixture import Mixture
 from rmt.theory.free.mobius import Mobius
 from rmt.theory.free.square import Square
-from rmt.theory.laws.base import MOST_ORDER, Law
+from rmt.theory.laws.base import MAX_ORDER, Law
 from rmt.theory.laws.continuous import Continuous
 from rmt.theory.laws.discrete import Discrete
 from rmt.theory.laws.tracy_widom import TracyWidom
@@ -58,7 +58,7 @@ def derived_variance(law: Law, ops: Arithmetic) -> Number:
 
 
 def _listed(rule: Rule, law: Law, count: int) -> list[Number]:
-    count = whole_number("count", count, most=MOST_ORDER)
+    count = whole_number("count", count, most=MAX_ORDER)
 
     def job(ops: Arithmetic) -> list[Number]:
         terms = _terms(rule, law, ops, count)[:count]
@@ -124,7 +124,7 @@ def moment_series(work: Workspace, law: Law, count: int) -> Series:
             ratio = work.lift(exact_ratio(work.ops, law.law))
             return [moment * ratio for moment in moment_series(work, law.law, count)]
         case Square():
-            whole_number("the order needed of the innermost law", 2 * count, most=2 * MOST_ORDER)
+            whole_number("the order needed of the innermost law", 2 * count, most=2 * MAX_ORDER)
             return moment_series(work, law.law, 2 * count)[1::2]
         case Mixture():
             shares = _shares(work, law.weights)

@@ -17,7 +17,7 @@ TOP, BOTTOM = 108.0, -32.0
 _AIRY_FROM = 10.0
 _STEP = 0.25
 _TERMS = 30
-_MOST_CORRECTIONS = 40
+_MAX_CORRECTIONS = 40
 
 
 @cache
@@ -86,7 +86,7 @@ def _solve_below(s: Floats, above: float) -> Floats:
     below = np.sqrt(-BOTTOM / 2)
     guess = np.sqrt(np.logaddexp(0, -2 * s) / 4) * np.exp(-0.35 * np.maximum(s, 0) ** 1.5)
     starts = np.array([guess, np.gradient(guess)])
-    for _ in range(_MOST_CORRECTIONS):
+    for _ in range(_MAX_CORRECTIONS):
         terms = _taylor_terms(s, starts, _TERMS // 2 + 3)
         # Newton's step, with the linearised equation's coefficient frozen on each cell.
         rate = _STEP * np.sqrt(s + 6 * starts[0] ** 2)

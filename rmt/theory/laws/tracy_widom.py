@@ -20,8 +20,8 @@ from rmt.theory.numerics.roots import solve_increasing
 from rmt.theory.numerics.support import refuse_on_support
 
 _PANELS = np.array(list(pairwise([BOTTOM, -8, 0, 8, TOP])))
-_LEAST_UPPER_TAIL = 1e-300
-_MOST_CANCELLATION = 1e4
+_MIN_UPPER_TAIL = 1e-300
+_MAX_CANCELLATION = 1e4
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,8 @@ class TracyWidom(Law):
         """The x with sf(x) = q, which keeps its digits where 1 − q would not."""
         ops = self._arithmetic(q)
         q = ops.argument("q", q, PROBABILITY)
-        if np.any((q > 0) & (q < _LEAST_UPPER_TAIL)):
-            raise InputError(f"q must be 0 or at least {_LEAST_UPPER_TAIL:g}")
+        if np.any((q > 0) & (q < _MIN_UPPER_TAIL)):
+            raise InputError(f"q must be 0 or at least {_MIN_UPPER_TAIL:g}")
         return ops.run(lambda q: self._invert(np.log1p(-np.ravel(q))).reshape(np.shape(q)), q)
 
     @np.errstate(all="ignore")
@@ -135,7 +135,7 @@ class TracyWidom(Law):
         def at(point: complex) -> complex:
             value = self._standard_mean(lambda s: (s - point) ** -power)
             size = self._standard_mean(lambda s: abs(s - point) ** -power)
-            if size > _MOST_CANCELLATION * abs(value):
+            if size > _MAX_CANCELLATION * abs(value):
                 raise AccuracyError("the transform cancels; move z further from the real line")
             return value
 

@@ -10,7 +10,7 @@ from rmt._common.logistic import logistic, logistic_residual
 from rmt.errors import InputError
 from rmt.theory.logistic.mle_boundary import FOLDS, largest_ratio
 from rmt.theory.logistic.quadrature import (
-    MOST_LOGIT_SD,
+    MAX_LOGIT_SD,
     broadcast,
     in_blocks,
     nonnegative,
@@ -18,14 +18,14 @@ from rmt.theory.logistic.quadrature import (
     plane,
     shaped,
 )
-from rmt.theory.logistic.state_evolution import INFINITE_PENALTY, LEAST_RATIO, fixed_point
+from rmt.theory.logistic.state_evolution import INFINITE_PENALTY, MIN_RATIO, fixed_point
 
 # f grows like exp(2ω²), which overflows near ω = 18.
-MOST_OMEGA = 15
-MOST_VARIANCE = 1e100
+MAX_OMEGA = 15
+MAX_VARIANCE = 1e100
 REALISTIC_N = 100_000
 USABLE_MARGIN = 10
-LEAST_SPARE_ROWS = 10
+MIN_SPARE_ROWS = 10
 
 
 class SplitFactors(NamedTuple):
@@ -113,7 +113,7 @@ def aipw_variance(
     effect = kappa * ((sd_0 - sd_1) ** 2 + 2 * (1 - correlation) * sd_0 * sd_1)
     f_classical = 1 + np.exp(s**2 / 2)
     with np.errstate(over="ignore"):
-        least_n = np.maximum(np.exp(4 * omega**2), 6 * LEAST_SPARE_ROWS / (1 - 6 * kappa))
+        least_n = np.maximum(np.exp(4 * omega**2), 6 * MIN_SPARE_ROWS / (1 - 6 * kappa))
     fields = {name: noise * row for name, row in zip(SplitFactors._fields, factors, strict=True)}
     fields["single"] += FOLDS * effect
     fields["within_pair"] += FOLDS * effect
@@ -138,20 +138,20 @@ def checked_design(kappa: Any, gamma: Any) -> tuple[Floats, Floats]:
     shape, (kappa, gamma) = broadcast(
         kappa=finite_floats("kappa", kappa), gamma=nonnegative("gamma", gamma)
     )
-    if (kappa < LEAST_RATIO).any():
-        raise InputError(f"kappa must be positive, and at least {LEAST_RATIO:g}")
+    if (kappa < MIN_RATIO).any():
+        raise InputError(f"kappa must be positive, and at least {MIN_RATIO:g}")
     if (kappa >= 1 / 6).any():
         raise InputError(
             f"kappa must be below 1/6, not {kappa.max():g}: least squares in one arm of one fold "
             "has about n/6 rows"
         )
-    s = nonnegative("the true logit's sd, gamma·√kappa,", gamma * np.sqrt(kappa), MOST_LOGIT_SD)
+    s = nonnegative("the true logit's sd, gamma·√kappa,", gamma * np.sqrt(kappa), MAX_LOGIT_SD)
     return kappa.reshape(shape), s.reshape(shape)
 
 
 def noise_factors(kappa: Floats, s: Floats, lam: Floats) -> Floats:
-    """Rows f, ω and the five `SplitFactors`; NaN where there is no fit with ω ≤ MOST_OMEGA."""
-    state = fixed_point(FOLDS * kappa, s, FOLDS * np.minimum(lam, INFINITE_PENALTY), MOST_OMEGA)
+    """Rows f, ω and the five `SplitFactors`; NaN where there is no fit with ω ≤ MAX_OMEGA."""
+    state = fixed_point(FOLDS * kappa, s, FOLDS * np.minimum(lam, INFINITE_PENALTY), MAX_OMEGA)
     rows = np.full((7, len(s)), np.nan)
     found = ~np.isnan(state[0])
     if found.any():
@@ -204,7 +204,7 @@ def _pair(name: str, value: Any) -> dict[str, Floats]:
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a pair of variances: (controls, treated)") from None
     return {
-        f"{name}[{arm}]": nonnegative(name, variance, MOST_VARIANCE)
+        f"{name}[{arm}]": nonnegative(name, variance, MAX_VARIANCE)
         for arm, variance in enumerate((control, treated))
     }
 
@@ -217,6 +217,6 @@ def _refusal(kappa: float, s: float, lam: float) -> InputError:
             f"{boundary:.7g}, the boundary at this logit sd; give a penalty lam > 0"
         )
     return InputError(
-        f"{where} the fitted logit's standard deviation ω is past the limit of {MOST_OMEGA}, and "
+        f"{where} the fitted logit's standard deviation ω is past the limit of {MAX_OMEGA}, and "
         "the variance grows like exp(2ω²); try a larger penalty"
     )

@@ -10,7 +10,7 @@ from rmt.theory.logistic.quadrature import shaped
 
 SCAN = np.array([0, *np.geomspace(1e-6, 1e3, 37), np.inf])
 # A fall in f that is smaller than this may be rounding.
-LEAST_GAIN = 1e-13
+MIN_GAIN = 1e-13
 
 
 def best_aipw_penalty(kappa: Any, gamma: Any) -> Any:
@@ -37,4 +37,4 @@ def _best(kappa: float, s: float) -> float:
     found = minimize_scalar(
         lambda angle: log_f(np.tan([angle]))[0], bounds=bounds, options={"xatol": 1e-12}
     )
-    return float(np.tan(found.x) if found.fun < scanned[least] - LEAST_GAIN else SCAN[least])
+    return float(np.tan(found.x) if found.fun < scanned[least] - MIN_GAIN else SCAN[least])

@@ -9,17 +9,17 @@ from rmt._common.checks import require_count
 from rmt._common.logistic import logistic
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.logistic.quadrature import (
-    MOST_LOGIT_SD,
-    MOST_POINTS,
+    MAX_LOGIT_SD,
+    MAX_POINTS,
     nonnegative,
     normal_grid,
     shaped,
 )
 
 FOLDS = 3
-# At this γ the boundary has s = 15, within MOST_LOGIT_SD.
-MOST_GAMMA = 100
-MOST_STEPS = 100
+# At this γ the boundary has s = 15, within MAX_LOGIT_SD.
+MAX_GAMMA = 100
+MAX_STEPS = 100
 
 
 def mle_boundary(logit_sd: Any = None, *, gamma: Any = None) -> Any:
@@ -30,12 +30,12 @@ def mle_boundary(logit_sd: Any = None, *, gamma: Any = None) -> Any:
     """
     if (logit_sd is None) == (gamma is None):
         raise InputError("give either logit_sd or gamma")
-    require_count("logit_sd", logit_sd, MOST_POINTS)
-    require_count("gamma", gamma, MOST_POINTS)
+    require_count("logit_sd", logit_sd, MAX_POINTS)
+    require_count("gamma", gamma, MAX_POINTS)
     if gamma is None:
-        values = nonnegative("logit_sd", logit_sd, MOST_LOGIT_SD)
+        values = nonnegative("logit_sd", logit_sd, MAX_LOGIT_SD)
     else:
-        values = nonnegative("gamma", gamma, MOST_GAMMA)
+        values = nonnegative("gamma", gamma, MAX_GAMMA)
     boundary = largest_ratio if gamma is None else _largest_kappa
     return shaped(np.array([boundary(value) for value in values.flat]), values.shape)
 
@@ -47,7 +47,7 @@ def largest_ratio(s: float) -> float:
     nodes, weights = normal_grid(max(2 * s, 2))
     weights = 2 * weights * logistic(s * nodes)
     t = 0.0
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         a = t * nodes
         tail = ndtr(-a)
         excess = np.exp(-(a**2) / 2) / math.sqrt(2 * math.pi) - a * tail
@@ -62,6 +62,6 @@ def _largest_kappa(gamma: float) -> float:
     from scipy.optimize import brentq
 
     def room(kappa: float) -> float:
-        return largest_ratio(min(gamma * math.sqrt(kappa), MOST_LOGIT_SD)) - FOLDS * kappa
+        return largest_ratio(min(gamma * math.sqrt(kappa), MAX_LOGIT_SD)) - FOLDS * kappa
 
     return brentq(room, 0, 1 / FOLDS, xtol=1e-15)

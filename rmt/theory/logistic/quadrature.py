@@ -10,8 +10,8 @@ import numpy as np
 from rmt._common.checks import Floats, floats
 from rmt.errors import InputError
 
-MOST_LOGIT_SD = 20
-MOST_POINTS = 1_000_000
+MAX_LOGIT_SD = 20
+MAX_POINTS = 1_000_000
 REACH = 8.5
 # Arrays of this many numbers stay in the processor's cache.
 BLOCK_CELLS = 60_000
@@ -33,8 +33,8 @@ def broadcast(**arrays: Floats) -> tuple[tuple[int, ...], Floats]:
     except ValueError:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items() if array.ndim)
         raise InputError(f"the shapes do not broadcast together: {shapes}") from None
-    if math.prod(shape) > MOST_POINTS:
-        raise InputError(f"{math.prod(shape):,} points are past the limit of {MOST_POINTS:,}")
+    if math.prod(shape) > MAX_POINTS:
+        raise InputError(f"{math.prod(shape):,} points are past the limit of {MAX_POINTS:,}")
     rows = np.empty((len(arrays), *shape))
     for index, array in enumerate(arrays.values()):
         rows[index] = array

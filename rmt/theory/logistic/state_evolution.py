@@ -10,8 +10,8 @@ from rmt._common.logistic import logistic, logistic_residual
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.logistic.mle_boundary import largest_ratio
 from rmt.theory.logistic.quadrature import (
-    MOST_LOGIT_SD,
-    MOST_POINTS,
+    MAX_LOGIT_SD,
+    MAX_POINTS,
     broadcast,
     in_blocks,
     nonnegative,
@@ -19,13 +19,13 @@ from rmt.theory.logistic.quadrature import (
     shaped,
 )
 
-LEAST_RATIO = 1e-100
-MOST_RATIO = 1000
-MOST_FITTED_SD = 200
-MOST_ITERATIONS = 1000
+MIN_RATIO = 1e-100
+MAX_RATIO = 1000
+MAX_FITTED_SD = 200
+MAX_ITERATIONS = 1000
 # Past this the fit is zero to a hundred decimal places.
 INFINITE_PENALTY = 1e101
-MOST_STEPS = 100
+MAX_STEPS = 100
 LONGEST_STEP = 0.7
 # Newton's method squares the error, so the step after one this small would be rounding.
 LAST_STEP = 2e-7
@@ -62,7 +62,7 @@ def logistic_state_evolution(ratio: Any, logit_sd: Any, lam: Any = 0) -> Logisti
     arguments (3κ, γ√κ, 3λ).
     """
     shape, (ratio, s, lam) = _checked(ratio, logit_sd, lam)
-    state = fixed_point(ratio, s, lam, MOST_FITTED_SD)
+    state = fixed_point(ratio, s, lam, MAX_FITTED_SD)
     for i in np.flatnonzero(np.isnan(state[0]))[:1]:
         if lam[i] == 0 and ratio[i] >= (boundary := largest_ratio(s[i])):
             raise InputError(
@@ -81,15 +81,15 @@ def logistic_state_path(
     It tends to `logistic_state_evolution` of the same arguments, where that exists.
     """
     shape, (ratio, s, lam) = _checked(ratio, logit_sd, lam)
-    iterations = whole_number("iterations", iterations, 0, MOST_ITERATIONS)
-    whole_number("iterations × points", iterations * len(s), most=MOST_POINTS)
+    iterations = whole_number("iterations", iterations, 0, MAX_ITERATIONS)
+    whole_number("iterations × points", iterations * len(s), most=MAX_POINTS)
     path = np.zeros((3, iterations + 1, len(s)))
     for step in range(iterations if len(s) else 0):
         alpha, sigma, nu = path[:, step]
         signal, square, curvature = in_blocks(_averages, s, alpha * s, sigma, nu)[:, :, 0].T
         gain = 1 / (lam + curvature)
         alpha, sigma = gain * signal, gain * np.sqrt(ratio * square)
-        for i in np.flatnonzero(np.hypot(alpha * s, sigma) > MOST_FITTED_SD)[:1]:
+        for i in np.flatnonzero(np.hypot(alpha * s, sigma) > MAX_FITTED_SD)[:1]:
             raise _too_close(ratio[i], s[i], lam[i])
         path[:, step + 1] = alpha, sigma, gain * ratio
     return _state(path, np.tile(ratio, (iterations + 1, 1)), s, (iterations + 1, *shape))
@@ -100,7 +100,7 @@ def fixed_point(ratio: Floats, s: Floats, lam: Floats, most_sd: float) -> Floats
     state = _first_guess(ratio, s, np.minimum(lam, INFINITE_PENALTY))
     state[:, lam >= INFINITE_PENALTY] = 0
     active = np.flatnonzero(lam < INFINITE_PENALTY)
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         if not active.size:
             state[:, np.hypot(state[0] * s, state[1]) > most_sd] = np.nan
             return state
@@ -172,10 +172,10 @@ def _averages(s: Floats, mu: Floats, sigma: Floats, nu: Floats) -> Floats:
 
 
 def _checked(ratio: Any, logit_sd: Any, lam: Any) -> tuple[tuple[int, ...], Floats]:
-    ratio = nonnegative("ratio", ratio, MOST_RATIO)
-    if (ratio < LEAST_RATIO).any():
-        raise InputError(f"ratio must be positive, and at least {LEAST_RATIO:g}")
-    s = nonnegative("logit_sd", logit_sd, MOST_LOGIT_SD)
+    ratio = nonnegative("ratio", ratio, MAX_RATIO)
+    if (ratio < MIN_RATIO).any():
+        raise InputError(f"ratio must be positive, and at least {MIN_RATIO:g}")
+    s = nonnegative("logit_sd", logit_sd, MAX_LOGIT_SD)
     return broadcast(ratio=ratio, logit_sd=s, lam=nonnegative("lam", lam))
 
 
@@ -188,6 +188,6 @@ def _state(state: Floats, ratio: Floats, s: Floats, shape: tuple[int, ...]) -> L
 def _too_close(ratio: float, s: float, lam: float) -> InputError:
     return InputError(
         f"at ratio = {ratio:g}, logit_sd = {s:g} and lam = {lam:g} the fit all but separates the "
-        f"data: the fitted logit's standard deviation is past the limit of {MOST_FITTED_SD}; "
+        f"data: the fitted logit's standard deviation is past the limit of {MAX_FITTED_SD}; "
         "try a larger penalty"
     )

@@ -13,7 +13,7 @@ import numpy as np
 from rmt.errors import AccuracyError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 
-_MOST_STEPS = 400
+_MAX_STEPS = 400
 _CHUNK = 8192
 _STRIDE = 12
 _SLOWEST_PACE, _FIRST_PACE, _FASTEST_PACE = 0.3, 0.1, 1e-12
@@ -76,7 +76,7 @@ class Homotopy:
         """
         roots, index = np.empty_like(z), np.arange(len(z))
         pace, last = np.full(len(z), pace), None
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             f, slope, bend, drift = self.expand(omega, z + 1j * height)
             lift = 1j * height * drift
             size = abs(omega) + self.floor
@@ -130,7 +130,7 @@ class Homotopy:
 
     def polish(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
         """One float root, carried to the precision of `ops`, which `expand` must work in."""
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             f, slope, bend, _ = self.expand(omega, z)
             step = quadratic_step(f, slope, bend, ops.sqrt)
             omega = omega + step

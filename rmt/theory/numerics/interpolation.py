@@ -12,8 +12,8 @@ from rmt.theory.arithmetic.floats import FLOATS
 _NODES = 15
 _FIRST_CELLS, _PARTS = 32, 16
 # A cell is fitted only where it holds this many times the points that the fit needs.
-_LEAST_SAVING = 3
-_LEAST_POINTS = 3000
+_MIN_SAVING = 3
+_MIN_POINTS = 3000
 _TOLERANCE = 1e-14
 
 
@@ -23,14 +23,14 @@ def on_unit_interval(function: Callable[[Floats], Floats], q: Floats) -> Floats:
     Each crowded cell gets a polynomial. Where that does not converge, as at an edge or a jump, the
     cell is cut finer, and in the end its points go to `function` itself.
     """
-    if len(q) < _LEAST_POINTS:
+    if len(q) < _MIN_POINTS:
         return function(q)
     values, cells = np.full(len(q), np.nan), _FIRST_CELLS
     left: Any = slice(None)
     while cells <= len(q):
         points = q[left]
         crowds = np.bincount(_locate(points, cells)[0], minlength=cells)
-        crowded = np.flatnonzero(crowds >= _LEAST_SAVING * _NODES)
+        crowded = np.flatnonzero(crowds >= _MIN_SAVING * _NODES)
         if not len(crowded):
             break
         terms = np.full((_NODES, cells), np.nan)

@@ -14,11 +14,11 @@ from rmt.errors import AccuracyError
 _TERMS = 20
 _NODES, _WEIGHTS = legendre.leggauss(32)
 _TO_SERIES = legendre.legvander(_NODES, 31) * _WEIGHTS[:, None] * (np.arange(32) + 0.5)
-_MOST_PANELS = 4000
+_MAX_PANELS = 4000
 # Inside this ellipse about a panel (half the sum of the distances to its ends, over its half
 # width), the Gauss rule no longer resolves the pole.
 _NEAR = 1.4
-_MOST_POWER_NEAR = 6
+_MAX_POWER_NEAR = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Panels:
         low, high = breaks[:-1], breaks[1:]
         done: list[tuple[Floats, Floats, Floats]] = []
         while len(low):
-            if len(low) + sum(len(part[0]) for part in done) > _MOST_PANELS:
+            if len(low) + sum(len(part[0]) for part in done) > _MAX_PANELS:
                 raise AccuracyError("the population's density is too rough; pass its quantiles")
             half = (high - low) / 2
             values = pdf((low + half)[:, None] + half[:, None] * _NODES) * half[:, None]
@@ -76,7 +76,7 @@ class Panels:
 
     def resolvents(self, z: Any, count: int) -> list[Any]:
         """∫ (x − z)^−k for k = 1, ..., count and a one-dimensional z."""
-        if count > _MOST_POWER_NEAR and len(self._near(z, 2.5)[0]):
+        if count > _MAX_POWER_NEAR and len(self._near(z, 2.5)[0]):
             raise AccuracyError(
                 "so high a derivative needs z further from the population's support"
             )

@@ -16,9 +16,9 @@ from rmt._common.checks import Floats
 _REACH = 3
 _NODES = 24
 # The highest power of 1/(s − z) that keeps its digits.
-MOST_POWER = 3
+MAX_POWER = 3
 # With fewer, finding the groups costs more than they save.
-LEAST_POINTS, _LEAST_TARGETS = 400, 16
+MIN_POINTS, _MIN_TARGETS = 400, 16
 
 _ANGLES = np.pi * (np.arange(_NODES) + 0.5) / _NODES
 _FROM_MOMENTS = np.cos(np.outer(np.arange(_NODES), _ANGLES)) * (2 / _NODES)
@@ -27,7 +27,7 @@ _FROM_MOMENTS[0] /= 2
 
 def in_order(function: Callable[..., Any], key: Any, *arguments: Any) -> Any:
     """`function(*arguments)`, which meets its points sorted by `key`, so that blocks are narrow."""
-    if np.size(key) < _LEAST_TARGETS:
+    if np.size(key) < _MIN_TARGETS:
         return function(*arguments)
     order = np.argsort(key, axis=None)
     values = np.empty(key.size)
@@ -43,7 +43,7 @@ class FarField:
 
     def seen_from(self, z: Any) -> tuple[Any, Any]:
         """Points and weights with the same sums at every z: few, if the z are close together."""
-        is_short = len(self.points) < LEAST_POINTS or np.size(z) < _LEAST_TARGETS
+        is_short = len(self.points) < MIN_POINTS or np.size(z) < _MIN_TARGETS
         if is_short or self.points.dtype == object:
             return self.points, self.weights
         left, right, height = float(z.real.min()), float(z.real.max()), float(abs(z.imag).min())

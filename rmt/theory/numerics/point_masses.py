@@ -10,7 +10,7 @@ import numpy as np
 
 from rmt._common.checks import Floats
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
-from rmt.theory.numerics.multipole import LEAST_POINTS, MOST_POWER, FarField
+from rmt.theory.numerics.multipole import MAX_POWER, MIN_POINTS, FarField
 from rmt.theory.numerics.support import refuse_on_support
 
 _LOG_TOLERANCE = math.log(1e-13)
@@ -46,7 +46,7 @@ class Masses:
         """The totals of (point − z)^−k for k = 1, ..., count."""
 
         def formula(z: Number) -> tuple[Number, ...]:
-            seen = self._seen_from(z) if count <= MOST_POWER else self
+            seen = self._seen_from(z) if count <= MAX_POWER else self
             distance = seen.against(z) - z
             refuse_on_support(z, distance == 0 if seen.size == 1 else (distance == 0).any(0))
             powers = accumulate(repeat(1 / distance, count), operator.mul)
@@ -65,7 +65,7 @@ class Masses:
         return ops.blockwise(formula, self.size, z)
 
     def _seen_from(self, z: Number) -> "Masses":
-        if self.size < LEAST_POINTS or not isinstance(z, np.ndarray):
+        if self.size < MIN_POINTS or not isinstance(z, np.ndarray):
             return self
         points, (masses,) = self._far_field.seen_from(z)
         return Masses(points, masses)

@@ -14,8 +14,8 @@ from rmt.theory.arithmetic.base import Number
 from rmt.theory.numerics.point_masses import Masses
 
 _TOLERANCE = 1e-12
-_MOST_ROUNDS = 200
-_MOST_PANELS_A_BULK = 2000
+_MAX_ROUNDS = 200
+_MAX_PANELS_A_BULK = 2000
 UNRESOLVED = "the expectation did not converge; f may be too rough or not integrable"
 
 
@@ -86,7 +86,7 @@ def _resolve(f: Callable[[Floats], Any], density: Callable[[Floats], Floats], bu
     bulk = np.repeat(np.arange(len(bulks)), 2)
     start, width = np.tile([0, np.pi / 4], len(bulks)), np.full(len(bulk), np.pi / 4)
     coarse, settled, done = sums(sample(bulk, start, width)), np.zeros(3), []
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         # An uneven cut, so that a jump in f does not hide in a symmetry of the two rules.
         cut = 0.47 * width
         bulk, start = np.tile(bulk, 2), np.append(start, start + cut)
@@ -101,6 +101,6 @@ def _resolve(f: Callable[[Floats], Any], density: Callable[[Floats], Floats], bu
         if is_done.all():
             return np.concatenate(done, axis=1)
         bulk, start, width, coarse = bulk[keep], start[keep], width[keep], parts[:, keep]
-        if len(bulk) > _MOST_PANELS_A_BULK * len(bulks) or not np.isfinite(coarse).all():
+        if len(bulk) > _MAX_PANELS_A_BULK * len(bulks) or not np.isfinite(coarse).all():
             break
     raise AccuracyError(UNRESOLVED)

@@ -8,7 +8,7 @@ import numpy as np
 from rmt._common.checks import Floats
 from rmt.errors import AccuracyError
 
-_MOST_STEPS = 300
+_MAX_STEPS = 300
 
 
 def solve_increasing(
@@ -27,7 +27,7 @@ def solve_increasing(
     index: Any = np.arange(len(start))
     x: Any = start
     last_step: Any = high - low
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         if not len(index):
             return roots
         value, slope = function(x, index)

@@ -17,8 +17,8 @@ from rmt.theory.arithmetic.multiprecision import PreciseArithmetic
 from rmt.theory.numerics.series import Series
 
 # Products of two monomials in one exact call: a few seconds' work.
-MOST_PRODUCTS = 3_000_000
-_MOST_GUARD_DIGITS = 20_000
+MAX_PRODUCTS = 3_000_000
+_MAX_GUARD_DIGITS = 20_000
 # What a float64 transform or quadrature may be off by.
 _FLOAT_NOISE = 2e-14
 # Below float64's range: a term that is still shrinking there is zero.
@@ -106,7 +106,7 @@ def in_decimals(
     def settled(noise: float | None) -> Series | None:
         digits = wanted + 25 + count
         coarse = run(digits, noise)
-        while digits <= wanted + _MOST_GUARD_DIGITS:
+        while digits <= wanted + _MAX_GUARD_DIGITS:
             digits *= 2
             fine = run(digits, noise)
             terms = [_agreed(a, b, wanted, digits) for a, b in zip(coarse, fine, strict=True)]
@@ -180,9 +180,9 @@ class Polynomials(Workspace):
 
     def dot(self, left: Series, right: Series) -> Number:
         self._products += sum(_size(a) * _size(b) for a, b in zip(left, right, strict=False))
-        if self._products > MOST_PRODUCTS:
+        if self._products > MAX_PRODUCTS:
             raise InputError(
-                f"these exact moments take more than {MOST_PRODUCTS:,} products of terms; "
+                f"these exact moments take more than {MAX_PRODUCTS:,} products of terms; "
                 "ask for fewer, or use float or mpmath numbers"
             )
         return super().dot(left, right)

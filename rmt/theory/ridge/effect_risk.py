@@ -21,7 +21,7 @@ from rmt.theory.spectra.base import Spectrum
 from rmt.theory.spectra.limit import LimitSpectrum
 
 # Where an average of polynomials cancels by more than this, it is taken at nodes instead.
-_MOST_CANCELLATION = 1e4
+_MAX_CANCELLATION = 1e4
 
 
 class Setting(NamedTuple):
@@ -180,7 +180,7 @@ def _error(spectrum: Spectrum, estimator: str, setting: Setting) -> Error:
         return at_nodes(setting)
     width = spectrum.compressed(DEGREE).size
     error = in_frame(lambda lam, _: moment_frame(spectrum, lam), width, setting)
-    if ops.kind == Kind.FLOAT and np.any(is_lost := ~(error.cancellation < _MOST_CANCELLATION)):
+    if ops.kind == Kind.FLOAT and np.any(is_lost := ~(error.cancellation < _MAX_CANCELLATION)):
         pairs = zip(at_nodes(setting), error, strict=True)
         return Error(*(np.where(is_lost, good, rough)[()] for good, rough in pairs))
     return error

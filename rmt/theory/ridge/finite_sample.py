@@ -14,7 +14,7 @@ from rmt.errors import AccuracyError
 from rmt.theory.arithmetic.base import Kind, Number
 from rmt.theory.spectra.base import Spectrum
 
-_MOST_BLOCKS = 200
+_MAX_BLOCKS = 200
 
 
 def finite_naive_share(spectrum: Spectrum, n: Number, lam: Number, eta: Number) -> Number:
@@ -69,7 +69,7 @@ def _summed(spectrum: Spectrum, n: Number, lam: Number, eta: Number) -> Number:
         return np.array([weight * share, weight, exponent])
 
     count, sums = math.ceil((0.3 - 2 * first) / step), 0
-    for block in range(_MOST_BLOCKS):
+    for block in range(_MAX_BLOCKS):
         indices = range(block * count, (block + 1) * count)
         if ops.kind == Kind.FLOAT:
             values = terms(np.reshape(indices, (-1,) + (1,) * np.ndim(unit)))

@@ -16,7 +16,7 @@ from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.covariance.sample_covariance import diagonalised
 
 BOUNDS = ("sharp", "printed", "exponential")
-LEAST_PROPENSITY = 1e-30
+MIN_PROPENSITY = 1e-30
 _LOG_UNDERFLOW = -700
 _COEFFICIENT = Domain("at most 1e30 in size", lambda x: abs(x) <= 1e30)
 
@@ -84,8 +84,8 @@ def gp_selection_variance(
     # Weighted by the kernel, two copies of xᵀφ have this covariance, and variance shared + own.
     shared, own = signals @ (ratios / (1 + 2 * ratios)), signals @ (1 / (1 + 2 * ratios))
     wide, narrow = math.sqrt(1 + own + 2 * shared), math.sqrt(1 + own + shared)
-    if (mean := math.erfc(-intercept / wide / math.sqrt(2)) / 2) < LEAST_PROPENSITY:
-        raise InputError(f"intercept puts the mean propensity below {LEAST_PROPENSITY:g}")
+    if (mean := math.erfc(-intercept / wide / math.sqrt(2)) / 2) < MIN_PROPENSITY:
+        raise InputError(f"intercept puts the mean propensity below {MIN_PROPENSITY:g}")
     if shared == 0:
         return 0.0
     angle = math.atan2(shared, wide * math.sqrt(1 + own))

@@ -15,9 +15,9 @@ from rmt.theory.arithmetic.base import Kind, Number, kind_of
 from rmt.theory.arithmetic.dispatch import eigenvalue_list
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.covariance.sample_covariance import diagonalised
-from rmt.theory.laws.base import MOST_DRAWS
+from rmt.theory.laws.base import MAX_DRAWS
 
-MOST_DISTINCT = 100_000
+MAX_DISTINCT = 100_000
 # The contour leaves at this angle, midway between the two at which the integrand stops falling.
 _DIRECTION = np.exp(3j * np.pi / 8)
 _STEP, _CHUNK, _FURTHEST = 1 / 16, 32, 300
@@ -48,7 +48,7 @@ class SelectionBiasPrior:
         if self.a == 0 or not self.population.any():
             raise InputError("the selection bias is always 0 where a or Σ is zero")
         FLOATS.argument("|a|", abs(self.a), POSITIVE)
-        whole_number("the number of distinct eigenvalues", len(self._levels[0]), most=MOST_DISTINCT)
+        whole_number("the number of distinct eigenvalues", len(self._levels[0]), most=MAX_DISTINCT)
 
     @cached_property
     def _levels(self) -> tuple[Floats, Any]:
@@ -107,7 +107,7 @@ class SelectionBiasPrior:
 
     def rvs(self, size: int, seed: int = 0) -> Floats:
         """Given φ, Δ is normal."""
-        size = whole_number("size", size, most=MOST_DRAWS)
+        size = whole_number("size", size, most=MAX_DRAWS)
         rng = np.random.default_rng(whole_number("seed", seed))
         spread, explained = np.zeros((2, size))
         for c, count in zip(*self._levels, strict=True):

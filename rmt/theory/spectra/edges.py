@@ -14,7 +14,7 @@ import numpy as np
 from rmt.errors import AccuracyError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 
-_MOST_STEPS = 500
+_MAX_STEPS = 500
 Curve = Callable[[Number], tuple[Number, Number, Number]]
 
 
@@ -44,7 +44,7 @@ def find_gaps(ops: Arithmetic, curve: Curve, around: Any, starts: Any) -> Gaps:
     w = starts.copy()
     is_open = np.ones(len(w), bool)
     rows, sides = np.nonzero(np.isfinite(w) & (w != 0))
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         if not len(rows):
             break
         point = w[rows, sides]
@@ -72,7 +72,7 @@ def refine_gaps(ops: Arithmetic, curve: Curve, gaps: Gaps) -> Gaps:
         w = ops.number(w)
         if w == 0 or abs(w) == ops.inf:
             return w, w
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             z, slope, bend = curve(w)
             step = inward_step(ops, slope, bend)
             w += step

@@ -19,7 +19,7 @@ from rmt.theory.spectra.limit import LimitSpectrum
 from rmt.theory.spectra.silverstein import Silverstein
 
 # Eigenvalues times the gaps that may be open: about a minute's work.
-MOST_EDGE_WORK = 4 * 10**9
+MAX_EDGE_WORK = 4 * 10**9
 
 
 class GeneralSpectrum(LimitSpectrum):
@@ -126,7 +126,7 @@ class GeneralSpectrum(LimitSpectrum):
             return refine_gaps(self.ops, self.curve, self._in_floats.gaps)
         around, starts = self._gap_candidates()
         work = len(around) * self.masses.size
-        whole_number("the number of eigenvalues times possible gaps", work, most=MOST_EDGE_WORK)
+        whole_number("the number of eigenvalues times possible gaps", work, most=MAX_EDGE_WORK)
         if self.has_hard_edge:
             starts[0, 1] = 0
         return find_gaps(self.ops, self.curve, around, starts)

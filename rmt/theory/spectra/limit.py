@@ -13,7 +13,7 @@ import numpy as np
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.exact import require_short
-from rmt.theory.numerics.multipole import LEAST_POINTS
+from rmt.theory.numerics.multipole import MIN_POINTS
 from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.numerics.quadrature import positive_rule
 from rmt.theory.spectra.base import Spectrum
@@ -62,7 +62,7 @@ class LimitSpectrum(Spectrum):
             tau, change, bend = self.equation.balance(-w, with_bend=True)
             return w * tau, tau - w * change, -bend
 
-        return self.ops.blockwise(formula, min(2 * self.masses.size, LEAST_POINTS), w)
+        return self.ops.blockwise(formula, min(2 * self.masses.size, MIN_POINTS), w)
 
     @cached_property
     def spare_columns(self) -> Number:

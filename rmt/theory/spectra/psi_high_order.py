@@ -9,7 +9,7 @@ from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.spectra.psi import Expansion
 
-_MOST_DOUBLINGS = 8
+_MAX_DOUBLINGS = 8
 
 
 def may_cancel(j: int, k: int) -> bool:
@@ -28,7 +28,7 @@ def mixed_psi_precisely(
 
     def converged(kappa: Number, tau: Number) -> Number:
         last = math.inf
-        for doubling in range(_MOST_DOUBLINGS):
+        for doubling in range(_MAX_DOUBLINGS):
             mp.prec = ops.bits + (64 << doubling)
             value = Expansion(lifted, mp.convert(kappa), mp.convert(tau)).psi(j, k)
             if abs(value - last) <= ops.epsilon * value:

@@ -14,7 +14,7 @@ from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.spectra.population import Population
 
 _TABLE_STEP = 1 / 40
-_MOST_STEPS = 5000
+_MAX_STEPS = 5000
 _SLAB = 500
 
 
@@ -97,7 +97,7 @@ class Silverstein:
     def refine(self, ops: Arithmetic, lam: Number, kappa: Number) -> Number:
         """Newton's method in v = 1/κ, where the equation is concave: a step squares the error."""
         tolerance = ops.sqrt(ops.epsilon)
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             tau, slope = self.balance(kappa)
             wanted = lam / kappa
             step = (tau - wanted) / (wanted + kappa * slope)

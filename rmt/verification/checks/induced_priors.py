@@ -26,8 +26,8 @@ Formula = Callable[..., Any]
 
 # A draw is one number here, and cheap.
 REPS_FACTOR = 200
-MOST_DRAWS = 2_000_000
-MOST_LITERAL = 20_000
+MAX_DRAWS = 2_000_000
+MAX_LITERAL = 20_000
 ROOT = np.triu(np.ones((3, 3)))
 ROWS = np.sin(np.outer(np.arange(1, 21), [1, 2, 5])) @ ROOT
 PROPENSITY = 1 / (1 + np.exp(1 - ROWS.sum(axis=1)))
@@ -63,7 +63,7 @@ def sparse_check(reps: int, formula: Formula = sparse_selection) -> Check:
 
     def check(seed: int) -> list[Comparison]:
         law, rng = formula(p, chance, chance, **model), generator(seed)
-        count = min(25 * reps, MOST_LITERAL)
+        count = min(25 * reps, MAX_LITERAL)
         overlaps = (supports(rng, count, p, chance) & supports(rng, count, p, chance)).sum(axis=1)
         inclusions = {"phi_inclusion": chance, "beta_inclusion": chance}
         draws = _draws("spike-and-slab", p, reps, seed, **inclusions, **model)
@@ -106,7 +106,7 @@ def process_check(reps: int, formula: Formula = gp_selection_variance) -> Check:
             draws = _draws("gp", p, reps, own, phi=phi, **model)
             found.append(unbiased("GP prior", f"P={p}", formula(phi, **model), draws**2))
         phi, bandwidth = np.array([1, 0.5, 0.5]), 3 * np.eye(3) + 1
-        count = min(25 * reps, MOST_LITERAL)
+        count = min(25 * reps, MAX_LITERAL)
         squares = squared_process_biases(generator(last), phi, -0.5, bandwidth, ROOT, count)
         theory = formula(phi, bandwidth, ROOT.T @ ROOT, intercept=-0.5)
         return [*found, unbiased("GP prior", "P=3, processes at sampled rows", theory, squares)]
@@ -132,7 +132,7 @@ def bound_check(reps: int, formula: Formula = gp_selection_bound) -> Check:
 
 
 def _count(reps: int) -> int:
-    return min(REPS_FACTOR * reps, MOST_DRAWS)
+    return min(REPS_FACTOR * reps, MAX_DRAWS)
 
 
 def _draws(prior: str, covariates: Any, reps: int, seed: int, **settings: Any) -> Any:

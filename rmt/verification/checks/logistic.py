@@ -17,12 +17,12 @@ from rmt.verification.report import Check
 
 ROWS = 150
 STEP = 3
-LEAST_REPS = 20
+MIN_REPS = 20
 NAMES = {"alpha": "α", "sigma": "σ", "nu": "ν"}
 
 
 def logistic_grid(reps: int) -> list[Check]:
-    reps = max(reps // 4, LEAST_REPS)
+    reps = max(reps // 4, MIN_REPS)
     return [logistic_check(0.1, 1, 0, reps), logistic_check(0.2, 2, 0.05, reps)]
 
 

@@ -15,7 +15,7 @@ from rmt.verification.studies.grids import levels
 from rmt.verification.studies.metrics import average_se, bias, coverage, rmse
 from rmt.verification.studies.study import Method, Study
 
-LEAST_ROWS, LARGEST_SIZE = 50, 5000
+MIN_ROWS, LARGEST_SIZE = 50, 5000
 LARGEST_NOISE_SD = 1000
 METRICS = (bias, coverage, rmse, average_se)
 _HYPERPARAMETERS: dict[str, dict[str, Any]] = {
@@ -33,7 +33,7 @@ def kernel_comparison(
     covariates: Any = (5, 20), n: int = 250, reps: int = 200, seed: int = 0
 ) -> Table:
     """Figure 4: the tables' nonlinear, heterogeneous setting, on the same data sets."""
-    n, first = whole_number("n", n, LEAST_ROWS, LARGEST_SIZE), dict([*SETTINGS.items()][:1])
+    n, first = whole_number("n", n, MIN_ROWS, LARGEST_SIZE), dict([*SETTINGS.items()][:1])
     studies = {
         p: replace(binary_study(n, p), settings=first, methods=AS_WRITTEN)
         for p in _counts(covariates, least=5)
@@ -54,7 +54,7 @@ def manifold_curves(
     seed: int = 0,
 ) -> Table:
     """Figure 7. The priors have the "true" hyperparameters, or are "fitted" with the defaults."""
-    n = whole_number("n", n, LEAST_ROWS, LARGEST_SIZE)
+    n = whole_number("n", n, MIN_ROWS, LARGEST_SIZE)
     options = _HYPERPARAMETERS[one_of("hyperparameters", hyperparameters, _HYPERPARAMETERS)]
     noise_sds = sorted(levels("noise_sds", noise_sds, most=16))
     if noise_sds[0] <= 0 or noise_sds[-1] > LARGEST_NOISE_SD:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rmt._common.checks import Floats, whole_number
-from rmt.simulation.parallel.replication import MOST_KEPT, replicate
+from rmt.simulation.parallel.replication import MAX_KEPT, replicate
 from rmt.verification.studies.metrics import Estimates, Metric
 
 
@@ -50,7 +50,7 @@ class Study:
     def run(self, reps: int, seed: int = 0) -> dict[tuple[Any, str, str], Run]:
         """The replicates by setting, method and variant. A setting's methods share their data."""
         keys = [(name, *method[:2]) for name in self.settings for method in self.methods]
-        reps = whole_number("reps", reps, 2, MOST_KEPT // (len(keys) * _KEPT_FROM_A_FIT))
+        reps = whole_number("reps", reps, 2, MAX_KEPT // (len(keys) * _KEPT_FROM_A_FIT))
         block = partial(_block, self.draw, list(self.settings.values()), self.methods)
         blocks = replicate(block, reps, block=self.block, seed=seed)
         results = zip(keys, np.concatenate(blocks, axis=-1), strict=True)

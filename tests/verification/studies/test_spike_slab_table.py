@@ -24,7 +24,7 @@ def test_the_corrected_priors_have_the_standard_error_of_a_known_phi():
 
 
 def test_unconverged_runs_are_counted_and_kept(monkeypatch):
-    monkeypatch.setattr(subset_posterior, "LEAST_ESS", np.inf)
+    monkeypatch.setattr(subset_posterior, "MIN_ESS", np.inf)
     monkeypatch.setattr(spike_slab_table, "MAX_DRAWS", 4096)
     rows = compare(ONE_SETTING, 2).rows
     assert {cell.ours for cell in rows if cell.metric == "unconverged"} == {1}
