@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rmt._common.domains import FINITE, Domain
 from rmt.errors import InputError
 
 Floats = NDArray[np.float64]
 
 MAX_NUMBERS = 4 * 10**9
 
+_NO_GAPS = Domain("finite, with no NaN or infinity", FINITE.holds)
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 100
 
@@ -35,9 +37,14 @@ def whole_number(name: str, value: Any, least: int = 0, most: float = np.inf) ->
         raise InputError(f"{name} must be a whole number, not {shown(value)}") from None
     if number < least:
         raise InputError(f"{name} must be at least {least}, not {shown(number)}")
-    if number > most:
-        raise InputError(f"{name} is {shown(number)}, past the limit of {most:,}")
+    require_size(name, number, most)
     return number
+
+
+def require_size(what: str, count: float, limit: float) -> None:
+    """Refuse a job past a stated limit, before it takes time or memory."""
+    if count > limit:
+        raise InputError(f"{what} is {shown(count)}, past the limit of {limit:,}")
 
 
 def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
@@ -61,8 +68,7 @@ def require_count(name: str, value: Any, most: int = MAX_NUMBERS) -> None:
         count = (value.stop - value.start) // value.step
     else:
         count = len(value) if isinstance(value, list | tuple) else 1
-    if count > most:
-        raise InputError(f"the length of {name} is {shown(count)}, past the limit of {most:,}")
+    require_size(f"the length of {name}", count, most)
 
 
 def floats(name: str, value: Any) -> Floats:
@@ -92,11 +98,22 @@ def _are_real(objects: NDArray[Any]) -> bool:
     return not any(issubclass(kind, others) for kind in set(map(type, objects.flat)))
 
 
-def finite_floats(name: str, value: Any, ndim: int | None = None) -> Floats:
+def floats_in(name: str, value: Any, domain: Domain, ndim: int | None = None) -> Floats:
+    """`value` as a float64 array whose entries all lie in `domain`."""
     array = floats(name, value)
     if ndim is not None and array.ndim != ndim:
         wanted = ("one number", "a list of numbers", "a matrix")[ndim]
         raise InputError(f"{name} must be {wanted}, not an array of shape {array.shape}")
-    if not np.isfinite(array).all():
-        raise InputError(f"{name} must be finite, but it holds NaN or infinity")
+    # A domain is an interval, and NaN spreads to both extremes.
+    for extreme in (array.min(), array.max()) if array.size else ():
+        if not domain.holds(extreme):
+            raise domain.refuse(name, extreme)
     return array
+
+
+def one_float(name: str, value: Any, domain: Domain = FINITE) -> float:
+    return float(floats_in(name, value, domain, ndim=0))
+
+
+def finite_floats(name: str, value: Any, ndim: int | None = None) -> Floats:
+    return floats_in(name, value, _NO_GAPS, ndim)

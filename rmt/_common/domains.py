@@ -33,3 +33,7 @@ SCALE = Domain(SIZE.description, SIZE.holds, is_magnitude=True)
 PENALTY = Domain("zero, positive or infinite", lambda x: x >= 0, is_magnitude=True)
 SAMPLE_SIZE = Domain("between 2 and 1e12", lambda x: (x >= 2) & (x <= 10**12))
 PROBABILITY = Domain("between 0 and 1", lambda x: (x >= 0) & (x <= 1))
+
+
+def between(low: float, high: float) -> Domain:
+    return Domain(f"from {low:g} to {high:g}", lambda x: (x >= low) & (x <= high))

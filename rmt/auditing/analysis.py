@@ -14,7 +14,8 @@ from rmt.auditing.spectrum import fit_spectrum
 from rmt.auditing.tables.sample import prepare
 from rmt.auditing.weighting import weighted_estimate
 from rmt.errors import InputError, RmtError
-from rmt.estimators.ridge.effects import METHODS, Effects, Estimate, Parameters
+from rmt.estimators.results import Estimate
+from rmt.estimators.ridge.effects import METHODS, Effects, Parameters
 from rmt.estimators.ridge.penalties import one_penalty
 from rmt.estimators.ridge.rotation import rotate
 from rmt.hybrid_risk import risk

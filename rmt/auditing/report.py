@@ -6,7 +6,7 @@ from typing import Any
 
 from rmt._common.output import Table
 from rmt.auditing.spectrum import SpectrumFit
-from rmt.estimators.ridge.effects import Estimate
+from rmt.estimators.results import Estimate
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from rmt._common.checks import one_of
 from rmt.estimators.aipw.fit import AIPWFit, fit_aipw
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix
-from rmt.estimators.ridge.effects import Effects, Estimate
+from rmt.estimators.results import Estimate
+from rmt.estimators.ridge.effects import Effects
 from rmt.estimators.ridge.penalties import one_penalty
 from rmt.estimators.ridge.rotation import rotate
 

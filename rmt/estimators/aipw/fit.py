@@ -11,7 +11,7 @@ from rmt.estimators.aipw.cross_fitting import AIPWWeights, CrossFit, checked_cli
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix
 from rmt.estimators.linalg import MAX_COLUMNS
 from rmt.estimators.logistic.fit import checked_penalties
-from rmt.estimators.ridge.effects import Estimate
+from rmt.estimators.results import Estimate
 
 # In standard deviations of the robust variance.
 _UNEVEN_NOISE = 2

@@ -20,7 +20,7 @@ from rmt.estimators.gp.splines import natural_splines
 from rmt.estimators.inputs import LARGEST_ENTRY, aligned, checked_data, checked_matrix
 from rmt.estimators.linalg import MAX_COLUMNS
 from rmt.estimators.logistic.fit import checked_treatment
-from rmt.estimators.ridge.effects import Estimate
+from rmt.estimators.results import Estimate
 from rmt.estimators.scaling import centred, standardised
 
 KERNELS = ("naive", "ipw", "sop", "sop_gp")

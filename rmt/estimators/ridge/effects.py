@@ -1,6 +1,5 @@
 """Four estimates of a treatment effect from one decomposition, each with a 95% interval."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,32 +9,13 @@ from scipy.special import stdtrit
 from rmt._common.checks import Floats
 from rmt._common.variants import NORMAL_QUANTILE
 from rmt.errors import InputError
+from rmt.estimators.results import Estimate
 from rmt.estimators.ridge.direct import TreatmentModel, conditional_fit, direct_quantiles
 from rmt.estimators.ridge.fits import Fit, fit_coordinates
 from rmt.estimators.ridge.reml import RestrictedFit, restricted_fit
 from rmt.estimators.ridge.rotation import Rotated
 
 METHODS = ("ols", "naive", "zprior", "direct")
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """`lam` is the outcome model's ridge penalty, where the method has a single one."""
-
-    estimate: float
-    se: float
-    low: float
-    high: float
-    lam: float | None = None
-
-    @classmethod
-    def around(
-        cls, estimate: float, se: float, lam: float | None = None, reach: float = NORMAL_QUANTILE
-    ) -> "Estimate":
-        estimate, se, half = float(estimate), float(se), float(reach * se)
-        return cls(
-            estimate, se, estimate - half, estimate + half, lam if lam is None else float(lam)
-        )
 
 
 class Parameters(NamedTuple):
