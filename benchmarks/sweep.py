@@ -6,16 +6,14 @@ With arguments, only the cases whose name or module holds one of them.
 from timing import best_time, duration  # isort: skip
 
 import contextlib
-import pkgutil
 import subprocess
 import sys
 import tempfile
 import tracemalloc
-from importlib import import_module
 from timeit import timeit
 
-import cases
 import numpy as np
+from cases import commands, fits, formulas, laws, simulation, symbolic
 from peers import peer_time
 
 BUDGET = 0.15
@@ -82,9 +80,9 @@ def row(case, rng):
 
 
 def all_cases():
-    for module in pkgutil.iter_modules(cases.__path__):
-        for case in import_module(f"cases.{module.name}").CASES:
-            yield module.name, case
+    for module in (commands, fits, formulas, laws, simulation, symbolic):
+        for case in module.CASES:
+            yield module.__name__, case
 
 
 if __name__ == "__main__":

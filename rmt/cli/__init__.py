@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from importlib import import_module
 
 import click
 
@@ -21,12 +20,37 @@ COMMANDS = {
     "verify": "Check the formulas against simulation.",
 }
 
-CHECK_FAILED = 1
+# A command returns 1 itself if a check fails.
 BAD_INPUT = 2
 INTERRUPTED = 130
 
 # Messages quote what was typed, however long.
 _LONG_WORD = re.compile(r"^(.{120}).{4,}(.{120})$")
+
+
+def _load(name: str) -> click.Command | None:
+    match name:
+        case "aipw":
+            from rmt.cli.aipw import command
+        case "audit":
+            from rmt.cli.audit import command
+        case "bias":
+            from rmt.cli.bias import command
+        case "figures":
+            from rmt.cli.figures import command
+        case "formula":
+            from rmt.cli.formula import command
+        case "law":
+            from rmt.cli.law import command
+        case "prior":
+            from rmt.cli.prior import command
+        case "reproduce":
+            from rmt.cli.reproduce import command
+        case "verify":
+            from rmt.cli.verify import command
+        case _:
+            return None
+    return command
 
 
 class LazyGroup(click.Group):
@@ -36,7 +60,7 @@ class LazyGroup(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"rmt.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        return _load(cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

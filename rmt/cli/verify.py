@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from rmt._common.output import as_csv, write_files
-from rmt.cli import CHECK_FAILED
 from rmt.cli.law_options import law_options
 from rmt.cli.numbers import number, numbers
 from rmt.cli.options import (
@@ -53,4 +52,4 @@ def command(out: Path | None, style: str, **options: Any) -> int:
         if style == "table":
             table, footer = report.tally(), f"{footer}\nEvery row is in {out / 'report.md'}."
     show(table, style, footer, passed=report.passed, false_alarm_rate=report.false_alarm_rate)
-    return 0 if report.passed else CHECK_FAILED
+    return 0 if report.passed else 1

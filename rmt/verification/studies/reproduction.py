@@ -4,21 +4,23 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from importlib import import_module
 from typing import Any
 
 from rmt._common.checks import one_of
 from rmt._common.output import Table, as_html, as_markdown
 from rmt.simulation.parallel.workers import Progress, workers
 from rmt.verification.report import AGREES, DIFFERS, Comparison, judge
+from rmt.verification.studies import aipw_table, gp_tables, ridge_table, spike_slab_table
 from rmt.verification.studies.study import Run, Study
 
-# Each name's module in this package and its declaration there, loaded only when it runs.
 STUDIES = {
-    "table1": ("ridge_table", "TABLE_1"),
-    "table2": ("spike_slab_table", "TABLE_2"),
-    **{f"table-s{k}": ("gp_tables", f"TABLE_S{k}") for k in range(1, 5)},
-    "aipw": ("aipw_table", "AIPW_COVERAGE"),
+    "table1": ridge_table.TABLE_1,
+    "table2": spike_slab_table.TABLE_2,
+    "table-s1": gp_tables.TABLE_S1,
+    "table-s2": gp_tables.TABLE_S2,
+    "table-s3": gp_tables.TABLE_S3,
+    "table-s4": gp_tables.TABLE_S4,
+    "aipw": aipw_table.AIPW_COVERAGE,
 }
 FALSE_ALARM_RATE = 0.05
 SHOWN_DECIMALS = 4
@@ -102,8 +104,7 @@ def reproduce(
 
     An interrupted run resumes. `jobs`, `scheduler` and `progress` are those of `simulate`.
     """
-    module, declaration = STUDIES[one_of("name", name, STUDIES)]
-    study = getattr(import_module(f"{__package__}.{module}"), declaration)
+    study = STUDIES[one_of("name", name, STUDIES)]
     reps = study.reps if reps is None else reps
     with workers(jobs, scheduler, progress, resume=(name, reps, seed)):
         return compare(study, reps, seed)
