@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: figures test lint docs speed test-lowest
+.PHONY: figures test lint docs speed test-lowest test-exhaustive
 
 # The main job: the paper's figures, then the check of the formulas against simulated fits.
 figures: .venv/.product
@@ -10,6 +10,10 @@ figures: .venv/.product
 
 test: .venv/.test
 	$(BIN)/pytest -q -n 2
+
+# Every awkward value in every argument of the theory, where `make test` draws a sample.
+test-exhaustive: .venv/.test
+	EXHAUSTIVE=1 $(BIN)/pytest -q -n 2 tests/theory/test_bad_input.py
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

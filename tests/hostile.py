@@ -1,4 +1,7 @@
-"""Awkward arguments, and what every public call owes them: a right answer or a clear error."""
+"""Awkward arguments, and what every public call owes them: an answer or a clear error.
+
+A valid call is owed the answer: `answered` and `respellings` hold it to that.
+"""
 
 import dataclasses
 import signal
@@ -6,6 +9,7 @@ import warnings
 from collections.abc import Mapping
 from contextlib import contextmanager
 from fractions import Fraction
+from numbers import Number
 
 import mpmath
 import numpy as np
@@ -104,3 +108,37 @@ def answer_or_refusal(call, is_right=lambda answer: not holds_nan(answer), secon
             return answer
     assert 2 < len(str(refusal).split()) < 100, f"an unclear message: {refusal}"
     return refusal
+
+
+def answered(call, **options):
+    """What a valid call returns. A refusal fails the test."""
+    answer = answer_or_refusal(call, **options)
+    assert not isinstance(answer, RmtError), f"a valid call was refused: {answer}"
+    return answer
+
+
+def respellings(valid):
+    """The same value in the other types that users hold it in."""
+    if isinstance(valid, bool):
+        return [np.bool_(valid)]
+    if isinstance(valid, int):
+        return [np.int64(valid)]
+    if isinstance(valid, float):
+        return [np.float64(valid), Fraction(valid), *([int(valid)] if valid.is_integer() else [])]
+    if isinstance(valid, np.ndarray):
+        strided_and_read_only = np.broadcast_to(np.repeat(valid, 2, axis=0)[::2], valid.shape)
+        return [valid.tolist(), strided_and_read_only]
+    return []
+
+
+def numbers_in(value):
+    """Every number that an answer holds, in order."""
+    if dataclasses.is_dataclass(value):
+        value = [getattr(value, field.name) for field in dataclasses.fields(value)]
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, np.ndarray):
+        value = value.ravel().tolist()
+    if isinstance(value, list | tuple):
+        return [number for part in value for number in numbers_in(part)]
+    return [complex(value)] if isinstance(value, Number) else []

@@ -1,9 +1,10 @@
 import inspect
+from functools import partial
 
 import numpy as np
 import pytest
 from applied_calls import CALLS, X, may_be_passed
-from hostile import answer_or_refusal, spoilings
+from hostile import answer_or_refusal, answered, numbers_in, respellings, spoilings
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -27,9 +28,22 @@ def test_the_table_covers_every_public_function_and_its_arguments():
         assert inspect.signature(public[name]).parameters.keys() - {"settings"} <= passed
 
 
-@pytest.mark.parametrize(("name", "function", "arguments"), CALLS, ids=[call[0] for call in CALLS])
+each_call = pytest.mark.parametrize(
+    ("name", "function", "arguments"), CALLS, ids=[call[0] for call in CALLS]
+)
+
+
+@each_call
+def test_valid_values_of_other_types_get_the_same_answer(name, function, arguments):
+    expected = numbers_in(answered(lambda: function(**arguments)))
+    for which in (0, -1):
+        respelt = {key: (respellings(value) or [value])[which] for key, value in arguments.items()}
+        found = answered(partial(function, **respelt))
+        np.testing.assert_allclose(numbers_in(found), expected, rtol=1e-8, atol=1e-12)
+
+
+@each_call
 def test_a_spoiled_argument_gets_an_answer_or_a_clear_error(name, function, arguments):
-    assert not isinstance(answer_or_refusal(lambda: function(**arguments)), rmt.RmtError)
     changes = [
         {argument: value}
         for argument, valid in arguments.items()

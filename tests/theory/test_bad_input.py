@@ -1,11 +1,12 @@
 """Every public call of the theory, with one argument spoiled at a time.
 
-The suite draws a sample. With EXHAUSTIVE=1 in the environment, every spoiling is tried.
+The suite draws a sample. `make test-exhaustive` tries every spoiling.
 """
 
 import dataclasses
 import inspect
 import os
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -17,7 +18,7 @@ import numpy as np
 import pytest
 import scipy.stats
 import sympy
-from hostile import answer_or_refusal, holds_nan, spoilings
+from hostile import answer_or_refusal, answered, holds_nan, numbers_in, respellings, spoilings
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -227,16 +228,39 @@ def test_the_table_covers_every_public_name():
             assert name in METHODS or not inspect.signature(method).parameters, name
 
 
-@pytest.mark.parametrize("name", [name for name in CALLS if "." not in name])
-def test_the_unspoiled_call_is_answered(name):
-    assert not holds_nan(CALLS[name]())
+# The unspoiled calls that have no answer, with the reason that each must give.
+UNDEFINED = {
+    **dict.fromkeys(["Wigner.s_transform", "sum.s_transform", "product.s_transform"], "[0, inf)"),
+    **dict.fromkeys(["TracyWidom.r_transform", "TracyWidom.s_transform"], "bounded support"),
+    **dict.fromkeys(["TracyWidom.polynomial", "continuous.polynomial"], "not algebraic"),
+    "symbolic.design": "float parameters",
+    "symbolic.ppf": "no closed form",
+    "symbolic.rvs": "without symbols",
+}
+UNSPOILED = CALLS | {
+    f"{kind}.{name}": method
+    for kind, law in LAWS.items()
+    for name, method in public_methods(law).items()
+    if name not in METHODS
+}
 
 
-@pytest.mark.parametrize("kind", LAWS)
-def test_methods_without_arguments(kind):
-    for name, method in public_methods(LAWS[kind]).items():
-        if name not in METHODS:
-            answer_or_refusal(method)
+@pytest.mark.parametrize("name", UNSPOILED)
+def test_the_unspoiled_call_is_answered_unless_it_is_undefined(name):
+    if name in UNDEFINED:
+        with pytest.raises(rmt.InputError, match=re.escape(UNDEFINED[name])):
+            UNSPOILED[name]()
+    else:
+        answered(UNSPOILED[name])
+
+
+@pytest.mark.parametrize("name", [name for name in CALLS if "." not in name or "Pastur." in name])
+def test_a_valid_value_of_another_type_gets_the_same_answer(name):
+    expected = numbers_in(CALLS[name]())
+    for slot, valid in arguments(CALLS[name]).items():
+        for value in respellings(valid):
+            found = answered(spoiled(CALLS[name], slot, value))
+            np.testing.assert_allclose(numbers_in(found), expected, rtol=1e-12, atol=1e-14)
 
 
 TRIALS = [trial for name in CALLS for trial in trials(name)]
