@@ -99,13 +99,13 @@ class InM(_StandIn):
 class _SpectrumInM(SampleSpectrum):
     def __init__(self, ops: Arithmetic, ratio: Number, lam: Number) -> None:
         self.ops, self.ratio, self._lam = ops, ratio, lam
-        self.spare_rows, self.spare_columns = 1 - ratio, sympy.S.Zero
+        self.row_nullity, self.column_nullity = 1 - ratio, sympy.S.Zero
         self.positive = _Integrals(ratio, lam, 0)
         self._nodes: dict[int, Masses] = {}
 
     def _with_atom(self, positive: Masses, companion: bool) -> Masses:
         # m is the transform of all of G, and F = ratio · G + (1 − ratio) δ₀ for any ratio.
-        return _Integrals(self.ratio, self._lam, self.spare_rows) if companion else positive
+        return _Integrals(self.ratio, self._lam, self.row_nullity) if companion else positive
 
     def require_identified(self) -> None:
         """An abstract law is taken to have two points or more."""
@@ -126,7 +126,7 @@ class _Integrals(Masses):
             return transform_derivative(j - 1) / sympy.factorial(j - 1)
         return self._psi(j - 1, k - 1) - self.lam * self._psi(j, k - 1)
 
-    def total(self, values: Number) -> Number:
+    def integrate(self, values: Number) -> Number:
         def integral(j: int, k: int) -> Number:
             return self.ratio * self._psi(j, k) + (0 if k else self.atom / self.lam**j)
 

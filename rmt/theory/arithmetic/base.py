@@ -202,7 +202,7 @@ class Arithmetic(ABC):
         """`formula(*arguments)`, where each element costs `width` elements of working space."""
         return formula(*arguments)
 
-    def hold(self, value: Number) -> Number:
+    def as_dummy(self, value: Number) -> Number:
         """Keep an irrational value whole while the formula around it is simplified."""
         return value
 

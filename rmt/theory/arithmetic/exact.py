@@ -55,7 +55,7 @@ class ExactArithmetic(Elementwise):
         self.pi, self.inf = sympy.pi, sympy.oo
         self.sqrt, self.exp, self.log, self.atan2 = _square_root, sympy.exp, sympy.log, sympy.atan2
         self.clip = lambda value, low, high: sympy.Min(sympy.Max(value, low), high)
-        self._held: dict[Number, Number] = {}
+        self._dummies: dict[Number, Number] = {}
 
     def number(self, value: Any) -> Number:
         """A float is read as the decimal that it prints as: 0.1 is 1/10."""
@@ -120,10 +120,10 @@ class ExactArithmetic(Elementwise):
     def is_between(self, z: Number, low: Number, high: Number) -> Any:
         return bool((z - low).is_nonnegative and (high - z).is_nonnegative)
 
-    def hold(self, value: Number) -> Number:
+    def as_dummy(self, value: Number) -> Number:
         if value.is_Rational or value.is_infinite:
             return value
-        return self._held.setdefault(value, self.sympy.Dummy("v"))
+        return self._dummies.setdefault(value, self.sympy.Dummy("v"))
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -144,7 +144,7 @@ class ExactArithmetic(Elementwise):
             result = _compact_rational(result, nodes)
         elif len(nodes) <= _MAX_STEPS_TO_FACTOR:
             result = self._compact(result)
-        values = {symbol: value for value, symbol in self._held.items()}
+        values = {symbol: value for value, symbol in self._dummies.items()}
         result = _substitute(result, values) if values else result
         if self.sympy.nan in sizes(result):
             raise NoClosedFormError(_SINGULAR)

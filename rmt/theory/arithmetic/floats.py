@@ -99,18 +99,17 @@ class FloatArithmetic(Arithmetic):
     def blockwise(self, formula: Callable[..., Number], width: int, *arguments: Number) -> Number:
         """The formula sees scalars, or one-dimensional arrays of one length.
 
-        It may return a tuple; the result is then a tuple too.
+        An argument that is None stays None. If the formula returns a tuple, so does this.
         """
         if np.ndarray not in map(type, arguments):
             return formula(*arguments)
         shape = common_shape(arguments)
         size, step = math.prod(shape), max(_BLOCK // max(width, 1), 32)
-        flat = {id(argument): _flat(argument, shape) for argument in arguments}
+        flat = [_flat(argument, shape) for argument in arguments]
         results: list[Any] = []
         for start in range(0, max(size, 1), step):
-            # One object for equal arguments lets a formula see that they are equal.
-            block = {key: array[start : start + step] for key, array in flat.items()}
-            values = formula(*(block[id(argument)] for argument in arguments))
+            block = [None if array is None else array[start : start + step] for array in flat]
+            values = formula(*block)
             parts = values if isinstance(values, tuple) else (values,)
             results = results or [np.empty(size, _result_type(part, block)) for part in parts]
             for result, part in zip(results, parts, strict=True):
@@ -137,12 +136,16 @@ def _quietly(formula: Callable[..., Number], arguments: tuple[Number, ...]) -> N
 
 
 def _flat(argument: Number, shape: tuple[int, ...]) -> Any:
+    if argument is None:
+        return None
     return (argument if np.shape(argument) == shape else np.broadcast_to(argument, shape)).ravel()
 
 
-def _result_type(part: Number, block: dict[int, Any]) -> Any:
+def _result_type(part: Number, block: list[Any]) -> Any:
+    if isinstance(part, np.ndarray):
+        return part.dtype
     # A constant stands for a value of the arguments' type.
-    return part.dtype if isinstance(part, np.ndarray) else np.result_type(float, *block.values())
+    return np.result_type(float, *(array for array in block if array is not None))
 
 
 def _is_complex(value: Any) -> bool:

@@ -56,8 +56,8 @@ class GramLaw(Law):
 
     def _atom_at_zero(self, spectrum: Spectrum) -> Number:
         if not self._is_companion:
-            return spectrum.spare_columns / spectrum.ratio
-        return spectrum.ops.where(spectrum.spare_rows > 0, lambda: spectrum.spare_rows, lambda: 0)
+            return spectrum.column_nullity / spectrum.ratio
+        return spectrum.ops.where(spectrum.row_nullity > 0, lambda: spectrum.row_nullity, lambda: 0)
 
     def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
         spectrum = self._spectrum(ops)
@@ -144,8 +144,8 @@ class Companion(GramLaw):
         return 0 * high, high
 
     @property
-    def _is_cut(self) -> bool:
-        return self.law._is_cut
+    def _is_truncated(self) -> bool:
+        return self.law._is_truncated
 
     def companion(self) -> GramLaw:
         return self.law

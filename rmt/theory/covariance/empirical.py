@@ -12,7 +12,7 @@ from rmt.theory.arithmetic.dispatch import MAX_EIGENVALUES, eigenvalue_list
 from rmt.theory.covariance.base import GramLaw
 from rmt.theory.spectra.base import Spectrum
 from rmt.theory.spectra.empirical import SampleSpectrum
-from rmt.theory.spectra.population import Population
+from rmt.theory.spectra.population import PopulationMasses
 
 MAX_RANK = 20_000
 
@@ -51,7 +51,7 @@ class Empirical(GramLaw):
     def _build_spectrum(self, ops: Arithmetic) -> Spectrum:
         p = len(self.eigenvalues)
         return SampleSpectrum(
-            ops, Population(ops, Fraction(p, self.n), self.eigenvalues, np.ones(p))
+            ops, PopulationMasses(ops, Fraction(p, self.n), self.eigenvalues, np.ones(p))
         )
 
     def _transposed(self, ops: Arithmetic) -> GramLaw:

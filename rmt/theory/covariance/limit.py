@@ -18,7 +18,7 @@ from rmt.theory.spectra.empirical import SampleSpectrum
 from rmt.theory.spectra.general import GeneralSpectrum
 from rmt.theory.spectra.isotropic import WhiteSpectrum
 from rmt.theory.spectra.limit import LimitSpectrum
-from rmt.theory.spectra.population import Population
+from rmt.theory.spectra.population import PopulationMasses
 
 MAX_COLUMNS = 10**8
 
@@ -34,14 +34,14 @@ class CovarianceLaw(GramLaw):
         """Arrays of Σ's eigenvalues and of their relative weights, with nothing rounded."""
 
     def _build_spectrum(self, ops: Arithmetic) -> Spectrum:
-        population = Population(ops, self.ratio, *self._eigenvalues(ops))
+        population = PopulationMasses(ops, self.ratio, *self._eigenvalues(ops))
         # With no positive eigenvalue X is zero, and so is its own limit.
         kinds = (SampleSpectrum, WhiteSpectrum, GeneralSpectrum)
         return kinds[min(population.masses.size, 2)](ops, population)
 
     def _limit(self, ops: Arithmetic) -> LimitSpectrum:
         spectrum = self._spectrum(ops)
-        if self._is_cut:
+        if self._is_truncated:
             raise InputError("the population is unbounded, so no spike stands apart from it")
         if not isinstance(spectrum, LimitSpectrum):
             raise InputError("this law has no bulk, so every spike is its own outlier")

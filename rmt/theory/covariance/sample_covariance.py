@@ -44,7 +44,7 @@ class SampleCovariance(CovarianceLaw):
         elif isinstance(population, Empirical):
             population = population.eigenvalues
         if isinstance(population, Law):
-            if not (population._is_bounded or population._is_cut):
+            if not (population._is_bounded or population._is_truncated):
                 raise InputError("population must have bounded support")
             check_nonnegative("population", population)
         else:
@@ -57,8 +57,8 @@ class SampleCovariance(CovarianceLaw):
         return self.population, self.weights
 
     @property
-    def _is_cut(self) -> bool:
-        return isinstance(self.population, Law) and self.population._is_cut
+    def _is_truncated(self) -> bool:
+        return isinstance(self.population, Law) and self.population._is_truncated
 
     @cached_property
     def _solves(self) -> int:

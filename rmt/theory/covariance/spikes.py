@@ -52,7 +52,7 @@ def spike(spectrum: LimitSpectrum, position: Number) -> Number:
 
 def edge_scale(spectrum: LimitSpectrum) -> Number:
     threshold = spectrum.gaps.w[-1, 0]
-    _, slope, bend = spectrum.curve(threshold)
+    _, slope, half_second = spectrum.curve(threshold)
     if spectrum.ops.kind != Kind.SYMPY and slope > 1e-4:
         raise InputError("this law has no square-root upper edge, so Tracy–Widom does not apply")
-    return (threshold**4 * bend) ** (spectrum.ops.number(1) / 3)
+    return (threshold**4 * half_second) ** (spectrum.ops.number(1) / 3)

@@ -193,12 +193,17 @@ class Subordinated(Derived):
             return z
         omega = ops.number(self._root(FLOATS, np.complex128(edge)).real)
         for _ in range(200):
-            f, slope, bend, drift = (s.real for s in self._slopes(ops, self._lifted(ops, omega), z))
-            step = (f - slope**2 / (4 * bend)) / drift
-            omega, z = omega - slope / (2 * bend), z - step
+            f, slope, half_second, df_dz = (
+                s.real for s in self._slopes(ops, self._lifted(ops, omega), z)
+            )
+            step = (f - slope**2 / (4 * half_second)) / df_dz
+            omega, z = omega - slope / (2 * half_second), z - step
             if abs(z - edge) > 1e-10 * self._radius:
                 break
-            if abs(step) + abs(slope**2 / bend / drift) <= 2**32 * ops.epsilon * self._radius:
+            if (
+                abs(step) + abs(slope**2 / half_second / df_dz)
+                <= 2**32 * ops.epsilon * self._radius
+            ):
                 return z
         raise AccuracyError(f"the edge at {edge} is not a square-root edge; use float parameters")
 

@@ -124,7 +124,7 @@ class Law(Algebra, ABC):
         return max((law._solves for law in self._parameters[0]), default=0)
 
     @property
-    def _is_cut(self) -> bool:
+    def _is_truncated(self) -> bool:
         """Whether the last bulk is unbounded, and `_bulks` ends it where no mass is left."""
         return False
 
@@ -135,7 +135,7 @@ class Law(Algebra, ABC):
 
     @property
     def _is_bounded(self) -> bool:
-        return not self._is_cut
+        return not self._is_truncated
 
     def _hull(self, ops: Arithmetic) -> tuple[Number, Number]:
         points = [*self._atoms(ops)[0], *(edge for bulk in self._bulks(ops) for edge in bulk)]
@@ -206,12 +206,12 @@ class Law(Algebra, ABC):
     def bulks(self) -> list[tuple[Number, Number]]:
         """The intervals that carry the density, from left to right."""
         bulks = self._exact_if_possible(lambda ops: ops.compute(lambda: self._bulks(ops)))
-        return [*bulks[:-1], (bulks[-1][0], math.inf)] if self._is_cut else bulks
+        return [*bulks[:-1], (bulks[-1][0], math.inf)] if self._is_truncated else bulks
 
     def support(self) -> tuple[Number, Number]:
         """The smallest interval that holds the atoms and the bulks."""
         low, high = self._exact_if_possible(lambda ops: ops.compute(lambda: self._hull(ops)))
-        return low, math.inf if self._is_cut else high
+        return low, math.inf if self._is_truncated else high
 
     def pdf(self, x: Number) -> Number:
         """The density of the continuous part; zero at the edges and outside."""
@@ -280,7 +280,7 @@ class Law(Algebra, ABC):
             return quantiles(q, *self._float_knots, partial(self._cdf_and_pdf, FLOATS))
 
         x = on_unit_interval(solve, q) if self._bulks(FLOATS) else solve(q)
-        return np.where(q == 1, np.inf, x) if self._is_cut else x
+        return np.where(q == 1, np.inf, x) if self._is_truncated else x
 
     def rvs(self, size: int | tuple[int, ...] | None = None, seed: Any = None) -> Number:
         """Independent float64 draws. `seed` is an integer or a numpy Generator."""

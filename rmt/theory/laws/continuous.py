@@ -61,13 +61,13 @@ class Continuous(Law):
         return Panels.fitted(law.pdf, mass_between, np.array([low, *octaves[first:last], *ends]))
 
     @property
-    def _is_cut(self) -> bool:
+    def _is_truncated(self) -> bool:
         return bool(self.distribution.support()[1] == np.inf)
 
     def _require_moment(self, k: int) -> None:
         x = self.panels.points
         terms = self.panels.weights * (x / x.max()) ** k
-        if self._is_cut and not terms[x > x.max() / 2].sum() <= 1e-13 * terms.sum():
+        if self._is_truncated and not terms[x > x.max() / 2].sum() <= 1e-13 * terms.sum():
             raise AccuracyError(
                 f"the population's tail is too heavy for a moment of order {k}; truncate it"
             )
@@ -109,7 +109,7 @@ class Continuous(Law):
 
     def _variance(self, ops: Arithmetic) -> Number:
         rule = self._rule()
-        return rule.total((rule.points - self._moment(ops, 1)) ** 2)
+        return rule.integrate((rule.points - self._moment(ops, 1)) ** 2)
 
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
         for low, high in self._bulks(ops):

@@ -217,7 +217,7 @@ def _shares(work: Workspace, weights: Any) -> Series:
 
 
 def _power_sums(work: Workspace, law: Law, points: Any, weights: Any, count: int) -> Series:
-    if work.is_rough and len(points) > _MANY_ATOMS and points.min() >= 0 < points.max():
+    if work.is_float64 and len(points) > _MANY_ATOMS and points.min() >= 0 < points.max():
         # Positive terms do not cancel, and in these units they do not overflow.
         top = float(points.max())
         atoms = Discrete(points.astype(float) / top, weights)

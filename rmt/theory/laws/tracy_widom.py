@@ -103,14 +103,14 @@ class TracyWidom(Law):
         inside = np.flatnonzero(np.isfinite(goal))
         wanted, depths = goal[inside], goal.copy()
 
-        def miss(depth: Floats, index: Any) -> tuple[Floats, Floats]:
+        def residual(depth: Floats, index: Any) -> tuple[Floats, Floats]:
             value = curve(TOP - depth)
             return np.log(-value) - wanted[index], -curve.slope(TOP - depth) / value
 
         is_normal = curve.terms[0] < -np.finfo(float).tiny
         start = np.interp(wanted, np.log(-curve.terms[0, is_normal]), TOP - curve.nodes[is_normal])
         depths[inside] = solve_increasing(
-            miss, start - curve.step, start + curve.step, start, 1e-10
+            residual, start - curve.step, start + curve.step, start, 1e-10
         )
         return self._placed(TOP - depths)
 

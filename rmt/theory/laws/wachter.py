@@ -124,7 +124,7 @@ class Wachter(Law):
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
         p, q, n = self._rows(ops)
         past_edges = (z - end - offset for end, offset in self._anchored_edges(ops))
-        root = ops.number(n) * ops.hold(outer_root(ops, z, *past_edges))
+        root = ops.number(n) * ops.as_dummy(outer_root(ops, z, *past_edges))
         # Without the atoms, the linear coefficient and the root never cancel.
         mass = 1 - sum(self._missing_rank(ops))
         at_zero, at_one = ops.number(abs(p - 1)), ops.number(abs(q - 1))

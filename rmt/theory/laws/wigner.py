@@ -71,5 +71,5 @@ class Wigner(Law):
 
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
         low, high = self._edges(ops)
-        root = ops.hold(outer_root(ops, z, z - low, z - high))
+        root = ops.as_dummy(outer_root(ops, z, z - low, z - high))
         return quadratic_resolvent([-self._variance(ops)], [z, 1], -1, root, power)

@@ -26,13 +26,13 @@ class Masses:
         self.size = len(points)
         self._weighted: dict[int, Any] = {}
 
-    def against(self, argument: Number) -> Number:
+    def broadcast(self, argument: Number) -> Number:
         """The points, shaped to broadcast against a scalar or a one-dimensional argument."""
         if self.size == 1:
             return self.points[0]
         return self.points[:, None] if isinstance(argument, np.ndarray) else self.points
 
-    def total(self, values: Number) -> Number:
+    def integrate(self, values: Number) -> Number:
         return self.masses[0] * values if self.size == 1 else self.masses @ values
 
     def moment(self, k: int, values: Number) -> Number:
@@ -47,10 +47,10 @@ class Masses:
 
         def formula(z: Number) -> tuple[Number, ...]:
             seen = self._seen_from(z) if count <= MAX_POWER else self
-            distance = seen.against(z) - z
+            distance = seen.broadcast(z) - z
             refuse_on_support(z, distance == 0 if seen.size == 1 else (distance == 0).any(0))
             powers = accumulate(repeat(1 / distance, count), operator.mul)
-            return tuple(map(seen.total, powers))
+            return tuple(map(seen.integrate, powers))
 
         return list(ops.blockwise(formula, self.size, z))
 
@@ -60,7 +60,7 @@ class Masses:
 
         def formula(z: Number) -> Number:
             seen = self._seen_from(z)
-            return seen.total(atan2(abs(z.imag), -(seen.against(z) - z.real)))
+            return seen.integrate(atan2(abs(z.imag), -(seen.broadcast(z) - z.real)))
 
         return ops.blockwise(formula, self.size, z)
 

@@ -46,12 +46,12 @@ def quantiles(
     low, high = points[cell - 1], points[cell]
     share = (wanted - heights[cell - 1]) / (heights[cell] - heights[cell - 1])
 
-    def miss(x: Floats, index: np.ndarray) -> tuple[Floats, Floats]:
+    def residual(x: Floats, index: np.ndarray) -> tuple[Floats, Floats]:
         cdf, pdf = cdf_and_pdf(x)
         excess = cdf - wanted[index]
         return np.where(abs(excess) <= _NOISE * cdf, 0, excess), pdf
 
-    result[inside] = solve_increasing(miss, low, high, low + share * (high - low), 1e-13)
+    result[inside] = solve_increasing(residual, low, high, low + share * (high - low), 1e-13)
     return result
 
 

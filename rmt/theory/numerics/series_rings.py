@@ -34,7 +34,7 @@ class Workspace(ABC):
     # Divides by an integer without leaving the workspace.
     unit: Number
     # Whether a float64 shortcut is welcome, because its error is being tracked.
-    is_rough = False
+    is_float64 = False
 
     def __init__(self) -> None:
         self.memory: dict[Hashable, Series] = {}
@@ -57,7 +57,7 @@ class Decimals(Workspace):
     def __init__(self, ops: Arithmetic, digits: int, noise: float | None, taken: Any) -> None:
         super().__init__()
         self.ops, self.digits, self.noise, self.taken = ops, digits, noise, taken
-        self.is_rough = noise is not None
+        self.is_float64 = noise is not None
 
     def lift(self, value: Any) -> Number:
         if isinstance(value, float):

@@ -64,51 +64,51 @@ class Frame:
     bulk: Callable[[Any], Number]
 
 
-def node_frame(spectrum: Spectrum, nodes: Masses, lam: Number, mu: Number) -> Frame:
-    ops, x, total = spectrum.ops, nodes.against(lam), nodes.total
+def node_frame(spectrum: Spectrum, nodes: Masses, lam: Number, mu: Number = None) -> Frame:
+    ops, x, integrate = spectrum.ops, nodes.broadcast(lam), nodes.integrate
 
     def stage(lam: Number) -> Stage:
         def by_penalty(zero: Callable[[], Any], finite: Callable[[], Any], infinite: Any) -> Any:
             values = ops.where(
                 lam == ops.inf, lambda: infinite, lambda: ops.where(lam == 0, zero, finite)
             )
-            return values / total(values)
+            return values / integrate(values)
 
         def unpenalised() -> Any:
-            return (x == 0) * 1 if spectrum.spare_rows > 0 else 1 / x
+            return (x == 0) * 1 if spectrum.row_nullity > 0 else 1 / x
 
         residual = by_penalty(unpenalised, lambda: 1 / (x + lam), x * 0 + 1)
         fitted = by_penalty(lambda: (x != 0) * 1, lambda: x / (x + lam), x)
-        mean = total(residual * x)
+        mean = integrate(residual * x)
         tau = ops.where(
             lam == 0,
-            lambda: ops.clip(spectrum.spare_rows, 0, 1),
+            lambda: ops.clip(spectrum.row_nullity, 0, 1),
             lambda: 1 / (1 + mean / lam),
         )
         return Stage(residual, fitted, mean, tau)
 
     outcome = stage(lam)
-    return Frame(x * 0 + 1, outcome, outcome if mu is lam else stage(mu), total, total)
+    return Frame(x * 0 + 1, outcome, outcome if mu is None else stage(mu), integrate, integrate)
 
 
 def moment_frame(spectrum: LimitSpectrum, lam: Number) -> Frame:
     """Polynomials in d, the residual share t = λ/(x + λ) less its mean τ, over τ(1 − τ)."""
     ops, masses = spectrum.ops, spectrum.compressed(DEGREE)
-    kappa = spectrum.held(spectrum.effective_penalty(lam))
-    s, tau = masses.against(lam), spectrum.tau(lam, kappa)
+    kappa = spectrum.as_dummy(spectrum.effective_penalty(lam))
+    s, tau = masses.broadcast(lam), spectrum.tau(lam, kappa)
     # u = s/(s + κ), times κ where κ is infinite.
     u = ops.where(kappa == ops.inf, lambda: s + 0 * tau, lambda: s / (s + kappa))
-    size = masses.total(u)
+    size = masses.integrate(u)
     fit, mean = (
         ops.where(kappa == ops.inf, lambda: 0, lambda: size),
         ops.where(kappa == ops.inf, lambda: size, lambda: size * kappa),
     )
     slope = tau + ops.where(
-        kappa == ops.inf, lambda: 0, lambda: masses.total(u / (s + kappa)) * kappa
+        kappa == ops.inf, lambda: 0, lambda: masses.integrate(u / (s + kappa)) * kappa
     )
     share = 1 / masses.masses[0] if masses.size == 1 else u / size
     powers = list(accumulate(repeat(share, DEGREE), operator.mul))[1:]
-    moments = _central_moments([masses.total(power) for power in powers], fit, slope)
+    moments = _central_moments([masses.integrate(power) for power in powers], fit, slope)
 
     def parts(f: Polynomial) -> list[Number]:
         return [f.terms[0], *(c * m for c, m in zip(f.terms[2:], moments, strict=False))]

@@ -39,13 +39,12 @@ def zprior_bias(
     independent columns than rows.
     """
     if lam_treatment is None and _is_ordinary(law, lam, eta, omega):
-        return float(omega * _regular_zprior(law._spectrum(FLOATS), lam, lam, eta))
+        return float(omega * _regular_zprior(law._spectrum(FLOATS), lam, None, eta))
     ops = regression_arithmetic(law, lam, eta, omega, lam_treatment)
     spectrum = law._regression_spectrum(ops)
     spectrum.require_identified()
 
     def formula(lam: Number, eta: Number, omega: Number, mu: Number = None) -> Number:
-        mu = lam if mu is None else mu
         return ops.where(
             omega == 0, lambda: 0, lambda: omega * zprior_share(spectrum, lam, mu, eta)
         )
@@ -94,7 +93,8 @@ def _regular_naive(spectrum: Spectrum, lam: Number, eta: Number) -> Number:
 
 
 def _regular_zprior(spectrum: Spectrum, lam: Number, mu: Number, eta: Number) -> Number:
-    total, product = spectrum.tilted_nodes(lam, mu)
+    total, product = spectrum.node_sum_and_product(lam, mu)
+    mu = lam if mu is None else mu
     mismatch = spectrum.ops.where(mu == spectrum.ops.inf, lambda: 1, lambda: (mu - eta) / mu)
     return mismatch * product / (product + eta * (total + eta))
 
@@ -112,7 +112,7 @@ def zprior_share(spectrum: Spectrum, lam: Number, mu: Number, eta: Number) -> Nu
         )
 
     return ops.where(
-        mu == 0,
+        (lam if mu is None else mu) == 0,
         unpenalised_treatment,
         lambda: ops.where((lam == 0) & spectrum.reaches_zero, lambda: 0, regular),
     )

@@ -25,7 +25,7 @@ _MAX_CANCELLATION = 1e4
 
 
 class Setting(NamedTuple):
-    """The model, in the units that give both noises a variance of 1."""
+    """The model, in the units that give both noises a variance of 1. `mu=None` means `lam`."""
 
     lam: Number
     mu: Number
@@ -138,7 +138,9 @@ def _moments(
 ) -> tuple[Number, ...]:
     """The bias, the sampling and posterior variances, and the two counts of directions."""
     ops, scale = spectrum.ops, outcome_noise / treatment_noise
-    mu, unit = lam if mu is None else mu, ops.hold(ops.sqrt(scale))
+    if ops.kind != Kind.FLOAT and mu == lam:
+        mu = None  # one penalty needs no quadrature, which only floats have
+    unit = ops.as_dummy(ops.sqrt(scale))
     error = _error(
         spectrum, estimator, Setting(lam, mu, eta, eta_outcome, omega / unit, gamma / unit)
     )
@@ -176,7 +178,7 @@ def _error(spectrum: Spectrum, estimator: str, setting: Setting) -> Error:
         nodes = spectrum.nodes(DEGREE)
         return in_frame(partial(node_frame, spectrum, nodes), nodes.size, setting)
 
-    if not isinstance(spectrum, LimitSpectrum) or setting.mu is not setting.lam:
+    if not isinstance(spectrum, LimitSpectrum) or setting.mu is not None:
         return at_nodes(setting)
     width = spectrum.compressed(DEGREE).size
     error = in_frame(lambda lam, _: moment_frame(spectrum, lam), width, setting)

@@ -122,7 +122,7 @@ def _require_identified(spectrum: Spectrum, estimator: str, known_noise: bool) -
 
 
 def _profile(spectrum: Spectrum, nodes: Masses, model: _Model, lam: Number) -> _Profile:
-    ops, x = spectrum.ops, nodes.against(lam)
+    ops, x = spectrum.ops, nodes.broadcast(lam)
     frame = node_frame(spectrum, nodes, lam, model.mu)
     average, outcome, treatment = frame.average, frame.outcome, frame.treatment
     # Given A, the outcome's mean is `misfit` · A in each direction, beside a fitted multiple of A.
@@ -173,7 +173,7 @@ def _bulk_rule(spectrum: Spectrum, count: int) -> Masses:
     if isinstance(spectrum, LawSpectrum):
         raise InputError("the selected penalty is float64 only when the population is a law")
     ops, mp = spectrum.ops, sys.modules["mpmath"].mp
-    pairs = [(0, spectrum.spare_rows)] if spectrum.spare_rows > 0 else []
+    pairs = [(0, spectrum.row_nullity)] if spectrum.row_nullity > 0 else []
     for low, high in spectrum.bulks():
         # On a log scale, every pole at −λ is far from the bulk.
         start = low or high / 10**4

@@ -60,8 +60,8 @@ def _sums(spectrum: LimitSpectrum, lam: Number) -> tuple[Number, ...]:
     ops, masses = spectrum.ops, spectrum.compressed(BIAS_DEGREE)
 
     def formula(lam: Number) -> tuple[Number, ...]:
-        kappa = spectrum.held(spectrum.effective_penalty(lam))
-        s, tau, total = masses.against(lam), spectrum.tau(lam, kappa), masses.total
+        kappa = spectrum.as_dummy(spectrum.effective_penalty(lam))
+        s, tau, total = masses.broadcast(lam), spectrum.tau(lam, kappa), masses.integrate
         u = s / (s + kappa)
         w = ops.where(kappa == ops.inf, lambda: u + 1, lambda: kappa / (s + kappa))
         slope = tau + (both := total(u * w))
@@ -90,7 +90,7 @@ def _estimation_parts(spectrum: LimitSpectrum, lam: Number) -> tuple[Number, Num
     # Least squares has the risk of ⟨1/s⟩, which a quadrature rule makes finite even if it is not.
     if (
         isinstance(spectrum, LawSpectrum)
-        and spectrum.spare_rows > 0
+        and spectrum.row_nullity > 0
         and np.any(lam == 0)
         and any(low == 0 for low, _ in spectrum.law.bulks())
     ):
@@ -103,9 +103,11 @@ def _sample_estimation_parts(spectrum: SampleSpectrum, lam: Number) -> tuple[Num
     ops, masses = spectrum.ops, spectrum.positive
 
     def formula(lam: Number) -> tuple[Number, Number]:
-        x = masses.against(lam)
+        x = masses.broadcast(lam)
         fitted = x / (x + lam)
         left = ops.where(lam == ops.inf, lambda: fitted + 1, lambda: lam / (x + lam))
-        return masses.total(left * left) + spectrum.spare_columns, masses.total(fitted / (x + lam))
+        return masses.integrate(left * left) + spectrum.column_nullity, masses.integrate(
+            fitted / (x + lam)
+        )
 
     return ops.blockwise(formula, masses.size, lam)

@@ -16,16 +16,17 @@ class Spectrum(ABC):
 
     ops: Arithmetic
     ratio: Number
-    # N − rank and P − rank, over N: F's atom at zero and ratio times G's, where positive.
-    spare_rows: Number
-    spare_columns: Number
+    # N − rank and P − rank, over N: F's atom at zero and ratio times G's. A limit's
+    # `row_nullity` is 1 − rank Σ / N, which is negative where F has no atom.
+    row_nullity: Number
+    column_nullity: Number
     # Whether the eigenvalues of XXᵀ/N crowd down to zero without an atom there.
     has_hard_edge: Any = False
 
     @cached_property
     def reaches_zero(self) -> Any:
         """Whether F's support includes zero, so that an unpenalised fit leaves residuals."""
-        return (self.spare_rows > 0) | self.has_hard_edge
+        return (self.row_nullity > 0) | self.has_hard_edge
 
     @abstractmethod
     def resolvents(self, lam: Number, count: int, companion: bool) -> list[Number]:
@@ -51,8 +52,8 @@ class Spectrum(ABC):
         """The mean of x under weights dF / (x + λ)."""
 
     @abstractmethod
-    def tilted_nodes(self, lam: Number, mu: Number) -> tuple[Number, Number]:
-        """Sum and product of the two Gauss nodes of the weights dF / ((x + λ)(x + μ)²)."""
+    def node_sum_and_product(self, lam: Number, mu: Number = None) -> tuple[Number, Number]:
+        """Of the two Gauss nodes of the weights dF / ((x + λ)(x + μ)²). μ is λ unless given."""
 
     @abstractmethod
     def potential(self, lam: Number) -> tuple[Number, Number]:

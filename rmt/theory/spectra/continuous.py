@@ -13,7 +13,7 @@ from rmt.theory.numerics.homotopy import Homotopy
 from rmt.theory.numerics.jets import Jet, implicit_jet
 from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.spectra.general import GeneralSpectrum
-from rmt.theory.spectra.population import Population
+from rmt.theory.spectra.population import PopulationMasses
 
 
 class LawSpectrum(GeneralSpectrum):
@@ -24,7 +24,7 @@ class LawSpectrum(GeneralSpectrum):
             raise NoClosedFormError("this quantity when the population is a law")
         with FLOATS.working():
             rule = law._rule()
-        super().__init__(ops, Population(ops, ratio, rule.points, rule.masses))
+        super().__init__(ops, PopulationMasses(ops, ratio, rule.points, rule.masses))
         self.law = law
 
     @cached_property
@@ -54,16 +54,16 @@ class LawSpectrum(GeneralSpectrum):
         return super().compressed(degree)
 
     def _image(self, w: Jet, transform: Jet) -> Jet:
-        return w * (self._spare - w * transform * self.ratio)
+        return w * (self._one_less_ratio - w * transform * self.ratio)
 
     @cached_property
-    def _spare(self) -> Number:
+    def _one_less_ratio(self) -> Number:
         return self.ops.number(1 - self.population.ratio)
 
     def curve(self, w: Number) -> tuple[Number, Number, Number]:
         jet = Jet.variable(w, 3)
-        image, slope, bend = self._image(jet, self._transform(jet)).terms
-        return image, slope, bend
+        image, slope, half_second = self._image(jet, self._transform(jet)).terms
+        return image, slope, half_second
 
     def resolvents(self, lam: Number, count: int, companion: bool) -> list[Number]:
         if self.ops.kind == Kind.FLOAT and np.all(lam.imag == 0) and np.all(lam.real >= 0):
@@ -77,7 +77,7 @@ class LawSpectrum(GeneralSpectrum):
         if companion:
             return (-1 / w).terms
         transform = self._transform(w) * self.ratio
-        return (transform / (self._spare - w * transform)).terms
+        return (transform / (self._one_less_ratio - w * transform)).terms
 
     def psi(self, j: int, k: int, lam: Number) -> Number:
         self.law._require_moment(max(k - j, 0))
@@ -114,6 +114,6 @@ class LawSpectrum(GeneralSpectrum):
             is_safe = np.isfinite(trial) & (trial != 0) & (trial[:, :1] < trial[:, 1:])
             is_safe[is_safe] = self.curve(trial[is_safe])[1] < -1e-3
             starts[is_safe] = trial[is_safe]
-        if starts[0, 1] == 0 and self.spare_rows < 0:
+        if starts[0, 1] == 0 and self.row_nullity < 0:
             starts[0, 1] = -1e-6 * self.effective_penalty(np.float64(0))
         return around, starts

@@ -33,10 +33,10 @@ class Gaps:
         return list(zip(self.z[:-1, 1], self.z[1:, 0], strict=True))
 
 
-def inward_step(ops: Arithmetic, slope: Number, bend: Number) -> Number:
+def inward_step(ops: Arithmetic, slope: Number, half_second: Number) -> Number:
     """Newton's step for φ^(−1/2) = 1, from z′ and z″/2."""
     phi = 1 - slope
-    return -slope * phi / ((1 + ops.sqrt(phi)) * bend)
+    return -slope * phi / ((1 + ops.sqrt(phi)) * half_second)
 
 
 def find_gaps(ops: Arithmetic, curve: Curve, around: Any, starts: Any) -> Gaps:
@@ -48,8 +48,8 @@ def find_gaps(ops: Arithmetic, curve: Curve, around: Any, starts: Any) -> Gaps:
         if not len(rows):
             break
         point = w[rows, sides]
-        _, slope, bend = curve(point)
-        step = np.where(slope < 0, inward_step(ops, slope, bend), 0)
+        _, slope, half_second = curve(point)
+        step = np.where(slope < 0, inward_step(ops, slope, half_second), 0)
         w[rows, sides] = point + step
         is_open[rows[~(step * (1 - 2 * sides) >= 0)]] = False
         is_open &= w[:, 0] < w[:, 1]
@@ -73,8 +73,8 @@ def refine_gaps(ops: Arithmetic, curve: Curve, gaps: Gaps) -> Gaps:
         if w == 0 or abs(w) == ops.inf:
             return w, w
         for _ in range(_MAX_STEPS):
-            z, slope, bend = curve(w)
-            step = inward_step(ops, slope, bend)
+            z, slope, half_second = curve(w)
+            step = inward_step(ops, slope, half_second)
             w += step
             if abs(step) <= ops.epsilon**0.6 * abs(w):
                 return w, z

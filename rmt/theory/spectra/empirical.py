@@ -8,22 +8,22 @@ from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.numerics.series import integer_power
 from rmt.theory.spectra.base import Spectrum
 from rmt.theory.spectra.limit import BIAS_DEGREE
-from rmt.theory.spectra.population import Population
+from rmt.theory.spectra.population import PopulationMasses
 
 # Computed eigenvalues closer than this, relatively, are one value that rounding has split.
 _ONE_POINT = 1e-13
 
 
 class SampleSpectrum(Spectrum):
-    def __init__(self, ops: Arithmetic, eigenvalues: Population) -> None:
+    def __init__(self, ops: Arithmetic, eigenvalues: PopulationMasses) -> None:
         self.ops, self.positive = ops, eigenvalues.masses
         self.ratio = ops.number(eigenvalues.ratio)
-        self.spare_rows = ops.number(eigenvalues.spare_rows(0))
-        self.spare_columns = ops.number(eigenvalues.null_mass)
+        self.row_nullity = ops.number(eigenvalues.row_nullity(0))
+        self.column_nullity = ops.number(eigenvalues.null_mass)
         self._nodes: dict[int, Masses] = {}
 
     def _with_atom(self, positive: Masses, companion: bool) -> Masses:
-        mass = self.spare_rows if companion else self.spare_columns
+        mass = self.row_nullity if companion else self.column_nullity
         if mass == 0:
             return positive
         return Masses(self.ops.numbers([0]), self.ops.numbers([mass])) + positive
@@ -42,20 +42,20 @@ class SampleSpectrum(Spectrum):
         masses = self.positive
 
         def formula(lam: Number) -> Number:
-            x = masses.against(lam)
+            x = masses.broadcast(lam)
             inverse = 1 / (x + lam)
             rest = integer_power(x if k > j else inverse, abs(k - j))
-            return masses.total(integer_power(x * inverse, min(j, k)) * rest)
+            return masses.integrate(integer_power(x * inverse, min(j, k)) * rest)
 
         return self.ops.blockwise(formula, masses.size, lam)
 
     def moment(self, k: int) -> Number:
-        return self.positive.total(self.positive.against(0) ** k)
+        return self.positive.integrate(self.positive.broadcast(0) ** k)
 
     def variance(self, companion: bool) -> Number:
         masses = self._with_atom(self.positive, companion)
         whole = 1 if companion else self.ratio
-        return masses.total((masses.against(0) - self.moment(1) / whole) ** 2) / whole
+        return masses.integrate((masses.broadcast(0) - self.moment(1) / whole) ** 2) / whole
 
     def _tilt(self, x: Number, lam: Number) -> Number:
         """Weights in proportion to 1/(x + λ), at λ = ∞ too."""
@@ -65,9 +65,9 @@ class SampleSpectrum(Spectrum):
         masses = self._companion
 
         def formula(lam: Number) -> Number:
-            x = masses.against(lam)
+            x = masses.broadcast(lam)
             weights = self._tilt(x, lam)
-            return masses.total(weights * x) / masses.total(weights)
+            return masses.integrate(weights * x) / masses.integrate(weights)
 
         return self.ops.blockwise(formula, masses.size, lam)
 
@@ -75,7 +75,7 @@ class SampleSpectrum(Spectrum):
         masses = self._companion
 
         def formula(lam: Number) -> Number:
-            return masses.total(self.ops.logs(masses.against(lam) + lam))
+            return masses.integrate(self.ops.logs(masses.broadcast(lam) + lam))
 
         return self.tilted_mean(lam), self.ops.blockwise(formula, masses.size, lam)
 
@@ -93,25 +93,25 @@ class SampleSpectrum(Spectrum):
                 "fitted treatment is a multiple of the treatment"
             )
 
-    def tilted_nodes(self, lam: Number, mu: Number) -> tuple[Number, Number]:
+    def node_sum_and_product(self, lam: Number, mu: Number = None) -> tuple[Number, Number]:
         masses = self._companion
-        total = masses.total
+        integrate = masses.integrate
 
         def squared_deviations(x: Number, weights: Number, norm: Number) -> Number:
-            deviations = x - total(weights * x) / norm
+            deviations = x - integrate(weights * x) / norm
             # A second pass removes the rounding error of the mean.
-            return (deviations - total(weights * deviations) / norm) ** 2
+            return (deviations - integrate(weights * deviations) / norm) ** 2
 
         def formula(lam: Number, mu: Number) -> tuple[Number, Number]:
-            x = masses.against(lam)
-            weights = self._tilt(x, lam) * self._tilt(x, mu) ** 2
-            weights = weights / total(weights)
+            x = masses.broadcast(lam)
+            weights = self._tilt(x, lam) * self._tilt(x, lam if mu is None else mu) ** 2
+            weights = weights / integrate(weights)
             sized = weights * x
-            mean = total(sized)
+            mean = integrate(sized)
             squares = weights * squared_deviations(x, weights, 1)
-            variance = total(squares)
-            product = mean * total(sized * squared_deviations(x, sized, mean)) / variance
-            return mean + total(squares * x) / variance, product
+            variance = integrate(squares)
+            product = mean * integrate(sized * squared_deviations(x, sized, mean)) / variance
+            return mean + integrate(squares * x) / variance, product
 
         return self.ops.blockwise(formula, masses.size, lam, mu)
 

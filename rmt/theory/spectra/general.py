@@ -35,7 +35,7 @@ class GeneralSpectrum(LimitSpectrum):
         ops = self.ops
         if ops.kind == Kind.SYMPY:
             return 1 / implicit_transform(lam, self.masses)
-        is_own_root = (lam == ops.inf) | ((lam == 0) & (self.spare_rows >= 0))
+        is_own_root = (lam == ops.inf) | ((lam == 0) & (self.row_nullity >= 0))
         regular = ops.where(is_own_root, lambda: lam**0, lambda: lam)
         return ops.where(is_own_root, lambda: lam, lambda: self._solve(regular))
 
@@ -72,8 +72,8 @@ class GeneralSpectrum(LimitSpectrum):
         mean = float(self.masses.moment(1, self.masses.points**0))
 
         def expand(w: Number, z: Number) -> tuple[Number, Number, Number, Number]:
-            image, slope, bend = self.curve(w)
-            return image - z, slope, bend, -1
+            image, slope, half_second = self.curve(w)
+            return image - z, slope, half_second, -1
 
         # The narrowest bulk is √m wide, relative to where it is.
         tolerance = min(max(1e-4 * float(self.masses.masses.min()) ** 0.5, 1e-13), 1e-8)
@@ -91,7 +91,7 @@ class GeneralSpectrum(LimitSpectrum):
             # Just past an edge, the float root may have left a trace of an imaginary part.
             return root if z.imag or root.imag > self.ops.epsilon * abs(root) else root.real
         flat = np.ravel(z)
-        is_own_root = (flat == 0) & (self.spare_rows >= 0)
+        is_own_root = (flat == 0) & (self.row_nullity >= 0)
         roots = self._homotopy.solve(flat.real + 1j * (abs(flat.imag) + is_own_root))
         roots.imag[flat.imag < 0] *= -1
         roots[is_own_root] = 0

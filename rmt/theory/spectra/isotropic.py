@@ -8,13 +8,13 @@ from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.numerics.square_root_bulk import Arc, Edges, bulk_density, outer_root
 from rmt.theory.spectra.edges import Gaps
 from rmt.theory.spectra.limit import LimitSpectrum
-from rmt.theory.spectra.population import Population
+from rmt.theory.spectra.population import PopulationMasses
 
 
-def white_edges(ops: Arithmetic, scale: Number, mass: Number, spare_rows: Number) -> Edges:
+def white_edges(ops: Arithmetic, scale: Number, mass: Number, row_nullity: Number) -> Edges:
     root = ops.sqrt(mass)
     # 1 − √r, spelled so that it keeps its digits near r = 1.
-    inner = 1 - root if ops.kind == Kind.SYMPY else spare_rows / (1 + root)
+    inner = 1 - root if ops.kind == Kind.SYMPY else row_nullity / (1 + root)
     return scale * inner**2, scale * (1 + root) ** 2
 
 
@@ -23,13 +23,13 @@ def white_density(ops: Arithmetic, x: Number, edges: Edges, scale: Number, share
 
 
 class WhiteSpectrum(LimitSpectrum):
-    def __init__(self, ops: Arithmetic, population: Population) -> None:
+    def __init__(self, ops: Arithmetic, population: PopulationMasses) -> None:
         super().__init__(ops, population)
         self.scale, self.mass = self.masses.points[0], self.masses.masses[0]
 
     @cached_property
     def edges(self) -> tuple[Number, Number]:
-        return white_edges(self.ops, self.scale, self.mass, self.spare_rows)
+        return white_edges(self.ops, self.scale, self.mass, self.row_nullity)
 
     def bulks(self) -> list[tuple[Number, Number]]:
         return [self.edges]
@@ -37,12 +37,12 @@ class WhiteSpectrum(LimitSpectrum):
     @cached_property
     def gaps(self) -> Gaps:
         inf, root = self.ops.inf, 1 + self.ops.sqrt(self.mass)
-        inner = 2 - root if self.ops.kind == Kind.SYMPY else self.spare_rows / root
+        inner = 2 - root if self.ops.kind == Kind.SYMPY else self.row_nullity / root
         ends = (self.scale, self.scale), (self.scale * inner, self.scale * root), self.edges
         return Gaps(*(np.array([[-inf, low], [high, inf]]) for low, high in ends))
 
     def effective_penalty(self, lam: Number) -> Number:
-        b, c = lam - self.scale * self.spare_rows, lam * self.scale
+        b, c = lam - self.scale * self.row_nullity, lam * self.scale
         root = self.ops.sqrt(b * b + 4 * c)
         return self.ops.by_sign(b, lambda: (root + b) / 2, lambda: 2 * c / (root - b))
 
@@ -57,7 +57,7 @@ class WhiteSpectrum(LimitSpectrum):
         if is_real and (lam.min() if lam.ndim else lam) > 0:
             return self.effective_penalty(lam)
         low, high = self.edges
-        b, c = lam - self.scale * self.spare_rows, lam * self.scale
+        b, c = lam - self.scale * self.row_nullity, lam * self.scale
         root = outer_root(ops, -lam, lam + high, lam + low)
         if ops.kind == Kind.SYMPY:
             return (root + b) / 2

@@ -18,8 +18,8 @@ from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.numerics.quadrature import positive_rule
 from rmt.theory.spectra.base import Spectrum
 from rmt.theory.spectra.edges import Gaps
-from rmt.theory.spectra.population import Population
-from rmt.theory.spectra.psi import Expansion, moment_series
+from rmt.theory.spectra.population import PopulationMasses
+from rmt.theory.spectra.psi import PsiSeries, moment_series
 from rmt.theory.spectra.psi_high_order import may_cancel, mixed_psi_precisely
 from rmt.theory.spectra.silverstein import Silverstein
 
@@ -28,11 +28,11 @@ BIAS_DEGREE = 3
 
 
 class LimitSpectrum(Spectrum):
-    def __init__(self, ops: Arithmetic, population: Population) -> None:
+    def __init__(self, ops: Arithmetic, population: PopulationMasses) -> None:
         self.ops, self.population = ops, population
         self.masses = population.masses
         self.ratio = ops.number(population.ratio)
-        self.spare_rows = ops.number(population.spare_rows(0))
+        self.row_nullity = ops.number(population.row_nullity(0))
         self.null_mass = ops.number(population.null_mass)
         self._compressed: dict[int, Masses] = {}
 
@@ -59,49 +59,50 @@ class LimitSpectrum(Spectrum):
         """z = −λ as a function of w = −κ, its slope, and half its second derivative."""
 
         def formula(w: Number) -> tuple[Number, Number, Number]:
-            tau, change, bend = self.equation.balance(-w, with_bend=True)
-            return w * tau, tau - w * change, -bend
+            tau, change, half_second = self.equation.balance(-w, with_second=True)
+            return w * tau, tau - w * change, -half_second
 
         return self.ops.blockwise(formula, min(2 * self.masses.size, MIN_POINTS), w)
 
     @cached_property
-    def spare_columns(self) -> Number:
-        spare = self.spare_rows
-        return self.null_mass + self.ops.where(spare < 0, lambda: -spare, lambda: 0)
+    def column_nullity(self) -> Number:
+        nullity = self.row_nullity
+        return self.null_mass + self.ops.where(nullity < 0, lambda: -nullity, lambda: 0)
 
     @cached_property
     def has_hard_edge(self) -> Any:
-        return self.ops.is_zero(self.spare_rows)
+        return self.ops.is_zero(self.row_nullity)
 
     def compressed(self, degree: int) -> Masses:
         if degree not in self._compressed:
             self._compressed[degree] = self.masses.compressed(degree)
         return self._compressed[degree]
 
-    def held(self, kappa: Number, order: int = 1) -> Number:
+    def as_dummy(self, kappa: Number, order: int = 1) -> Number:
+        """In sympy, κ as 1/v for a dummy symbol v, so that results simplify as rational in v."""
         if self.ops.kind != Kind.SYMPY:
             return kappa
         require_short(self.masses.size, order)
-        return 1 / self.ops.hold(1 / kappa) if kappa else kappa
+        return 1 / self.ops.as_dummy(1 / kappa) if kappa else kappa
 
     def tau(self, lam: Number, kappa: Number) -> Number:
         """τ = λ/κ, with its limits."""
         ops = self.ops
         if ops.kind == Kind.SYMPY:  # free of λ, so that results are rational in v alone
-            s = self.masses.against(kappa)
-            return 1 - self.masses.total(s / (s + kappa))
+            s = self.masses.broadcast(kappa)
+            return 1 - self.masses.integrate(s / (s + kappa))
         return ops.where(
             (kappa == 0) | (kappa == ops.inf),
-            lambda: ops.where(kappa == 0, lambda: self.spare_rows, lambda: 1),
+            lambda: ops.where(kappa == 0, lambda: self.row_nullity, lambda: 1),
             lambda: lam / kappa,
         )
 
     def resolvents(self, lam: Number, count: int, companion: bool) -> list[Number]:
         def formula(lam: Number, kappa: Number) -> tuple[Number, ...]:
-            kappa = self.held(kappa, count)
-            is_plain = self.ops.kind == Kind.SYMPY and count == 1 and lam != 0
-            tau = lam / kappa if is_plain else self.tau(lam, kappa)
-            expansion = Expansion(self.masses, kappa, tau)
+            kappa = self.as_dummy(kappa, count)
+            is_quotient = self.ops.kind == Kind.SYMPY and count == 1 and lam != 0
+            tau = lam / kappa if is_quotient else self.tau(lam, kappa)
+            expansion = PsiSeries(self.masses, kappa, tau)
             if companion:
                 return tuple(expansion.companion_resolvents(count))
             values = expansion.resolvents(count)
@@ -116,9 +117,9 @@ class LimitSpectrum(Spectrum):
 
     def _angle_at(self, w: Number, z: Number) -> Number:
         """From the log potential ⟨log(w − s)⟩ + (1 − ⟨1⟩) log w + z/w, less F's atom."""
-        ops, spare = self.ops, self.spare_rows
-        turn = ops.angle(w) - ops.angle(z) if spare > 0 else ops.angle(w)
-        return self._population_angle(w) + spare * turn + (z / w).imag
+        ops, nullity = self.ops, self.row_nullity
+        turn = ops.angle(w) - ops.angle(z) if nullity > 0 else ops.angle(w)
+        return self._population_angle(w) + nullity * turn + (z / w).imag
 
     def angle(self, z: Number) -> Number:
         return self._angle_at(-self.continued_penalty(-z), z)
@@ -127,29 +128,29 @@ class LimitSpectrum(Spectrum):
         masses = self.compressed(max(j, k, BIAS_DEGREE))
 
         def formula(lam: Number) -> Number:
-            kappa = self.held(self.effective_penalty(lam), j + k)
+            kappa = self.as_dummy(self.effective_penalty(lam), j + k)
             tau = self.tau(lam, kappa)
             if self.ops.kind != Kind.SYMPY and may_cancel(j, k):
                 return mixed_psi_precisely(self.ops, masses, kappa, tau, j, k)
-            return Expansion(masses, kappa, tau).psi(j, k)
+            return PsiSeries(masses, kappa, tau).psi(j, k)
 
         return self.ops.blockwise(formula, masses.size, lam)
 
     def moment(self, k: int) -> Number:
-        return moment_series(self.masses, self.masses.against(0), k + 1)[0][-1]
+        return moment_series(self.masses, self.masses.broadcast(0), k + 1)[0][-1]
 
     def variance(self, companion: bool) -> Number:
-        s, total = self.masses.against(0), self.masses.total
+        s, integrate = self.masses.broadcast(0), self.masses.integrate
         if companion:
-            return total(s * s)
-        mean = total(s) / self.ratio
-        spread = total((s - mean) ** 2) + self.null_mass * mean**2
+            return integrate(s * s)
+        mean = integrate(s) / self.ratio
+        spread = integrate((s - mean) ** 2) + self.null_mass * mean**2
         return spread / self.ratio + self.ratio * mean**2
 
     def _shrinkage(self, masses: Masses, lam: Number) -> tuple[Number, Number]:
         """κ, and w = κ/(s + κ) for each atom, spelled so that it holds at λ = ∞."""
-        kappa = self.held(self.effective_penalty(lam))
-        return kappa, 1 / (1 + masses.against(lam) * (1 / kappa))
+        kappa = self.as_dummy(self.effective_penalty(lam))
+        return kappa, 1 / (1 + masses.broadcast(lam) * (1 / kappa))
 
     def tilted_mean(self, lam: Number) -> Number:
         masses = self.compressed(BIAS_DEGREE)
@@ -165,7 +166,7 @@ class LimitSpectrum(Spectrum):
         def formula(lam: Number) -> tuple[Number, Number]:
             kappa, w = self._shrinkage(masses, lam)
             mean = masses.moment(1, w)
-            return mean, ops.log(kappa) - mean / kappa - masses.total(ops.logs(w))
+            return mean, ops.log(kappa) - mean / kappa - masses.integrate(ops.logs(w))
 
         return ops.blockwise(formula, masses.size, lam)
 
@@ -173,35 +174,36 @@ class LimitSpectrum(Spectrum):
     def _rule(self) -> Masses:
         if self.ops.kind != Kind.FLOAT:
             raise InputError("with lam_treatment, a limiting law's risk is float64 only")
-        atom = Masses(np.zeros(1), np.array([max(self.spare_rows, 0)]))
+        atom = Masses(np.zeros(1), np.array([max(self.row_nullity, 0)]))
         rule = positive_rule(atom, lambda x: self.density(x, 1), self.bulks())[1:]
         order = np.argsort(rule.points)
         return Masses(rule.points[order], rule.masses[order])
 
     def nodes(self, degree: int) -> Masses:
         positive = self._rule.compressed(degree)
-        atom = Masses(np.zeros(1), np.array([self.spare_rows]))
-        return atom + positive if self.spare_rows > 0 else positive
+        atom = Masses(np.zeros(1), np.array([self.row_nullity]))
+        return atom + positive if self.row_nullity > 0 else positive
 
-    def tilted_nodes(self, lam: Number, mu: Number) -> tuple[Number, Number]:
+    def node_sum_and_product(self, lam: Number, mu: Number = None) -> tuple[Number, Number]:
         masses = self.compressed(BIAS_DEGREE)
         moment = masses.moment
 
         def formula(lam: Number, mu: Number) -> tuple[Number, Number]:
-            kappa, w = self._shrinkage(masses, mu)
+            treatment_penalty = lam if mu is None else mu
+            kappa, w = self._shrinkage(masses, treatment_penalty)
             tilt, pair = w, w * w
             inner = moment(1, pair)
-            if lam is not mu:
+            if mu is not None:
                 tilt = self._shrinkage(masses, lam)[1]
                 pair = tilt * w
             mean = moment(1, tilt)
-            slope = self.tau(mu, kappa) + inner / kappa
+            slope = self.tau(treatment_penalty, kappa) + inner / kappa
             if masses.size == 1:
                 return mean + inner + slope * masses.points[0], mean * inner
             triple = pair * w
             gain = slope / moment(2, triple)
             centre = moment(2, pair) / moment(1, pair)
-            spread = moment(1, triple * (masses.against(lam) - centre) ** 2)
+            spread = moment(1, triple * (masses.broadcast(lam) - centre) ** 2)
             spread = gain * spread / (1 + centre / kappa) ** 2
             return mean + inner + gain * moment(3, triple), mean * (inner + spread)
 

@@ -11,7 +11,7 @@ from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.numerics.point_masses import Masses
 
 
-class Population:
+class PopulationMasses:
     """The distinct positive eigenvalues, in rising order, with masses ratio · H.
 
     Near a critical ratio the law turns on 1 − Σ masses, so those sums are kept exact.
@@ -39,23 +39,23 @@ class Population:
             masses = np.add.reduceat(masses, self._starts)
         self.masses = Masses(values[self._starts], masses * ops.number(self._mass_per_weight))
 
-    def in_floats(self) -> "Population":
-        return Population(FLOATS, *self._given)
+    def in_floats(self) -> "PopulationMasses":
+        return PopulationMasses(FLOATS, *self._given)
 
-    def spare_rows(self, first: int) -> Number:
+    def row_nullity(self, first: int) -> Number:
         """1 − Σ masses[first:], exactly."""
         start = self._starts[first] if first < len(self._starts) else len(self._weights)
         return 1 - self._mass_per_weight * _exact_sum(self._weights[start:])
 
 
-class OneEigenvalue(Population):
+class OneEigenvalue(PopulationMasses):
     """For floats, whose one subtraction, 1 − ratio, is as good as exact."""
 
     def __init__(self, ratio: float, value: float) -> None:
         self.ops, self.ratio, self.null_mass = FLOATS, ratio, 0
         self.masses = Masses(np.array([value], float), np.array([ratio], float))
 
-    def spare_rows(self, first: int) -> Number:
+    def row_nullity(self, first: int) -> Number:
         return 1 if first else 1 - self.ratio
 
 

@@ -13,20 +13,20 @@ def moment_series(population: Masses, s: Number, terms: int) -> tuple[Series, Se
     """ω(ξ) = Σ ξ^(n+1) ∫xⁿ dF up to ξ^terms, and 1/(1 − sω) for each atom."""
     omega: Series = [0, 1]
     inflation: Series = [1, s]
-    means = [population.total(s)]
+    means = [population.integrate(s)]
     for n in range(2, terms + 1):
         omega.append(product_term(omega, means, n - 1, first=1))
-        means.append(population.total(s * inflation[-1]))
+        means.append(population.integrate(s * inflation[-1]))
         inflation.append(s * product_term(omega, inflation, n, first=1))
     return omega, inflation
 
 
-class Expansion:
+class PsiSeries:
     """Series about one penalty λ, whose effective penalty is κ = 1/v(−λ) and τ = λ/κ."""
 
     def __init__(self, population: Masses, kappa: Number, tau: Number) -> None:
-        self.population, self.total = population, population.total
-        self.s = population.against(kappa)
+        self.population, self.integrate = population, population.integrate
+        self.s = population.broadcast(kappa)
         self.kappa, self.tau = kappa, tau
         self.inverse = 1 / (self.s + kappa)
         self.u = self.s * self.inverse
@@ -34,7 +34,7 @@ class Expansion:
     def _slope(self) -> tuple[Number, Number]:
         """uw for each atom, where w = 1 − u, and dλ/dκ = τ + Σ uw."""
         uw = self.u * self.inverse * self.kappa
-        return uw, self.tau + self.total(uw)
+        return uw, self.tau + self.integrate(uw)
 
     def _lowered(self, terms: int) -> tuple[Series, Series, Series]:
         """In δ, where λ falls by δ: κ's fall Δ, W = (s + κ)/(s + κ − Δ), and ΔW."""
@@ -45,7 +45,7 @@ class Expansion:
             slope, squared = self._slope()[1], self.u * self.u
         for n in range(1, terms):
             known = product_term(fall, growth, n, first=1)
-            fall.append((self.total(squared * known) if n > 1 else 1) / slope)
+            fall.append((self.integrate(squared * known) if n > 1 else 1) / slope)
             scaled.append(known + fall[n])
             growth.append(self.inverse * scaled[n])
         return fall, growth, scaled
@@ -60,10 +60,10 @@ class Expansion:
         growth: Series = [1]
         scaled: Series = [0]
         alpha: Series = [0]
-        lag = (self.total(uw) + self.tau * self.kappa * self.inverse) / slope
+        lag = (self.integrate(uw) + self.tau * self.kappa * self.inverse) / slope
         for n in range(1, terms):
             known = product_term(rise, alpha, n, first=1)
-            rise.append((self.total(uw * known) if n > 1 else self.tau) / slope)
+            rise.append((self.integrate(uw * known) if n > 1 else self.tau) / slope)
             later = product_term(rise, growth, n, first=2)
             alpha.append(lag * growth[-1] - u * later)
             scaled.append(rise[1] * growth[-1] + later)
@@ -78,8 +78,10 @@ class Expansion:
     def resolvents(self, power: int) -> Series:
         """ratio · ∫ dG/(x + λ)^k up to k = power, from Σ 1/(s + κ) over τ."""
         growth = self._lowered(power)[1]
-        top = [self.total(self.inverse)] + [self.total(self.inverse * g) for g in growth[1:]]
-        falling = [0] + [self.total(self.u * g) for g in growth[1:]]
+        top = [self.integrate(self.inverse)] + [
+            self.integrate(self.inverse * g) for g in growth[1:]
+        ]
+        falling = [0] + [self.integrate(self.u * g) for g in growth[1:]]
         return quotient([top], self.tau, [falling])[0]
 
     def psi(self, j: int, k: int) -> Number:
@@ -91,20 +93,20 @@ class Expansion:
         _, lowered, scaled = self._lowered(b)
         uw, slope = self._slope()
         weight = self.u * self.inverse
-        top = [[self.total(row * W) for W in lowered] for row in (weight * U for U in raised)]
+        top = [[self.integrate(row * W) for W in lowered] for row in (weight * U for U in raised)]
         # Σ uw (1 − α)(1 − β) with β = uΔW/κ.
         betas = [self.u * term / self.kappa for term in scaled[1:]]
-        falling = [[0] + [self.total(uw * beta) for beta in betas]]
+        falling = [[0] + [self.integrate(uw * beta) for beta in betas]]
         for row in (uw * alpha for alpha in alphas[1:]):
-            falling.append([self.total(row)] + [-self.total(row * beta) for beta in betas])
+            falling.append([self.integrate(row)] + [-self.integrate(row * beta) for beta in betas])
         return quotient(top, slope, falling)[-1][-1]
 
     def _polynomial(self, a: int, n: int) -> Number:
         """∫ h^a xⁿ dF."""
         raised, scaled, _ = self._raised(a)
         inflation = moment_series(self.population, self.s, n)[1][: n + 1]
-        top = [[self.total(row * S) for S in inflation] for row in (self.u * U for U in raised)]
+        top = [[self.integrate(row * S) for S in inflation] for row in (self.u * U for U in raised)]
         falling = [[0] + [self.kappa * term for term in row[:-1]] for row in top]
         uw = self._slope()[0]
-        gain = [1] + [self.total(uw * term) / self.tau for term in scaled[1:]]
+        gain = [1] + [self.integrate(uw * term) / self.tau for term in scaled[1:]]
         return product_term(gain, [row[-1] for row in quotient(top, 1, falling)], a - 1)

@@ -7,7 +7,7 @@ import numpy as np
 from rmt.errors import AccuracyError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.numerics.point_masses import Masses
-from rmt.theory.spectra.psi import Expansion
+from rmt.theory.spectra.psi import PsiSeries
 
 _MAX_DOUBLINGS = 8
 
@@ -30,7 +30,7 @@ def mixed_psi_precisely(
         last = math.inf
         for doubling in range(_MAX_DOUBLINGS):
             mp.prec = ops.bits + (64 << doubling)
-            value = Expansion(lifted, mp.convert(kappa), mp.convert(tau)).psi(j, k)
+            value = PsiSeries(lifted, mp.convert(kappa), mp.convert(tau)).psi(j, k)
             if abs(value - last) <= ops.epsilon * value:
                 return ops.number(value)
             last = value

@@ -11,7 +11,7 @@ from rmt.errors import AccuracyError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.numerics.multipole import FarField
 from rmt.theory.numerics.point_masses import Masses
-from rmt.theory.spectra.population import Population
+from rmt.theory.spectra.population import PopulationMasses
 
 _TABLE_STEP = 1 / 40
 _MAX_STEPS = 5000
@@ -31,13 +31,13 @@ class Silverstein:
     offset: Number
 
     @classmethod
-    def of(cls, population: Population) -> "Silverstein":
+    def of(cls, population: PopulationMasses) -> "Silverstein":
         masses = population.masses
         if population.ops.kind == Kind.SYMPY:
             return cls(masses, masses[:0], 1)
         tails = np.append(np.cumsum(masses.masses[::-1].astype(float))[::-1], 0)
         cut = int(np.argmin(np.abs(1 - tails)))
-        return cls(masses[:cut], masses[cut:], population.ops.number(population.spare_rows(cut)))
+        return cls(masses[:cut], masses[cut:], population.ops.number(population.row_nullity(cut)))
 
     def compressed(self, degree: int) -> "Silverstein":
         return Silverstein(
@@ -56,9 +56,9 @@ class Silverstein:
         rows[0, cut:] = rows[1, :cut] = 0
         return FarField(s, rows)
 
-    def balance(self, kappa: Number, with_bend: bool = False) -> tuple[Number, ...]:
+    def balance(self, kappa: Number, with_second: bool = False) -> tuple[Number, ...]:
         """τ(κ), its derivative and, if asked for, half the second derivative of λ = κτ."""
-        tau, change, bend = self.offset, 0, 0
+        tau, change, half_second = self.offset, 0, 0
         s, weights = self._sums.seen_from(-kappa)
         dtype = np.result_type(s, kappa) if s.dtype == float else object
         # One allocation: several large temporaries would be handed back to the system each time.
@@ -70,18 +70,18 @@ class Silverstein:
             small, large = _totals(rows[:2], inverse)
             tau = tau + (kappa * large - small)
             change = change + _totals(rows[2], np.multiply(inverse, inverse, out=power))
-            if with_bend:
-                bend = bend + _totals(rows[3], np.multiply(power, inverse, out=power))
-        return (tau, change, bend) if with_bend else (tau, change)
+            if with_second:
+                half_second = half_second + _totals(rows[3], np.multiply(power, inverse, out=power))
+        return (tau, change, half_second) if with_second else (tau, change)
 
     @cached_property
     def _table(self) -> tuple[Floats, Floats]:
         """λ against κ, from the root at λ = 0 on; past both ends the relation is linear."""
         s, m = self.masses.points, self.masses.masses
-        spare = abs(self.offset - self.small.masses.sum())
-        # Without spare rows or columns κ falls like √λ, all the way to the least penalty.
+        nullity = abs(self.offset - self.small.masses.sum())
+        # At a hard edge κ falls like √λ, all the way to the least penalty.
         least = max(
-            s[0] * min(spare / m.sum(), 1) / 100, 1e-20 * min(s[0], math.sqrt(s[0])), 1e-150
+            s[0] * min(nullity / m.sum(), 1) / 100, 1e-20 * min(s[0], math.sqrt(s[0])), 1e-150
         )
         kappas = np.exp(np.arange(math.log(least), math.log(100 * (s[-1] + m @ s)), _TABLE_STEP))
         kappas = np.append(kappas, 1e70)
