@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from rmt.estimators import fit_gp
-from rmt.simulation.models.semiparametric import Sample, binary_sample
+from rmt.simulation.models.semiparametric import EffectData, binary_sample
 
 REPS = 200
 
@@ -16,7 +16,7 @@ def confounded(logit_and_mean, rng, n, p):
     logit, mean = logit_and_mean(X.T)
     propensity = np.clip(expit(logit), 1e-4, 1 - 1e-4)
     treatment = rng.random(n) < propensity
-    return Sample(X, treatment, mean + treatment + rng.standard_normal(n), 1, propensity)
+    return EffectData(X, treatment, mean + treatment + rng.standard_normal(n), 1, propensity)
 
 
 def index(x):

@@ -1,4 +1,7 @@
-"""Sampled matrices, data drawn from the random-effects model, and replicated fits to it."""
+"""Sampled matrices, data drawn from the random-effects model, and replicated fits to it.
+
+Imports run one way: `engines` and `priors`, then `models`, `ensembles`, `parallel` and `limits`.
+"""
 
 from rmt.simulation.engines.results import Replicates, Simulation
 from rmt.simulation.engines.study import simulate
@@ -8,7 +11,7 @@ from rmt.simulation.ensembles.spectra import (
     manova_eigenvalues,
     wigner_eigenvalues,
 )
-from rmt.simulation.models.data import Data, draw_data
+from rmt.simulation.models.random_effects import Data, draw_data
 from rmt.simulation.parallel.replication import replicate
 from rmt.simulation.priors import draw_selection_bias
 

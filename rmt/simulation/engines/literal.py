@@ -5,8 +5,7 @@ import numpy as np
 from rmt.estimators import Adjustment
 from rmt.estimators.ridge.penalties import Penalties
 from rmt.simulation.engines.results import Replicates, Simulation
-from rmt.simulation.models.data import Data, draw
-from rmt.simulation.models.random_effects import Model
+from rmt.simulation.models.random_effects import Data, Model, draw
 
 
 def literal_replicates(

@@ -11,7 +11,8 @@ from rmt.simulation.engines.literal import literal_replicates
 from rmt.simulation.engines.reduced import reduced_replicates
 from rmt.simulation.engines.results import Simulation
 from rmt.simulation.ensembles.band_models import root_for
-from rmt.simulation.models.random_effects import HasDesign, Model
+from rmt.simulation.ensembles.designs import HasDesign
+from rmt.simulation.models.random_effects import Model
 from rmt.simulation.parallel.replication import MAX_REPLICATES, replicate
 from rmt.simulation.parallel.workers import Progress, workers
 

@@ -13,7 +13,7 @@ from scipy.linalg import blas, lapack, svdvals
 from rmt._common.checks import Floats
 from rmt._common.design import Design, FixedDesign, RandomDesign
 from rmt.estimators.ridge.kernel import Kernel
-from rmt.simulation.models.random_effects import require_room
+from rmt.simulation.limits import require_room
 
 MAX_SPIKES = 48
 # Forming a Gram matrix costs its small eigenvalues about this factor in relative accuracy.

@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import eigh, eigh_tridiagonal, eigvalsh_tridiagonal
 
-from rmt._common.checks import Floats, one_of, whole_number
+from rmt._common.checks import Floats, one_float, one_of, require_size, whole_number
 from rmt._common.design import Design, RandomDesign
 from rmt.errors import InputError
 from rmt.simulation.ensembles.band_models import bartlett
+from rmt.simulation.ensembles.designs import HasDesign, design_of
 from rmt.simulation.ensembles.spectra import MAX_RANK
 from rmt.simulation.ensembles.tridiagonal import Tridiagonal, hermite, laguerre
-from rmt.simulation.models.random_effects import (
-    MAX_ROWS,
-    HasDesign,
-    design_of,
+from rmt.simulation.limits import (
+    MAX_SAMPLE_SIZE,
+    VARIANCE,
     require_room,
-    variance_of,
 )
 from rmt.simulation.parallel.replication import replicate_rows
 
@@ -36,13 +35,13 @@ class Eigenpairs(NamedTuple):
 
 def wigner_largest(n: int, beta: int = 1, *, reps: int = 1, seed: int = 0) -> Floats:
     """Of a self-adjoint n × n matrix whose entries off the diagonal have variance 1/n."""
-    n, beta = whole_number("n", n, 1, MAX_ROWS), one_of("beta", beta, BETAS)
+    n, beta = whole_number("n", n, 1, MAX_SAMPLE_SIZE), one_of("beta", beta, BETAS)
     return _largest(lambda rng, depth: hermite(rng, n, beta, depth), n, reps, seed)
 
 
 def wishart_largest(n: int, p: int, beta: int = 1, *, reps: int = 1, seed: int = 0) -> Floats:
     """Of X*X/n, where X is n × p with entries of unit variance."""
-    n, p = whole_number("n", n, 1, MAX_ROWS), whole_number("p", p, 1, MAX_ROWS)
+    n, p = whole_number("n", n, 1, MAX_SAMPLE_SIZE), whole_number("p", p, 1, MAX_SAMPLE_SIZE)
     one_of("beta", beta, BETAS)
     return _largest(lambda rng, depth: laguerre(rng, n, p, beta, depth), min(n + 1, p), reps, seed)
 
@@ -67,12 +66,12 @@ def spiked_eigenpairs(
     design = design_of(law, n)
     if not isinstance(design, RandomDesign) or design.factors:
         raise InputError("a spike needs a law with a population spectrum and no factors")
-    variances = np.append(variance_of("spike", spike), design.variances)
+    variances = np.append(one_float("spike", spike, VARIANCE), design.variances)
     if np.ptp(design.variances) == 0:
         draw = _over_white_noise
     else:
         draw = _over_any_bulk
-        whole_number("the number of covariates", design.p, most=MAX_RANK)
+        require_size("the number of covariates", design.p, MAX_RANK)
         require_room("this covariance", design.p * min(n, design.p))
     return Eigenpairs(*replicate_rows(lambda rng: draw(rng, n, variances), 2, reps, seed).T)
 

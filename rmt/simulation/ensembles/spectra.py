@@ -6,7 +6,7 @@ An eigenvalue that the matrix's shape forces to be 0 or 1 is exactly that.
 import numpy as np
 from scipy.linalg import eigvals_banded, eigvalsh_tridiagonal, svdvals
 
-from rmt._common.checks import Floats, whole_number
+from rmt._common.checks import Floats, one_float, require_size, whole_number
 from rmt._common.design import Design
 from rmt.simulation.ensembles.band_models import (
     FixedRoot,
@@ -15,14 +15,17 @@ from rmt.simulation.ensembles.band_models import (
     kernel_of,
     root_for,
 )
+from rmt.simulation.ensembles.designs import HasDesign, covariates, design_of
 from rmt.simulation.ensembles.tridiagonal import hermite, jacobi
-from rmt.simulation.models.data import covariates
-from rmt.simulation.models.random_effects import MAX_ROWS, HasDesign, design_of, variance_of
+from rmt.simulation.limits import (
+    MAX_SAMPLE_SIZE,
+    VARIANCE,
+)
 from rmt.simulation.parallel.replication import replicate_rows
 
 MAX_RANK = 5000
-# Past this spread, a Gram matrix would leave its least eigenvalue under four digits.
-WIDEST_SPREAD = 1e12
+# Past this condition number, a Gram matrix would leave its least eigenvalue under four digits.
+MAX_CONDITION = 1e12
 
 
 def covariance_eigenvalues(
@@ -35,7 +38,7 @@ def covariance_eigenvalues(
         # That root is cut short for ridge fits. A spike of no excess gives the whole band.
         root = SpikedRoot(root.n, root.p, root.variance, np.zeros(1))
     if not isinstance(root, FixedRoot):
-        whole_number("the shorter side of X", min(n, design.p), most=MAX_RANK)
+        require_size("the shorter side of X", min(n, design.p), MAX_RANK)
 
     def draw(rng: np.random.Generator) -> Floats:
         if root is None:
@@ -56,7 +59,7 @@ def _squared_singular_values(bands: Floats) -> Floats:
     if not bands[1:].any():
         return bands[0] ** 2
     values = eigvals_banded(kernel_of(bands[:, None]).bands[:, 0, :-1], lower=True)
-    if values[-1] < WIDEST_SPREAD * values[0]:
+    if values[-1] < MAX_CONDITION * values[0]:
         return values
     dense, columns = np.zeros((size + width, size)), np.arange(size)
     dense[columns + np.arange(width)[:, None], columns] = bands
@@ -66,7 +69,7 @@ def _squared_singular_values(bands: Floats) -> Floats:
 def wigner_eigenvalues(n: int, variance: float = 1, *, reps: int = 1, seed: int = 0) -> Floats:
     """Of a symmetric n × n matrix whose entries off the diagonal have variance `variance`/n."""
     n = whole_number("n", n, 1, MAX_RANK)
-    scale = np.sqrt(variance_of("variance", variance))
+    scale = np.sqrt(one_float("variance", variance, VARIANCE))
     return scale * replicate_rows(
         lambda rng: eigvalsh_tridiagonal(*hermite(rng, n, 1, n), lapack_driver="sterf"),
         n,
@@ -77,11 +80,11 @@ def wigner_eigenvalues(n: int, variance: float = 1, *, reps: int = 1, seed: int 
 
 def manova_eigenvalues(p: int, n1: int, n2: int, *, reps: int = 1, seed: int = 0) -> Floats:
     """Of (S₁ + S₂)⁻¹S₁, where Sᵢ = XᵢᵀXᵢ and Xᵢ is nᵢ × p."""
-    n1, n2 = whole_number("n1", n1, 1, MAX_ROWS), whole_number("n2", n2, 1, MAX_ROWS)
+    n1, n2 = whole_number("n1", n1, 1, MAX_SAMPLE_SIZE), whole_number("n2", n2, 1, MAX_SAMPLE_SIZE)
     p = whole_number("p", p, 1, n1 + n2)
     zeros, ones = np.zeros(max(p - n1, 0)), np.ones(max(p - n2, 0))
     inner = p - len(zeros) - len(ones)
-    whole_number("the number of eigenvalues between 0 and 1", inner, most=MAX_RANK)
+    require_size("the number of eigenvalues between 0 and 1", inner, MAX_RANK)
 
     def draw(rng: np.random.Generator) -> Floats:
         # Their joint density depends only on their number and on |nᵢ − p|, so a pair of full

@@ -8,10 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from rmt._common.checks import Floats, one_of, whole_number
-from rmt.errors import InputError
+from rmt._common.checks import Floats, one_float, one_of, whole_number
+from rmt._common.domains import Domain
 from rmt.estimators.aipw.cross_fitting import SPLITS, aipw_weights_path
-from rmt.simulation.models.random_effects import ENTRIES, parameter, require_room
+from rmt.simulation.ensembles.designs import ENTRIES
+from rmt.simulation.limits import (
+    NON_NEGATIVE,
+    require_room,
+)
 from rmt.simulation.parallel.replication import replicate
 
 
@@ -49,8 +53,8 @@ class AipwModel:
     def __post_init__(self) -> None:
         whole_number("n", self.n, least=30)
         one_of("covariates", self.covariates, COVARIATES)
-        if not 0 < parameter("kappa", self.kappa) < 1 / 6 or parameter("gamma", self.gamma) < 0:
-            raise InputError("kappa must be between 0 and 1/6, and gamma must not be negative")
+        one_float("kappa", self.kappa, Domain("between 0 and 1/6", lambda x: 0 < x < 1 / 6))
+        one_float("gamma", self.gamma, NON_NEGATIVE)
         require_room("drawing X", self.n * whole_number("kappa × n", self.p, least=3))
 
     @property

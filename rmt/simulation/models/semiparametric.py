@@ -10,7 +10,7 @@ from rmt._common.checks import Floats
 from rmt.estimators.gp.posterior import gaussian_kernel, squared_distances
 
 
-class Sample(NamedTuple):
+class EffectData(NamedTuple):
     """`effect` is the treatment's, averaged over these rows."""
 
     X: Floats
@@ -20,7 +20,7 @@ class Sample(NamedTuple):
     propensity: Floats | None = None
 
 
-class Samples(list[Sample]):
+class EffectDataSets(list[EffectData]):
     @property
     def truth(self) -> Floats:
         return np.array([sample.effect for sample in self])
@@ -28,7 +28,7 @@ class Samples(list[Sample]):
 
 def binary_sample(
     rng: np.random.Generator, n: int, p: int, nonlinear: bool, heterogeneous: bool
-) -> Sample:
+) -> EffectData:
     """Equation (4), which adapts a model of Hahn, Murray and Carvalho. It needs p ≥ 5."""
     X = rng.standard_normal((n, p))
     X[:, 1], X[:, 3] = rng.integers(0, 2, n), rng.integers(1, 4, n)
@@ -38,16 +38,18 @@ def binary_sample(
     propensity = 0.8 * ndtr(3 * mu / mu.std(ddof=1) - x1 / 2) + 0.1
     treatment = (rng.random(n) < propensity).astype(float)
     outcome = mu + treatment * tau + rng.standard_normal(n)
-    return Sample(X, treatment, outcome, float(tau.mean()), propensity)
+    return EffectData(X, treatment, outcome, float(tau.mean()), propensity)
 
 
-def manifold_sample(rng: np.random.Generator, n: int, p: int, noise_sd: float) -> Sample:
+def manifold_sample(rng: np.random.Generator, n: int, p: int, noise_sd: float) -> EffectData:
     """Covariates near a random curve, and a continuous treatment whose effect is 1."""
     X = process_draws(rng, rng.standard_normal((n, 1)), p) + noise_sd * rng.standard_normal((n, p))
     X /= X.std(axis=0, ddof=1)
     confounder, prognosis = process_draws(rng, X, 2).T
     treatment = confounder + rng.standard_normal(n)
-    return Sample(X, treatment, prognosis + confounder + treatment + rng.standard_normal(n), 1.0)
+    return EffectData(
+        X, treatment, prognosis + confounder + treatment + rng.standard_normal(n), 1.0
+    )
 
 
 def process_draws(rng: np.random.Generator, X: Floats, count: int) -> Floats:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmt.simulation.models.data import Data
+from rmt.simulation.models.random_effects import Data
 
 
 class SparseModel(NamedTuple):

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt._common.checks import Floats, shown, whole_number
+from rmt._common.checks import Floats, require_size, shown, whole_number
 from rmt.errors import InputError
 from rmt.simulation.parallel.workers import MAX_JOBS, Result, run_tasks
 
@@ -55,7 +55,7 @@ def replicate_rows(
 ) -> Floats:
     """One row of `width` numbers for each replicate."""
     reps = whole_number("reps", reps, 1)
-    whole_number("reps × the numbers kept from each", reps * width, most=MAX_KEPT)
+    require_size("reps × the numbers kept from each", reps * width, MAX_KEPT)
     blocks = replicate(
         lambda rng, count: np.array([draw(rng) for _ in range(count)]), reps, block=256, seed=seed
     )

@@ -8,12 +8,18 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.special import log_ndtr, ndtr
 
-from rmt._common.checks import Floats, whole_number
-from rmt.errors import AccuracyError, InputError
-from rmt.simulation.models.random_effects import parameter, variance_of
+from rmt._common.checks import Floats, one_float, whole_number
+from rmt._common.domains import PROBABILITY
+from rmt.errors import AccuracyError
+from rmt.simulation.limits import (
+    NON_NEGATIVE,
+    PARAMETER,
+    VARIANCE,
+)
 from rmt.simulation.priors.forest import Codes, Forest, Integers, grow
-from rmt.simulation.priors.population import Population, Sampler, probability, refuse_beside
+from rmt.simulation.priors.population import CovariateDistribution, Sampler, refuse_beside
 
 CUTS = 100
 MAX_TREES = 2000
@@ -31,7 +37,7 @@ Index = Callable[[Codes, Integers], Floats]
 
 
 def sum_of_trees(
-    population: Population,
+    population: CovariateDistribution,
     trees: int = 200,
     base: float = 0.95,
     power: float = 2,
@@ -41,17 +47,15 @@ def sum_of_trees(
     propensity: Any = None,
 ) -> Sampler:
     """A node at depth d splits with chance base/(1 + d)^power. Variances are of a whole forest."""
-    trees, base = whole_number("trees", trees, 1, MAX_TREES), probability("base", base)
-    if (power := parameter("power", power)) < 0:
-        raise InputError(f"power must be zero or positive, not {power:g}")
-    given = None
+    trees, base = whole_number("trees", trees, 1, MAX_TREES), one_float("base", base, PROBABILITY)
+    power, given = one_float("power", power, NON_NEGATIVE), None
     if propensity is not None:
         refuse_beside("propensity", phi_variance=phi_variance, intercept=intercept)
         given = population.contrast(propensity)
     phi_variance = PROBIT_VARIANCE if phi_variance is None else phi_variance
-    beta_sd = math.sqrt(variance_of("beta_variance", beta_variance) / trees)
-    phi_sd = math.sqrt(variance_of("phi_variance", phi_variance) / trees)
-    offset = parameter("intercept", 0 if intercept is None else intercept)
+    beta_sd = math.sqrt(one_float("beta_variance", beta_variance, VARIANCE) / trees)
+    phi_sd = math.sqrt(one_float("phi_variance", phi_variance, VARIANCE) / trees)
+    offset = one_float("intercept", 0 if intercept is None else intercept, PARAMETER)
     codes = None if population.rows is None else _coded(population.rows)
     cuts = np.broadcast_to(CUTS, population.p) if codes is None else codes.max(axis=1)
 
@@ -150,8 +154,6 @@ def _enough_points(
 
 def _relative(index: Floats) -> Floats:
     """Φ(index) up to a factor, which Δ ignores."""
-    from scipy.special import log_ndtr, ndtr
-
     return ndtr(index) if index.max() > -5 else np.exp(log_ndtr(index) - log_ndtr(index.max()))
 
 

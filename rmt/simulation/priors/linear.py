@@ -4,13 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import Floats
-from rmt.simulation.models.random_effects import parameter, variance_of
+from rmt._common.checks import Floats, one_float
+from rmt._common.domains import PROBABILITY
+from rmt.simulation.limits import (
+    PARAMETER,
+    VARIANCE,
+)
 from rmt.simulation.priors.population import (
     LARGE_BLOCK,
-    Population,
+    CovariateDistribution,
     Sampler,
-    probability,
     refuse_beside,
 )
 
@@ -19,7 +22,7 @@ BLOCK_ENTRIES = 500_000
 
 
 def ridge(
-    population: Population,
+    population: CovariateDistribution,
     phi_variance: float | None = None,
     beta_variance: float = 1,
     treatment_noise: float = 1,
@@ -34,7 +37,7 @@ def ridge(
 
 
 def spike_and_slab(
-    population: Population,
+    population: CovariateDistribution,
     phi_inclusion: float | None = None,
     beta_inclusion: float | None = None,
     phi_variance: float | None = None,
@@ -50,13 +53,13 @@ def spike_and_slab(
         refuse_beside("phi", phi_inclusion=phi_inclusion, phi_variance=phi_variance)
         phi = population.per_covariate("phi", phi)
     in_phi, in_beta = (
-        min(1, EXPECTED_SUPPORT / p) if value is None else probability(name, value)
+        min(1, EXPECTED_SUPPORT / p) if value is None else one_float(name, value, PROBABILITY)
         for name, value in (("phi_inclusion", phi_inclusion), ("beta_inclusion", beta_inclusion))
     )
-    phi_sd = variance_of("phi_variance", 1 if phi_variance is None else phi_variance) ** 0.5
-    beta_sd = variance_of("beta_variance", beta_variance) ** 0.5
-    noise = variance_of("treatment_noise", treatment_noise)
-    a, omega = parameter("a", a), parameter("omega", omega)
+    phi_sd = one_float("phi_variance", 1 if phi_variance is None else phi_variance, VARIANCE) ** 0.5
+    beta_sd = one_float("beta_variance", beta_variance, VARIANCE) ** 0.5
+    noise = one_float("treatment_noise", treatment_noise, VARIANCE)
+    a, omega = one_float("a", a, PARAMETER), one_float("omega", omega, PARAMETER)
     root = None if population.rows is None else _covariance_root(population.rows)
 
     def bias(rng: np.random.Generator, reach: Floats, explained: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The selection bias from its definition, on sampled people: slow, and free of any derivation."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from rmt._common.checks import Floats
 
@@ -33,8 +34,6 @@ def squared_process_biases(
 
     Two halves of the rows estimate Δ independently, so their product has no floor of noise.
     """
-    from scipy.special import ndtr
-
     X = rng.standard_normal((reps, 2 * HALF, len(root))) @ root
     kernel = gaussian_kernel(X, bandwidth) + 1e-10 * np.eye(2 * HALF)
     beta = np.linalg.cholesky(kernel) @ rng.standard_normal((reps, 2 * HALF, 1))

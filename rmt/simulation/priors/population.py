@@ -6,9 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rmt._common.checks import Floats, finite_floats, floats, whole_number
+from rmt._common.checks import (
+    Floats,
+    floats,
+    floats_in,
+    whole_number,
+)
+from rmt._common.domains import PROBABILITY, Domain
 from rmt.errors import InputError
-from rmt.simulation.models.random_effects import MAX_ENTRIES, parameter
+from rmt.simulation.limits import (
+    MAX_REPLICATE_ENTRIES,
+    PARAMETER,
+)
 
 MAX_COVARIATES = 10_000_000
 # For draws that cost a few numbers each.
@@ -21,50 +30,42 @@ class Sampler(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Population:
+class CovariateDistribution:
     """Equally likely `rows`, or where that is None, `p` independent standard normal covariates."""
 
     p: int
     rows: Floats | None = None
 
     @classmethod
-    def checked(cls, covariates: Any) -> "Population":
+    def checked(cls, covariates: Any) -> "CovariateDistribution":
         if np.isscalar(covariates):
             return cls(whole_number("the number of covariates", covariates, 1, MAX_COVARIATES))
         rows = floats("covariates", covariates)
-        whole_number("the number of entries in covariates", rows.size, 1, MAX_ENTRIES)
-        finite_floats("covariates", rows, 2)
-        parameter("the largest of the covariates", abs(rows).max())
+        whole_number("the number of entries in covariates", rows.size, 1, MAX_REPLICATE_ENTRIES)
+        floats_in("covariates", rows, PARAMETER, 2)
         if (rows == rows[0]).all():
             raise InputError("covariates must have at least two different rows")
         return cls(rows.shape[1], rows)
 
-    def per_covariate(self, name: str, value: Any) -> Floats:
-        values = finite_floats(name, value)
+    def per_covariate(self, name: str, value: Any, domain: Domain = PARAMETER) -> Floats:
+        values = floats_in(name, value, domain)
         if values.shape not in [(), (self.p,)]:
             raise InputError(
                 f"{name} must be one number, or one for each of the {self.p} covariates, "
                 f"not an array of shape {values.shape}"
             )
-        parameter(f"the largest entry of {name}", abs(values).max())
         return np.broadcast_to(values, self.p)
 
     def contrast(self, propensity: Any) -> Floats:
         """The weights w with Δ = Σ wᵢ β(xᵢ), for a propensity given row by row."""
         if self.rows is None:
             raise InputError("propensity has one value a row, so it needs a matrix of covariates")
-        values = finite_floats("propensity", propensity, 1)
+        values = floats_in("propensity", propensity, PROBABILITY, 1)
         if len(values) != len(self.rows):
             raise InputError(f"propensity has {len(values)} values for {len(self.rows)} rows")
-        if values.min() < 0 or not 0 < values.max() <= 1:
-            raise InputError("propensity must be between 0 and 1, and not 0 in every row")
+        if not values.any():
+            raise InputError("propensity must not be 0 in every row")
         return (values - values.mean()) / values.sum()
-
-
-def probability(name: str, value: float) -> float:
-    if not 0 <= (number := parameter(name, value)) <= 1:
-        raise InputError(f"{name} must be between 0 and 1, not {number:g}")
-    return number
 
 
 def refuse_beside(name: str, **replaced: Any) -> None:

@@ -7,21 +7,31 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
-from rmt._common.checks import Floats, whole_number
+from rmt._common.checks import Floats, one_float, require_size
 from rmt.errors import AccuracyError, InputError
-from rmt.simulation.models.random_effects import LARGEST_PARAMETER, parameter, variance_of
-from rmt.simulation.priors.population import LARGE_BLOCK, Population, Sampler, refuse_beside
+from rmt.simulation.limits import (
+    DIVISOR,
+    PARAMETER,
+    VARIANCE,
+)
+from rmt.simulation.priors.population import (
+    LARGE_BLOCK,
+    CovariateDistribution,
+    Sampler,
+    refuse_beside,
+)
 
-MAX_ROWS = 50_000
+MAX_KERNEL_ROWS = 50_000
 MAX_NODES = 2_000_000
-MIN_PROPENSITY = 1e-30
+MIN_MEAN_PROPENSITY = 1e-30
 MIN_SPREAD = 1e-150
 BLOCK_ENTRIES = 250_000
 
 
 def gaussian_process(
-    population: Population,
+    population: CovariateDistribution,
     bandwidth: Any = 1,
     beta_variance: float = 1,
     phi: Any = None,
@@ -29,41 +39,33 @@ def gaussian_process(
     propensity: Any = None,
 ) -> Sampler:
     """`bandwidth` is H's diagonal. The propensity is Φ(intercept + xᵀφ) unless given by row."""
-    bandwidth = population.per_covariate("bandwidth", bandwidth)
-    if bandwidth.min() < 1 / LARGEST_PARAMETER:
-        raise InputError(f"bandwidth must be positive (at least {1 / LARGEST_PARAMETER:g})")
-    beta_sd = variance_of("beta_variance", beta_variance) ** 0.5
+    bandwidth = population.per_covariate("bandwidth", bandwidth, DIVISOR)
+    beta_sd = one_float("beta_variance", beta_variance, VARIANCE) ** 0.5
     if propensity is not None:
         refuse_beside("propensity", phi=phi, intercept=intercept)
     phi = population.per_covariate("phi", population.p**-0.5 if phi is None else phi)
-    intercept = parameter("intercept", 0 if intercept is None else intercept)
+    intercept = one_float("intercept", 0 if intercept is None else intercept, PARAMETER)
     if population.rows is None and propensity is None:
         spread = _over_normal_covariates(bandwidth, phi, intercept)
     else:
         rows: Any = population.rows
         if propensity is None:
-            propensity = _probit(intercept + (rows - rows.mean(axis=0)) @ phi)
+            propensity = ndtr(intercept + (rows - rows.mean(axis=0)) @ phi)
             _require_observed(propensity.mean())
         weights = population.contrast(propensity)
         spread = _over_rows((rows - rows.mean(axis=0)) / np.sqrt(bandwidth), weights)
     return Sampler(lambda rng, count: rng.normal(0, beta_sd * spread, count), LARGE_BLOCK)
 
 
-def _probit(index: Any) -> Any:
-    from scipy.special import ndtr
-
-    return ndtr(index)
-
-
 def _require_observed(mean: float) -> None:
-    if mean < MIN_PROPENSITY:
-        raise InputError(f"intercept puts the mean propensity below {MIN_PROPENSITY:g}")
+    if mean < MIN_MEAN_PROPENSITY:
+        raise InputError(f"intercept puts the mean propensity below {MIN_MEAN_PROPENSITY:g}")
 
 
 def _over_rows(scaled: Floats, weights: Floats) -> float:
     from scipy.spatial.distance import cdist
 
-    n = whole_number("the number of rows", len(scaled), most=MAX_ROWS)
+    require_size("the number of rows", n := len(scaled), MAX_KERNEL_ROWS)
     halves = (scaled**2).sum(axis=1) / 2
     step, total = max(16, BLOCK_ENTRIES // n), 0.0
     for start in range(0, n, step):
@@ -100,13 +102,13 @@ def _over_normal_covariates(bandwidth: Floats, phi: Floats, intercept: float) ->
 def _along_line(length: float, slope: float, intercept: float) -> float:
     """Var Δ for one standard normal covariate, by the trapezoid rule in both arguments."""
     standardised = intercept / math.hypot(1, slope)
-    _require_observed(mean := _probit(standardised))
+    _require_observed(mean := ndtr(standardised))
     step, reach = min(1, length, 1 / slope) / 3, 9 + min(abs(standardised), 40)
     if 2 * reach / step > MAX_NODES:
         raise AccuracyError("phi is too large or bandwidth too small to integrate over; rescale")
     nodes = np.arange(-reach, reach, step)
     # Near 1 a propensity has lost the digits that its complement keeps, and Δ only changes sign.
-    values = _probit(slope * nodes - abs(intercept))
+    values = ndtr(slope * nodes - abs(intercept))
     mass = step * np.exp(-(nodes**2) / 2) / math.sqrt(2 * math.pi)
     weights = mass * (values - mass @ values) / mean
     n = len(nodes)

@@ -9,7 +9,7 @@ from rmt._common.checks import one_of, whole_number
 from rmt._common.output import Table
 from rmt.errors import InputError
 from rmt.estimators.gp.fit import GPFit, fit_gp_continuous
-from rmt.simulation.models.semiparametric import Sample, Samples, manifold_sample
+from rmt.simulation.models.semiparametric import EffectData, EffectDataSets, manifold_sample
 from rmt.verification.studies.gp_tables import AS_WRITTEN, SETTINGS, binary_study, fit_each
 from rmt.verification.studies.grids import levels
 from rmt.verification.studies.metrics import average_se, bias, coverage, rmse
@@ -61,7 +61,7 @@ def manifold_curves(
         raise InputError(f"noise_sds must be positive, and at most {LARGEST_NOISE_SD}")
 
     def method(name: str) -> Method:
-        def fit(data: Sample) -> GPFit:
+        def fit(data: EffectData) -> GPFit:
             return fit_gp_continuous(*data[:3], name.lower(), **options)
 
         return Method(name, "", partial(fit_each, fit))
@@ -69,7 +69,9 @@ def manifold_curves(
     study = Study(
         title="Linero's Figure 7",
         settings={(p, sd): (p, sd) for p in _counts(covariates, least=1) for sd in noise_sds},
-        draw=lambda pair, rng, count: Samples(manifold_sample(rng, n, *pair) for _ in range(count)),
+        draw=lambda pair, rng, count: EffectDataSets(
+            manifold_sample(rng, n, *pair) for _ in range(count)
+        ),
         methods=[method("Naive"), method("Direct")],
         metrics=METRICS,
         block=2,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rmt.estimators.gp.fit import GPFit, fit_gp
-from rmt.simulation.models.semiparametric import Sample, Samples, binary_sample
+from rmt.simulation.models.semiparametric import EffectData, EffectDataSets, binary_sample
 from rmt.verification.studies.metrics import Estimates, average_se, coverage, empirical_se, rmse
 from rmt.verification.studies.study import Method, Study
 
@@ -23,12 +23,12 @@ SETTINGS = {
 Cells = tuple[float, float, float, float]
 
 
-def fit_each(fit: Callable[[Sample], GPFit], samples: Samples) -> Estimates:
+def fit_each(fit: Callable[[EffectData], GPFit], samples: EffectDataSets) -> Estimates:
     return Estimates(*np.array([(f.estimate, f.se, f.low, f.high) for f in map(fit, samples)]).T)
 
 
 def _method(name: str, variant: str, standardise: bool = False, **options: Any) -> Method:
-    def fit(data: Sample) -> GPFit:
+    def fit(data: EffectData) -> GPFit:
         return fit_gp(
             *data[:3], KERNELS[name], propensity=data.propensity, standardise=standardise, **options
         )
@@ -49,7 +49,7 @@ def binary_study(n: int, p: int, title: str = "", *published: list[Cells]) -> St
     return Study(
         title=title,
         settings=SETTINGS,
-        draw=lambda kind, rng, count: Samples(
+        draw=lambda kind, rng, count: EffectDataSets(
             binary_sample(rng, n, p, *kind) for _ in range(count)
         ),
         methods=sorted(AS_WRITTEN + _OTHER_READINGS, key=lambda m: list(KERNELS).index(m.name)),

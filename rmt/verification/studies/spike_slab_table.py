@@ -7,7 +7,7 @@ import numpy as np
 
 from rmt._common.checks import Floats
 from rmt.estimators.spike_slab.fit import SpikeSlab
-from rmt.simulation.models.data import Data
+from rmt.simulation.models.random_effects import Data
 from rmt.simulation.models.sparse import SparseModel
 from rmt.verification.studies import metrics
 from rmt.verification.studies.metrics import Estimates, Summary, bias, coverage, rmse, width

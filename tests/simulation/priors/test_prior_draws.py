@@ -103,7 +103,7 @@ def test_no_confounding_gives_no_bias(prior, model):
         ("gp", 3, {"propensity": [0.5]}, "needs a matrix"),
         ("gp", ROWS, {"propensity": [0.5]}, "1 values for 9 rows"),
         ("gp", ROWS, {"intercept": -1e30}, "intercept"),
-        ("bart", ROWS, {"propensity": np.zeros(9)}, "not 0 in every row"),
+        ("bart", ROWS, {"propensity": np.zeros(9)}, "not be 0 in every row"),
         ("bart", 3, {"intercept": np.ones(2)}, "one number"),
         ("bart", 3, {"power": -1}, "power"),
         ("bart", 30, {"power": 0}, "splits"),
