@@ -5,6 +5,7 @@ from rmt.estimators.aipw.fit import AIPWFit, fit_aipw
 from rmt.estimators.convergence import effective_sample_size, split_rhat
 from rmt.estimators.gp.fit import GPFit, Hyperparameters, fit_gp, fit_gp_continuous
 from rmt.estimators.logistic.fit import LogisticFit, SeparationError, fit_logistic, logistic_path
+from rmt.estimators.results import Estimate
 from rmt.estimators.ridge.coefficients import ridge_coefficients
 from rmt.estimators.ridge.fits import Adjustment, Fit, fit_debiased, fit_naive, fit_zprior
 from rmt.estimators.ridge.likelihood import likelihood_penalty
@@ -18,6 +19,7 @@ __all__ = [
     "Adjustment",
     "CrossFitAIPW",
     "DirectPrior",
+    "Estimate",
     "Fit",
     "GPFit",
     "Hyperparameters",
