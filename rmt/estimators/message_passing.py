@@ -5,9 +5,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from rmt._common.checks import Floats, finite_floats, whole_number
-from rmt._common.logistic import logistic, logistic_residual
+from rmt._common.logistic import logistic_residual
 from rmt.errors import AccuracyError, InputError
 
 MAX_ITERATIONS = 5000
@@ -44,7 +45,7 @@ def message_passing_fit(x: Any, y: Any, lam: float = 0) -> Floats:
         logits = x @ coefficients
         if lam == 0 and (logits * (2 * y - 1) > 0).all():
             raise InputError("the data are separable, so there is no MLE; give a penalty lam > 0")
-        gradient = x.T @ (logistic(logits) - y) / len(y) + lam * coefficients
+        gradient = x.T @ (expit(logits) - y) / len(y) + lam * coefficients
         # The gradient over the mean curvature, ratio/ν, estimates the distance left.
         distance = np.linalg.norm(gradient) * nu * len(y) / x.shape[1]
         if nu > 0 and distance <= TOLERANCE * np.linalg.norm(coefficients):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rmt._common.checks import finite_floats, floats, one_of, shown, whole_number
+from rmt._common.checks import floats, one_float, one_of, shown, whole_number
 from rmt.errors import InputError
 from rmt.simulation.parallel.workers import Progress, run_tasks, workers
 from rmt.theory import GramLaw, Law
@@ -23,6 +23,16 @@ from rmt.verification.seeds import independent_seeds
 # With fewer replicates, a mean is too far from normal for the stated false-alarm rate.
 MIN_REPS = 50
 MAX_PENALTIES = 200
+# Each gives its checks for a number of replicates. A check's seed depends on its place.
+GRIDS = (
+    risk_grid,
+    spectral_grid,
+    penalty_grid,
+    selection_grid,
+    induced_prior_grid,
+    aipw_grid,
+    logistic_grid,
+)
 
 
 def verify(
@@ -49,7 +59,7 @@ def verify(
     arguments of `naive_bias` or `zprior_bias`.
     `jobs`, `scheduler` and `progress` are those of `simulate`.
     """
-    if not 0 < _one_float("false_alarm_rate", false_alarm_rate) < 1:
+    if not 0 < one_float("false_alarm_rate", false_alarm_rate) < 1:
         raise InputError(f"false_alarm_rate must be between 0 and 1, not {false_alarm_rate}")
     bias_alone = formulas is not None
     formulas = BIAS_FORMULAS if formulas is None else formulas
@@ -65,26 +75,15 @@ def verify(
     model = BiasCheck(
         formulas,
         lam,
-        _one_float("eta", eta),
-        _one_float("omega", omega),
-        None if lam_treatment is None else _one_float("lam_treatment", lam_treatment),
+        one_float("eta", eta),
+        one_float("omega", omega),
+        None if lam_treatment is None else one_float("lam_treatment", lam_treatment),
         whole_number("reps", reps, MIN_REPS),
     )
     if law is None:
-        checks = bias_grid(model) + (
-            []
-            if bias_alone
-            else [
-                *risk_grid(model.reps),
-                *spectral_grid(model.reps),
-                *penalty_grid(model.reps),
-                *selection_grid(model.reps),
-                *induced_prior_grid(model.reps),
-                *aipw_grid(model.reps),
-                *logistic_grid(model.reps),
-                identities,
-            ]
-        )
+        checks = bias_grid(model)
+        if not bias_alone:
+            checks += [*(check for grid in GRIDS for check in grid(model.reps)), identities]
     elif isinstance(law, GramLaw):
         checks = model.on_law(law)
     elif bias_alone:
@@ -99,7 +98,3 @@ def verify(
             # One law has too few checks to share out, so its replicates are shared instead.
             found = [check(own) for check, own in zip(checks, seeds, strict=True)]
     return judge([item for items in found for item in items], float(false_alarm_rate))
-
-
-def _one_float(name: str, value: Any) -> float:
-    return float(finite_floats(name, value, ndim=0))

@@ -4,21 +4,22 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from rmt._common.checks import Floats, finite_floats
-from rmt._common.logistic import logistic, logistic_residual
+from rmt._common.checks import Floats, floats_in
+from rmt._common.domains import PENALTY, SIZE, Domain, between
+from rmt._common.logistic import logistic_residual
 from rmt.errors import InputError
 from rmt.theory.logistic.mle_boundary import FOLDS, largest_ratio
 from rmt.theory.logistic.quadrature import (
-    MAX_LOGIT_SD,
+    LOGIT_SD,
     broadcast,
     in_blocks,
-    nonnegative,
     normal_grid,
     plane,
     shaped,
 )
-from rmt.theory.logistic.state_evolution import INFINITE_PENALTY, MIN_RATIO, fixed_point
+from rmt.theory.logistic.state_evolution import INFINITE_PENALTY, RATIO, fixed_point
 
 # f grows like exp(2ω²), which overflows near ω = 18.
 MAX_OMEGA = 15
@@ -85,14 +86,10 @@ def aipw_variance(
     and treated: the outcome's noise variance, and its coefficients' mean square. `correlation` is
     that of the two arms' coefficients. `n` only decides `usable`, and is 100,000 unless given.
     """
-    correlation = finite_floats("correlation", correlation)
-    if (np.abs(correlation) > 1).any():
-        raise InputError("correlation must be from -1 to 1")
-    n = nonnegative("n", REALISTIC_N if n is None else n)
-    if (n < 1).any():
-        raise InputError("n must be at least 1")
+    correlation = floats_in("correlation", correlation, between(-1, 1))
+    n = floats_in("n", REALISTIC_N if n is None else n, Domain("at least 1", lambda n: n >= 1))
     kappa, s = checked_design(kappa, gamma)
-    lam = nonnegative("lam", lam)
+    lam = floats_in("lam", lam, PENALTY)
     arms = _pair("noise", noise) | _pair("signal", signal)
     shape, (_, _, noise_0, noise_1, signal_0, signal_1, correlation, n) = broadcast(
         kappa_and_gamma=kappa, lam=lam, **arms, correlation=correlation, n=n
@@ -135,17 +132,14 @@ def aipw_variance(
 
 def checked_design(kappa: Any, gamma: Any) -> tuple[Floats, Floats]:
     """κ and the true logit's standard deviation, in one shape."""
-    shape, (kappa, gamma) = broadcast(
-        kappa=finite_floats("kappa", kappa), gamma=nonnegative("gamma", gamma)
-    )
-    if (kappa < MIN_RATIO).any():
-        raise InputError(f"kappa must be positive, and at least {MIN_RATIO:g}")
+    kappa, gamma = floats_in("kappa", kappa, RATIO), floats_in("gamma", gamma, SIZE)
+    shape, (kappa, gamma) = broadcast(kappa=kappa, gamma=gamma)
     if (kappa >= 1 / 6).any():
         raise InputError(
             f"kappa must be below 1/6, not {kappa.max():g}: least squares in one arm of one fold "
             "has about n/6 rows"
         )
-    s = nonnegative("the true logit's sd, gamma·√kappa,", gamma * np.sqrt(kappa), MAX_LOGIT_SD)
+    s = floats_in("the true logit's sd, gamma·√kappa,", gamma * np.sqrt(kappa), LOGIT_SD)
     return kappa.reshape(shape), s.reshape(shape)
 
 
@@ -188,11 +182,11 @@ def _shifted_averages(s: Floats, mu: Floats, sigma: Floats, nu: Floats) -> Float
     shifts = np.multiply.outer([0, 1, 2], mu)[:, :, None]
     nodes, weights = normal_grid(s.max(), np.minimum(s, 2 * mu).max())
     moved = nodes - shifts
-    treated = logistic(s[:, None] * moved)
+    treated = expit(s[:, None] * moved)
     level, moment = treated @ weights, (treated * moved) @ weights
 
     grid = plane(s, mu, sigma, np.minimum(s, mu).max())
-    mass = logistic(grid.true - (s[:, None] * shifts[:2])[..., None]) @ grid.across_weights
+    mass = expit(grid.true - (s[:, None] * shifts[:2])[..., None]) @ grid.across_weights
     residual = logistic_residual(grid.fitted - mu[:, None] * shifts[:2], nu[:, None])
     in_sample = (mass * residual) @ grid.along_weights
     return np.array([moment[0], level[1], level[2], moment[1], *in_sample]).T
@@ -204,7 +198,7 @@ def _pair(name: str, value: Any) -> dict[str, Floats]:
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a pair of variances: (controls, treated)") from None
     return {
-        f"{name}[{arm}]": nonnegative(name, variance, MAX_VARIANCE)
+        f"{name}[{arm}]": floats_in(name, variance, between(0, MAX_VARIANCE))
         for arm, variance in enumerate((control, treated))
     }
 

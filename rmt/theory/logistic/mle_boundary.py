@@ -4,22 +4,17 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, ndtr
 
-from rmt._common.checks import require_count
-from rmt._common.logistic import logistic
-from rmt.errors import AccuracyError, InputError
-from rmt.theory.logistic.quadrature import (
-    MAX_LOGIT_SD,
-    MAX_POINTS,
-    nonnegative,
-    normal_grid,
-    shaped,
-)
+from rmt._common.checks import floats_in, require_count
+from rmt._common.domains import between
+from rmt._common.minimise import scan_and_minimise
+from rmt.errors import InputError
+from rmt.theory.logistic.quadrature import LOGIT_SD, MAX_LOGIT_SD, MAX_POINTS, normal_grid, shaped
 
 FOLDS = 3
 # At this γ the boundary has s = 15, within MAX_LOGIT_SD.
 MAX_GAMMA = 100
-MAX_STEPS = 100
 
 
 def mle_boundary(logit_sd: Any = None, *, gamma: Any = None) -> Any:
@@ -33,29 +28,25 @@ def mle_boundary(logit_sd: Any = None, *, gamma: Any = None) -> Any:
     require_count("logit_sd", logit_sd, MAX_POINTS)
     require_count("gamma", gamma, MAX_POINTS)
     if gamma is None:
-        values = nonnegative("logit_sd", logit_sd, MAX_LOGIT_SD)
+        values = floats_in("logit_sd", logit_sd, LOGIT_SD)
     else:
-        values = nonnegative("gamma", gamma, MAX_GAMMA)
+        values = floats_in("gamma", gamma, between(0, MAX_GAMMA))
     boundary = largest_ratio if gamma is None else _largest_kappa
     return shaped(np.array([boundary(value) for value in values.flat]), values.shape)
 
 
 def largest_ratio(s: float) -> float:
-    """Newton's method on the convex function t ↦ E[2ℓ(sG) ψ(tG)], ψ(a) = E(Z − a)₊²."""
-    from scipy.special import ndtr
-
+    """The least value over t of E[2ℓ(sG) (Z − tG)₊²], for independent normal G and Z."""
     nodes, weights = normal_grid(max(2 * s, 2))
-    weights = 2 * weights * logistic(s * nodes)
-    t = 0.0
-    for _ in range(MAX_STEPS):
+    weights = 2 * weights * expit(s * nodes)
+
+    def mean_square(t: float) -> float:
         a = t * nodes
-        tail = ndtr(-a)
-        excess = np.exp(-(a**2) / 2) / math.sqrt(2 * math.pi) - a * tail
-        step = (weights @ (nodes * excess)) / (weights @ (nodes**2 * tail))
-        if abs(step) < 1e-9:
-            return float(weights @ (tail - a * excess))
-        t += step
-    raise AccuracyError(f"the boundary of separation was not found at logit_sd = {s:g}")
+        density = np.exp(-(a**2) / 2) / math.sqrt(2 * math.pi)
+        return float(weights @ ((1 + a**2) * ndtr(-a) - a * density))
+
+    # It is convex, and least at a t below s.
+    return mean_square(scan_and_minimise(mean_square, np.array([0, s])))
 
 
 def _largest_kappa(gamma: float) -> float:

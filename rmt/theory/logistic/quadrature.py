@@ -7,23 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rmt._common.checks import Floats, floats
+from rmt._common.checks import Floats, require_size
+from rmt._common.domains import between
 from rmt.errors import InputError
 
 MAX_LOGIT_SD = 20
+LOGIT_SD = between(0, MAX_LOGIT_SD)
 MAX_POINTS = 1_000_000
 REACH = 8.5
 # Arrays of this many numbers stay in the processor's cache.
 BLOCK_CELLS = 60_000
-
-
-def nonnegative(name: str, value: Any, most: float = math.inf) -> Floats:
-    array = floats(name, value)
-    allowed = (array >= 0) & (array <= most)
-    if not allowed.all():
-        span = "at least 0" if most == math.inf else f"from 0 to {most:g}"
-        raise InputError(f"{name} must be {span}, not {array[~allowed][0]:g}")
-    return array
 
 
 def broadcast(**arrays: Floats) -> tuple[tuple[int, ...], Floats]:
@@ -33,12 +26,8 @@ def broadcast(**arrays: Floats) -> tuple[tuple[int, ...], Floats]:
     except ValueError:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items() if array.ndim)
         raise InputError(f"the shapes do not broadcast together: {shapes}") from None
-    if math.prod(shape) > MAX_POINTS:
-        raise InputError(f"{math.prod(shape):,} points are past the limit of {MAX_POINTS:,}")
-    rows = np.empty((len(arrays), *shape))
-    for index, array in enumerate(arrays.values()):
-        rows[index] = array
-    return shape, rows.reshape(len(arrays), math.prod(shape))
+    require_size("the number of points", math.prod(shape), MAX_POINTS)
+    return shape, np.array([row.ravel() for row in np.broadcast_arrays(*arrays.values())])
 
 
 def shaped(values: Any, shape: tuple[int, ...]) -> Any:
@@ -93,8 +82,6 @@ def in_blocks(
     averages: Callable[..., Floats], s: Floats, mu: Floats, sigma: Floats, nu: Floats
 ) -> Floats:
     """`averages` at many points, taken in groups that need grids of about the same size."""
-    if len(s) == 1:
-        return averages(s, mu, sigma, nu)
     steepest = np.maximum(s, np.hypot(mu, sigma))
     cells = (4 * REACH) ** 2 * np.maximum(steepest, 1) * np.maximum(s, 1)
     order = np.argsort(cells)

@@ -4,23 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
-from rmt._common.checks import Floats, whole_number
-from rmt._common.logistic import logistic, logistic_residual
+from rmt._common.checks import Floats, floats_in, require_size, whole_number
+from rmt._common.domains import PENALTY, Domain
+from rmt._common.logistic import logistic_residual
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.logistic.mle_boundary import largest_ratio
-from rmt.theory.logistic.quadrature import (
-    MAX_LOGIT_SD,
-    MAX_POINTS,
-    broadcast,
-    in_blocks,
-    nonnegative,
-    plane,
-    shaped,
-)
+from rmt.theory.logistic.quadrature import LOGIT_SD, MAX_POINTS, broadcast, in_blocks, plane, shaped
 
-MIN_RATIO = 1e-100
-MAX_RATIO = 1000
+RATIO = Domain("positive, from 1e-100 to 1000", lambda ratio: (ratio >= 1e-100) & (ratio <= 1000))
 MAX_FITTED_SD = 200
 MAX_ITERATIONS = 1000
 # Past this the fit is zero to a hundred decimal places.
@@ -60,6 +53,9 @@ def logistic_state_evolution(ratio: Any, logit_sd: Any, lam: Any = 0) -> Logisti
     The covariates are independent standard normals, `ratio` is columns over rows, and `logit_sd`
     is the standard deviation of the true logit. A fold of `aipw_variance(κ, γ, λ)` has the
     arguments (3κ, γ√κ, 3λ).
+
+    `lam` penalises the mean loss, and `fit_logistic`'s the summed loss. With N rows, this is the
+    limit of `fit_logistic` with the penalty N × `lam`.
     """
     shape, (ratio, s, lam) = _checked(ratio, logit_sd, lam)
     state = fixed_point(ratio, s, lam, MAX_FITTED_SD)
@@ -82,7 +78,7 @@ def logistic_state_path(
     """
     shape, (ratio, s, lam) = _checked(ratio, logit_sd, lam)
     iterations = whole_number("iterations", iterations, 0, MAX_ITERATIONS)
-    whole_number("iterations × points", iterations * len(s), most=MAX_POINTS)
+    require_size("iterations × points", iterations * len(s), MAX_POINTS)
     path = np.zeros((3, iterations + 1, len(s)))
     for step in range(iterations if len(s) else 0):
         alpha, sigma, nu = path[:, step]
@@ -95,20 +91,20 @@ def logistic_state_path(
     return _state(path, np.tile(ratio, (iterations + 1, 1)), s, (iterations + 1, *shape))
 
 
-def fixed_point(ratio: Floats, s: Floats, lam: Floats, most_sd: float) -> Floats:
-    """Rows α, σ and ν, by Newton's method on their logarithms; NaN where ω passes `most_sd`."""
+def fixed_point(ratio: Floats, s: Floats, lam: Floats, max_sd: float) -> Floats:
+    """Rows α, σ and ν, by Newton's method on their logarithms; NaN where ω passes `max_sd`."""
     state = _first_guess(ratio, s, np.minimum(lam, INFINITE_PENALTY))
     state[:, lam >= INFINITE_PENALTY] = 0
     active = np.flatnonzero(lam < INFINITE_PENALTY)
     for _ in range(MAX_STEPS):
         if not active.size:
-            state[:, np.hypot(state[0] * s, state[1]) > most_sd] = np.nan
+            state[:, np.hypot(state[0] * s, state[1]) > max_sd] = np.nan
             return state
         step = _newton_step(ratio[active], s[active], lam[active], *state[:, active])
         length = np.abs(step).max(axis=0)
         state[:, active] *= np.exp(step * (LONGEST_STEP / np.maximum(length, LONGEST_STEP)))
         # An iterate may overshoot a solution that is within the limit.
-        escaped = np.hypot(state[0] * s, state[1])[active] > 3 * most_sd
+        escaped = np.hypot(state[0] * s, state[1])[active] > 3 * max_sd
         active = active[~(escaped | (length < LAST_STEP))]
     raise AccuracyError("the logistic state evolution did not converge; try a larger penalty")
 
@@ -142,7 +138,7 @@ def _newton_step(
 def _averages(s: Floats, mu: Floats, sigma: Floats, nu: Floats) -> Floats:
     """2E[ℓ′R], 2E[ℓR²] and 2E[ℓ · (−R′)], each with its derivatives in log μ, log σ and log ν."""
     grid = plane(s, mu, sigma)
-    treated = logistic(grid.true)
+    treated = expit(grid.true)
     moments = 2 * np.array([grid.across_weights, grid.across_weights * grid.across]).T
     level = treated @ moments
     slope = level - (treated * treated) @ moments
@@ -172,11 +168,8 @@ def _averages(s: Floats, mu: Floats, sigma: Floats, nu: Floats) -> Floats:
 
 
 def _checked(ratio: Any, logit_sd: Any, lam: Any) -> tuple[tuple[int, ...], Floats]:
-    ratio = nonnegative("ratio", ratio, MAX_RATIO)
-    if (ratio < MIN_RATIO).any():
-        raise InputError(f"ratio must be positive, and at least {MIN_RATIO:g}")
-    s = nonnegative("logit_sd", logit_sd, MAX_LOGIT_SD)
-    return broadcast(ratio=ratio, logit_sd=s, lam=nonnegative("lam", lam))
+    ratio, s = floats_in("ratio", ratio, RATIO), floats_in("logit_sd", logit_sd, LOGIT_SD)
+    return broadcast(ratio=ratio, logit_sd=s, lam=floats_in("lam", lam, PENALTY))
 
 
 def _state(state: Floats, ratio: Floats, s: Floats, shape: tuple[int, ...]) -> LogisticState:

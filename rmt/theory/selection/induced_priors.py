@@ -4,21 +4,21 @@ Linero's Propositions 4 to 6 and Section 2.3, in float64.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rmt._common.checks import Floats, finite_floats, one_of, whole_number
-from rmt._common.domains import POSITIVE, PROBABILITY, SCALE, Domain
+from rmt._common.checks import Floats, finite_floats, floats_in, one_float, one_of, whole_number
+from rmt._common.domains import LARGEST, PROBABILITY, SCALE, SMALLEST, between
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.covariance.sample_covariance import diagonalised
+from rmt.theory.selection.quadrature import integral
 
 BOUNDS = ("sharp", "printed", "exponential")
 MIN_PROPENSITY = 1e-30
 _LOG_UNDERFLOW = -700
-_COEFFICIENT = Domain("at most 1e30 in size", lambda x: abs(x) <= 1e30)
+_COEFFICIENT, _VARIANCE = between(-LARGEST, LARGEST), between(SMALLEST, LARGEST)
 
 
 class SelectionFactors(NamedTuple):
@@ -41,7 +41,7 @@ class SparseSelection(NamedTuple):
 
 def selection_bias_factors(outcome: Any, propensity: Any) -> SelectionFactors:
     """Proposition 4, from β(x) and φ(x) at equally likely x. A constant has correlation 0."""
-    outcome = FLOATS.argument("outcome", finite_floats("outcome", outcome, 1), _COEFFICIENT)
+    outcome = floats_in("outcome", outcome, _COEFFICIENT, ndim=1)
     propensity = _propensity(propensity)
     if len(outcome) != len(propensity):
         raise InputError(f"outcome has {len(outcome)} values and propensity {len(propensity)}")
@@ -54,10 +54,10 @@ def selection_bias_factors(outcome: Any, propensity: Any) -> SelectionFactors:
 
 def kernel_selection_variance(propensity: Any, kernel: Any) -> float:
     """Proposition 5 at equally likely x, where `kernel` is the prior covariance matrix of β(x)."""
-    propensity, kernel = _propensity(propensity), finite_floats("kernel", kernel, 2)
+    propensity, kernel = _propensity(propensity), floats_in("kernel", kernel, _COEFFICIENT, ndim=2)
     if kernel.shape != (len(propensity),) * 2:
         raise InputError(f"kernel has shape {kernel.shape} for {len(propensity)} propensities")
-    diagonalised("kernel", FLOATS.argument("kernel", kernel, _COEFFICIENT))
+    diagonalised("kernel", kernel)
     weights = _centred(propensity) / propensity.sum()
     return max(float(weights @ (kernel - kernel.mean()) @ weights), 0.0)
 
@@ -74,9 +74,9 @@ def gp_selection_variance(
 
     `bandwidth` is H and `covariance` is Σ: a matrix, its diagonal, or a multiple of the identity.
     """
-    phi = FLOATS.argument("phi", finite_floats("phi", phi, 1), _COEFFICIENT)
-    intercept = _one("intercept", intercept, _COEFFICIENT)
-    variance = _one("beta_variance", beta_variance, POSITIVE)
+    phi = floats_in("phi", phi, _COEFFICIENT, ndim=1)
+    intercept = one_float("intercept", intercept, _COEFFICIENT)
+    variance = one_float("beta_variance", beta_variance, _VARIANCE)
     ratios, rotated = _whitened(
         whole_number("phi's length", len(phi), 1), bandwidth, covariance, phi
     )
@@ -89,9 +89,9 @@ def gp_selection_variance(
     if shared == 0:
         return 0.0
     angle = math.atan2(shared, wide * math.sqrt(1 + own))
-    joint = _integral(lambda t: math.exp(-((intercept / narrow) ** 2) / (1 + math.sin(t))), angle)
+    joint = integral(lambda t: math.exp(-((intercept / narrow) ** 2) / (1 + math.sin(t))), 0, angle)
     gap = float(intercept * shared / (wide * narrow * (wide + narrow)))
-    shift = _integral(lambda t: math.exp(-((intercept / wide + t) ** 2) / 2), gap)
+    shift = integral(lambda t: math.exp(-((intercept / wide + t) ** 2) / 2), 0, gap)
     rest = variance * (joint + shift**2) / (2 * math.pi * mean**2)
     return _scaled(rest, -np.log1p(2 * ratios).sum() / 2)
 
@@ -111,12 +111,12 @@ def gp_selection_bound(
     "sharp" has max(E φ, 1 − E φ)² for the 4.
     """
     p, form = whole_number("p", p, 1, 10**7), one_of("form", form, BOUNDS)
-    mean = _one("mean_propensity", _one("mean_propensity", mean_propensity, PROBABILITY), POSITIVE)
+    mean = one_float("mean_propensity", mean_propensity, between(MIN_PROPENSITY, 1))
     ratios, _ = _whitened(p, bandwidth, covariance, np.zeros(p))
     if form == "exponential":
         ratios = np.full(p, np.exp(np.log(ratios).mean()) if ratios.all() else 0)
     constant = max(mean, 1 - mean) ** 2 if form == "sharp" else 4
-    rest = constant * _one("beta_variance", beta_variance, POSITIVE) / mean**2
+    rest = constant * one_float("beta_variance", beta_variance, _VARIANCE) / mean**2
     return _scaled(rest, -np.log1p(2 * ratios).sum() / 2)
 
 
@@ -131,27 +131,27 @@ def sparse_selection(
 ) -> SparseSelection:
     """Section 2.3: Δ(1) under independent spike-and-slab priors, for Σ = I."""
     p = whole_number("p", p, 1, 10**12)
-    in_phi = _one("phi_inclusion", phi_inclusion, PROBABILITY)
-    both = in_phi * _one("beta_inclusion", beta_inclusion, PROBABILITY)
-    slab = _one("phi_variance", phi_variance, POSITIVE)
-    noise = _one("treatment_noise", treatment_noise, POSITIVE) / slab
-    # The trapezoid rule in log u, over all that the integrand's ends leave above rounding.
-    u = np.exp(np.arange(-math.log(noise + p) - 20, 5 - math.log(noise), 0.2))
-    log_root = np.log1p(2 * u) / 2
-    taken = -in_phi * np.expm1(-log_root)
-    log_left = np.log(1 - in_phi + in_phi * np.exp(-log_root))
-    log_left[taken < 0.5] = np.log1p(-taken[taken < 0.5])
-    integral = 0.2 * np.exp(2 * np.log(u) - u * noise - 3 * log_root + (p - 1) * log_left).sum()
-    variance = _one("beta_variance", beta_variance, POSITIVE) / slab * p * both * float(integral)
+    in_phi = one_float("phi_inclusion", phi_inclusion, PROBABILITY)
+    both = in_phi * one_float("beta_inclusion", beta_inclusion, PROBABILITY)
+    slab = one_float("phi_variance", phi_variance, _VARIANCE)
+    noise = one_float("treatment_noise", treatment_noise, _VARIANCE) / slab
+
+    def integrand(log_u: float) -> float:
+        u = math.exp(log_u)
+        root = math.sqrt(1 + 2 * u)
+        # Two spellings of the log of 1 − taken: each cancels where the other does not.
+        taken = in_phi * 2 * u / (root * (root + 1))
+        log_left = math.log1p(-taken) if taken < 0.5 else math.log(1 - in_phi + in_phi / root)
+        return u * u / root**3 * math.exp((p - 1) * log_left - u * noise)
+
+    # Beyond these ends the integrand is below rounding.
+    area = integral(integrand, -math.log(noise + p) - 20, 5 - math.log(noise))
+    variance = one_float("beta_variance", beta_variance, _VARIANCE) / slab * p * both * area
     return SparseSelection(p * both, math.exp(p * math.log1p(-both)) if both < 1 else 0.0, variance)
 
 
-def _one(name: str, value: Any, domain: Domain) -> float:
-    return float(FLOATS.argument(name, finite_floats(name, value, 0), domain))
-
-
 def _propensity(values: Any) -> Floats:
-    values = FLOATS.argument("propensity", finite_floats("propensity", values, 1), PROBABILITY)
+    values = floats_in("propensity", values, PROBABILITY, ndim=1)
     if not values.any():
         raise InputError("propensity must have a positive value")
     return values
@@ -185,12 +185,6 @@ def _matrix(name: str, value: Any, p: int) -> Floats:
         FLOATS.argument(name, np.diag(array), SCALE)
         return array
     return np.broadcast_to(FLOATS.argument(name, array, SCALE), p)
-
-
-def _integral(function: Callable[[float], float], end: float) -> float:
-    from scipy.integrate import quad
-
-    return end * quad(lambda t: function(end * t), 0, 1, epsabs=0, epsrel=1e-12)[0]
 
 
 def _scaled(value: float, log_factor: float) -> float:

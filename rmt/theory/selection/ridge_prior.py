@@ -7,20 +7,23 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import log1p
 
-from rmt._common.checks import Floats, finite_floats, flag, whole_number
-from rmt._common.domains import POSITIVE, PROBABILITY, REAL, SCALE, Domain
+from rmt._common.checks import Floats, flag, one_float, require_size, whole_number
+from rmt._common.domains import FINITE, POSITIVE, PROBABILITY, REAL, SCALE, Domain
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.base import Kind, Number, kind_of
 from rmt.theory.arithmetic.dispatch import eigenvalue_list
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.covariance.sample_covariance import diagonalised
 from rmt.theory.laws.base import MAX_DRAWS
+from rmt.theory.selection.quadrature import integral
 
 MAX_DISTINCT = 100_000
 # The contour leaves at this angle, midway between the two at which the integrand stops falling.
 _DIRECTION = np.exp(3j * np.pi / 8)
-_STEP, _CHUNK, _FURTHEST = 1 / 16, 32, 300
+_STEP, _CHUNK, _MAX_REACH = 1 / 16, 32, 300
 _LOG_UNDERFLOW = -760
 _UNRESOLVED = "the prior cannot be resolved this far from its own scale"
 
@@ -41,14 +44,14 @@ class SelectionBiasPrior:
 
     def __post_init__(self) -> None:
         eigenvalues = eigenvalue_list("population", diagonalised("population", self.population))
-        object.__setattr__(self, "population", _floats("population", eigenvalues, REAL))
+        object.__setattr__(self, "population", _float64_only("population", eigenvalues, REAL))
         domains = {"phi_variance": POSITIVE, "beta_variance": POSITIVE, "treatment_noise": SCALE}
-        for name, domain in (domains | {"a": REAL}).items():
-            finite_floats(name, _floats(name, getattr(self, name), domain), ndim=0)
+        for name, domain in (domains | {"a": FINITE}).items():
+            one_float(name, _float64_only(name, getattr(self, name), domain))
         if self.a == 0 or not self.population.any():
             raise InputError("the selection bias is always 0 where a or Σ is zero")
         FLOATS.argument("|a|", abs(self.a), POSITIVE)
-        whole_number("the number of distinct eigenvalues", len(self._levels[0]), most=MAX_DISTINCT)
+        require_size("the number of distinct eigenvalues", len(self._levels[0]), MAX_DISTINCT)
 
     @cached_property
     def _levels(self) -> tuple[Floats, Any]:
@@ -92,15 +95,16 @@ class SelectionBiasPrior:
         (c, counts), noise = self._levels, self._noise
         if noise == 0 and counts.sum() <= 2:
             return math.inf
-        # The trapezoid rule in log u, over all that the integrand's ends leave above rounding.
-        low = -math.log(noise + counts @ c) - 20
-        high = 5 - math.log(noise) if noise else 80 - math.log(c[-3:][0])
-        total = 0.0
-        for log_u in low + 0.2 * np.arange(5 * (high - low)):
+
+        def integrand(log_u: float) -> float:
             u = math.exp(min(log_u, 700))
             weight = math.exp(log_u - u * noise - counts @ np.log1p(2 * u * c) / 2)
-            total += weight * (counts @ (c * c / (1 / u + 2 * c)))
-        return float(0.2 * total * self._unit**2)
+            return weight * (counts @ (c * c / (1 / u + 2 * c)))
+
+        # Beyond these ends the integrand is below rounding.
+        low = -math.log(noise + counts @ c) - 20
+        high = 5 - math.log(noise) if noise else 80 - math.log(c[-3:][0])
+        return integral(integrand, low, high) * self._unit**2
 
     def std(self) -> float:
         return math.sqrt(self.var())
@@ -120,8 +124,6 @@ class SelectionBiasPrior:
         return tail if x > 0 else 1 - tail
 
     def _ppf(self, q: float) -> float:
-        from scipy.optimize import brentq
-
         tail = min(q, 1 - q)
         if tail in (0, 0.5):
             return math.copysign(math.inf, q - 0.5) if tail == 0 else 0
@@ -137,9 +139,6 @@ class SelectionBiasPrior:
 
     def _tail(self, t: float, is_density: bool) -> float:
         """The mass beyond t ≥ 0 or the density at t, by Laplace inversion through the saddle."""
-        from scipy.optimize import brentq
-        from scipy.special import log1p
-
         (c, counts), noise = self._levels, self._noise
         if t == 0 and counts.sum() == 1 and noise:
             return math.inf
@@ -158,10 +157,10 @@ class SelectionBiasPrior:
             return float(counts @ (c / (1 - v * c) - d / (1 + v * d)) / 2 - rate - 1 / v)
 
         saddle = brentq(slope, 0.1 / math.sqrt(counts.sum()), 1 - 1e-15, xtol=1e-15)
-        bend = counts @ ((c / (1 - saddle * c)) ** 2 + (d / (1 + saddle * d)) ** 2) / 2
-        width, peak = (bend + saddle**-2) ** -0.5, exponent(saddle)[0]
+        curvature = counts @ ((c / (1 - saddle * c)) ** 2 + (d / (1 + saddle * d)) ** 2) / 2
+        width, peak = (curvature + saddle**-2) ** -0.5, exponent(saddle)[0]
         fine = coarse = 0.0
-        for start in np.arange(0, _FURTHEST, _STEP * _CHUNK):
+        for start in np.arange(0, _MAX_REACH, _STEP * _CHUNK):
             y = start + _STEP * np.arange(_CHUNK)
             v = saddle + width * ((_DIRECTION * np.exp(y) + np.exp(-y) / _DIRECTION) / 2)
             v -= width * _DIRECTION.real
@@ -178,11 +177,11 @@ class SelectionBiasPrior:
         raise AccuracyError(_UNRESOLVED)
 
 
-def _floats(name: str, value: Number, domain: Domain) -> Number:
+def _float64_only(name: str, value: Number, domain: Domain) -> Number:
     if kind_of(value) != Kind.FLOAT:
         raise InputError(f"{name} must be in floats: the selection bias's prior is float64 only")
     return FLOATS.argument(name, value, domain)
 
 
 def _each(function: Callable[[float], float], name: str, value: Number, domain: Domain) -> Number:
-    return FLOATS.run(np.vectorize(function, [float]), _floats(name, value, domain))
+    return FLOATS.run(np.vectorize(function, [float]), _float64_only(name, value, domain))

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from rmt._common.checks import Floats
-from rmt._common.logistic import logistic
 from rmt.estimators.logistic.fit import fit_logistic
 from rmt.estimators.message_passing import message_passing_path
 from rmt.simulation.parallel.replication import replicate_rows
@@ -54,14 +54,14 @@ def _states(
 ) -> list[float]:
     """α, σ and ν of one fit, then of one step. The signal lies along the first column."""
     x = rng.standard_normal((rows, columns))
-    y = (rng.random(rows) < logistic(logit_sd * x[:, 0])).astype(float)
+    y = (rng.random(rows) < expit(logit_sd * x[:, 0])).astype(float)
 
     def state(coefficients: Floats, nu: float) -> list[float]:
         noise = np.sqrt(columns * np.mean(coefficients[1:] ** 2))
         return [coefficients[0] / logit_sd, noise, nu]
 
     fit = fit_logistic(x, y, rows * lam, intercept=False).coefficients
-    chances = logistic(x @ fit)
+    chances = expit(x @ fit)
     hessian = (x.T * (chances * (1 - chances))) @ x + rows * lam * np.eye(columns)
     steps = message_passing_path(x, y, lam, iterations=STEP)
     return state(fit, np.trace(np.linalg.inv(hessian))) + state(*(row[STEP] for row in steps))

@@ -120,9 +120,9 @@ def test_full_slabs_are_the_ridge_prior(noise):
         (lambda: rmt.gp_selection_variance([1, 1], 1, [1, -1]), "covariance"),
         (lambda: rmt.gp_selection_variance([1], intercept=-99), "mean propensity"),
         (lambda: rmt.gp_selection_bound(2, [1, 2, 3]), "2 covariates"),
-        (lambda: rmt.gp_selection_bound(2, mean_propensity=0), "positive"),
+        (lambda: rmt.gp_selection_bound(2, mean_propensity=0), "from 1e-30 to 1, not 0"),
         (lambda: rmt.gp_selection_bound(5000), "below 1e-304"),
-        (lambda: rmt.sparse_selection(5, np.nan, 1), "finite"),
+        (lambda: rmt.sparse_selection(5, np.nan, 1), "phi_inclusion .* not nan"),
     ],
 )
 def test_bad_input_is_refused(call, cause):
