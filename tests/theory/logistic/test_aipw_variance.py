@@ -212,6 +212,8 @@ def test_the_state_evolution_diverges_at_the_boundary(s):
     ratios = rmt.mle_boundary(s) * (1 - np.array([1e-2, 1e-3]))
     omega = rmt.logistic_state_evolution(ratios, s).omega
     assert omega[1] > 3 * omega[0] > 30
+    # A pole of first order would give 10.
+    assert omega[1] < 5.2 * omega[0]
     with pytest.raises(rmt.InputError, match="all but separates"):
         rmt.logistic_state_evolution(rmt.mle_boundary(s) * (1 - 1e-12), s)
 
