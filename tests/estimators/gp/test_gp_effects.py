@@ -74,13 +74,21 @@ def test_intervals_are_calibrated_on_the_models_own_data():
     assert kstest(z, "norm").pvalue > 0.01 > kstest(1.25 * z, "norm").pvalue
 
 
-def test_the_defaults_cover_under_confounding():
+OVERCORRECTS = pytest.mark.xfail(
+    strict=True, raises=AssertionError, reason="with a fitted propensity the IPW kernel is biased"
+)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "bend"), [("sop_gp", 0.5), pytest.param("ipw", 0, marks=OVERCORRECTS)]
+)
+def test_fitted_propensities_cover_under_confounding(kernel, bend):
     rng, z = np.random.default_rng(2), []
     for _ in range(40):
         x = rng.normal(size=(100, 5))
-        a = rng.random(100) < expit(x[:, 0] + (x[:, 1] ** 2 - 1) / 2)
+        a = rng.random(100) < expit(x[:, 0] + bend * (x[:, 1] ** 2 - 1))
         y = a + 2 * np.tanh(x[:, 0]) + x[:, 1] ** 2 / 2 + rng.normal(size=100)
-        fit = fit_gp(x, a, y)
+        fit = fit_gp(x, a, y, kernel)
         z.append((fit.estimate - 1) / fit.se)
     assert abs(np.mean(z)) < 0.5
     assert 0.7 < np.std(z) < 1.35
@@ -136,7 +144,7 @@ def test_with_nothing_to_adjust_for_it_is_the_difference_in_means():
         ({"kernel": "rbf"}, "one of"),
         ({"knots": 1}, "at least 2"),
         ({"knots": N}, "number of rows"),
-        ({"propensity": A}, "propensity must lie"),
+        ({"propensity": A}, "propensity must be from"),
         ({"hyperparameters": (1, 1)}, "amplitude, rate, noise"),
         ({"hyperparameters": (1, 1, 0)}, "positive noise"),
         ({"hyperparameters": (1e12, 1, 1)}, "at most"),

@@ -152,8 +152,10 @@ def test_rival_columns_get_their_exact_shares(monkeypatch):
     inclusion = np.linspace(1e-6, 4e-6, 9)
     truth = Enumeration(X, np.column_stack([a**0, a]), y, inclusion, 3)
     assert ((truth.inclusion > 0.1) & (truth.inclusion < 0.9)).sum() >= 4
-    fit = fit_spike_slab(X, a, y, "naive", prior_inclusion=inclusion, slab=3, max_draws=2**14)
-    assert_agrees(fit, truth, inclusion=3 * fit.diagnostics.inclusion_error)
+    fit = fit_spike_slab(
+        X, a, y, "naive", prior_inclusion=inclusion, slab=3, draws=2**14, max_draws=2**15
+    )
+    assert_agrees(fit, truth, inclusion=0.05)
 
 
 def test_repeated_columns_without_noise():
