@@ -12,7 +12,7 @@ import rmt
 from rmt import estimators, simulation
 
 # These hold results, constants and an error.
-NOT_CALLED = {"SPLITS", "SeparationError", "Hyperparameters", "AIPWWeights"}
+NOT_CALLED = {"SPLITS", "SeparationError", "Hyperparameters", "AIPWWeights", "Diagnostics"}
 NOT_CALLED |= {"Data", "Replicates", "Simulation"}
 
 

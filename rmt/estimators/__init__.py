@@ -5,12 +5,14 @@ from rmt.estimators.aipw.fit import AIPWFit, fit_aipw
 from rmt.estimators.convergence import effective_sample_size, split_rhat
 from rmt.estimators.gp.fit import GPFit, Hyperparameters, fit_gp, fit_gp_continuous
 from rmt.estimators.logistic.fit import LogisticFit, SeparationError, fit_logistic, logistic_path
+from rmt.estimators.message_passing import message_passing_fit, message_passing_path
 from rmt.estimators.results import Estimate
 from rmt.estimators.ridge.coefficients import ridge_coefficients
 from rmt.estimators.ridge.fits import Adjustment, Fit, fit_debiased, fit_naive, fit_zprior
 from rmt.estimators.ridge.likelihood import likelihood_penalty
 from rmt.estimators.sklearn import CrossFitAIPW, DirectPrior, LeastSquares, NaiveRidge, ZPrior
 from rmt.estimators.spike_slab.fit import SpikeSlab, SpikeSlabFit, fit_spike_slab
+from rmt.estimators.spike_slab.posterior import Diagnostics
 
 __all__ = [
     "SPLITS",
@@ -18,6 +20,7 @@ __all__ = [
     "AIPWWeights",
     "Adjustment",
     "CrossFitAIPW",
+    "Diagnostics",
     "DirectPrior",
     "Estimate",
     "Fit",
@@ -43,6 +46,8 @@ __all__ = [
     "fit_zprior",
     "likelihood_penalty",
     "logistic_path",
+    "message_passing_fit",
+    "message_passing_path",
     "ridge_coefficients",
     "split_rhat",
 ]

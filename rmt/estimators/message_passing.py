@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from rmt._common.checks import Floats, finite_floats, whole_number
+from rmt._common.checks import Floats, finite_floats, one_float, require_size, whole_number
+from rmt._common.domains import SIZE
 from rmt._common.logistic import logistic_residual
 from rmt.errors import AccuracyError, InputError
 
 MAX_ITERATIONS = 5000
-MAX_KEPT = 50_000_000
+MAX_PATH_ENTRIES = 50_000_000
 TOLERANCE = 1e-11
 # Far past the logits of any fit that exists, and far short of overflow.
-LARGEST_LOGIT = 1e6
+MAX_LOGIT = 1e6
 
 
 class Iterates(NamedTuple):
@@ -25,7 +27,9 @@ class Iterates(NamedTuple):
     nu: Floats
 
 
-def message_passing_path(x: Any, y: Any, lam: float = 0, *, iterations: int = 20) -> Iterates:
+def message_passing_path(
+    x: ArrayLike, y: ArrayLike, lam: float = 0, *, iterations: int = 20
+) -> Iterates:
     """The first steps towards the minimum of the mean logistic loss + (`lam`/2)‖b‖².
 
     There is no intercept, and `y` holds 0 and 1. If `x` has independent entries of mean 0 and
@@ -33,12 +37,12 @@ def message_passing_path(x: Any, y: Any, lam: float = 0, *, iterations: int = 20
     """
     x, y, lam = _checked(x, y, lam)
     iterations = whole_number("iterations", iterations, 0, MAX_ITERATIONS)
-    whole_number("iterations × columns", iterations * x.shape[1], most=MAX_KEPT)
+    require_size("iterations × columns", iterations * x.shape[1], MAX_PATH_ENTRIES)
     coefficients, nu = zip(*islice(_steps(x, y, lam), iterations + 1), strict=True)
     return Iterates(np.array(coefficients), np.array(nu))
 
 
-def message_passing_fit(x: Any, y: Any, lam: float = 0) -> Floats:
+def message_passing_fit(x: ArrayLike, y: ArrayLike, lam: float = 0) -> Floats:
     """The coefficients at which the steps of `message_passing_path` come to rest."""
     x, y, lam = _checked(x, y, lam)
     for coefficients, nu in islice(_steps(x, y, lam), 0, MAX_ITERATIONS, 5):
@@ -61,28 +65,25 @@ def _steps(x: Floats, y: Floats, lam: float) -> Iterator[tuple[Floats, float]]:
         yield coefficients, nu
         # Onsager's term takes each unit's own pull out of its logit.
         left_out = x @ coefficients - nu * residuals
-        if not max(np.abs(left_out).max(), nu) < LARGEST_LOGIT:
+        if not max(np.abs(left_out).max(), nu) < MAX_LOGIT:
             raise _no_convergence()
         misfit = logistic_residual(sign * left_out, nu)
         residuals = sign * misfit
         spread = misfit * (1 - misfit)
         curvature = float(np.mean(spread / (1 + nu * spread)))
-        if curvature + lam < 1 / LARGEST_LOGIT**2:
+        if curvature + lam < 1 / MAX_LOGIT**2:
             raise _no_convergence()
         coefficients = (curvature * coefficients + x.T @ residuals / rows) / (curvature + lam)
         nu = columns / rows / (curvature + lam)
 
 
-def _checked(x: Any, y: Any, lam: Any) -> tuple[Floats, Floats, float]:
+def _checked(x: ArrayLike, y: ArrayLike, lam: float) -> tuple[Floats, Floats, float]:
     x, y = finite_floats("x", x, 2), finite_floats("y", y, 1)
     if not x.size or len(y) != len(x):
         raise InputError(f"x needs a column, and a row for each of the {len(y)} labels: {x.shape}")
     if not np.isin(y, (0, 1)).all():
         raise InputError("y must hold only 0 and 1")
-    lam = float(finite_floats("lam", lam, 0))
-    if lam < 0:
-        raise InputError(f"lam must be at least 0, not {lam:g}")
-    return x, y, lam
+    return x, y, one_float("lam", lam, SIZE)
 
 
 def _no_convergence() -> AccuracyError:

@@ -9,15 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
-from rmt._common.checks import Floats, finite_floats, one_of, whole_number
+from rmt._common.checks import (
+    Floats,
+    one_float,
+    one_of,
+    whole_number,
+)
+from rmt._common.domains import Domain
 from rmt.errors import AccuracyError, InputError
 from rmt.estimators.inputs import aligned, checked_matrix
 from rmt.estimators.linalg import MAX_COLUMNS, Inverse, gram
-from rmt.estimators.logistic.fit import (
-    Logistic,
-    checked_penalties,
-    checked_treatment,
-)
+from rmt.estimators.logistic.fit import Logistic, checked_penalties, checked_treatment
 from rmt.estimators.logistic.leave_one_out import leave_one_out_penalty
 from rmt.estimators.scaling import standardised
 
@@ -26,7 +28,8 @@ SPLITS: dict[int, Sequence[tuple[int, ...]]] = {
     2: [(0, 0, 1), (1, 1, 0)],
     3: list(permutations(range(3))),
 }
-_MIN_PROPENSITY = 1e-50
+_MIN_ARM_PROBABILITY = 1e-50
+_CLIP = Domain("at least 0 and below 0.5", lambda x: 0 <= x < 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +81,7 @@ def aipw_weights_path(
 
 
 def checked_clip(clip: float | None) -> float:
-    value = 0.0 if clip is None else float(finite_floats("clip", clip, 0))
-    if not 0 <= value < 0.5:
-        raise InputError(f"clip must be at least 0 and below 0.5, not {clip!r}")
-    return value
+    return 0.0 if clip is None else one_float("clip", clip, _CLIP)
 
 
 class Arm(NamedTuple):
@@ -142,9 +142,9 @@ class CrossFit:
         logits = logits[(self.fold[self.order] + np.arange(1, folds)[:, None]) % folds, range(n)]
         signs, raw = 2.0 * self.is_treated - 1, expit(logits)
         used, own = np.clip(raw, clip, 1 - clip), np.clip(expit(signs * logits), clip, 1 - clip)
-        if own.min() < _MIN_PROPENSITY:
+        if own.min() < _MIN_ARM_PROBABILITY:
             raise AccuracyError(
-                f"a row's own arm has a fitted probability below {_MIN_PROPENSITY}; "
+                f"a row's own arm has a fitted probability below {_MIN_ARM_PROBABILITY}; "
                 "raise lam, set clip, or look for outlying covariates"
             )
         inverses, weights = np.zeros((2, len(self.splits), n))

@@ -14,11 +14,11 @@ from rmt.estimators.logistic.fit import checked_penalties
 from rmt.estimators.results import Estimate
 
 # In standard deviations of the robust variance.
-_UNEVEN_NOISE = 2
+_HETEROSCEDASTIC_Z = 2
 
 
-@dataclass(frozen=True, eq=False)
-class AIPWFit(AIPWWeights):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AIPWFit(AIPWWeights, Estimate):
     """The mean of `splits`, with a 95% interval.
 
     `constant` has se² = Σ w² × the arm's `noise` + `effect_variance` / n, where w is the mean of
@@ -28,10 +28,6 @@ class AIPWFit(AIPWWeights):
     propensities alone and from the outcome fits alone.
     """
 
-    estimate: float
-    se: float
-    low: float
-    high: float
     constant: Estimate
     robust: Estimate
     classical: Estimate
@@ -88,9 +84,9 @@ def fit_aipw(
         for se in np.sqrt(parts.sum(axis=1) + effect_variance / n)
     )
     # Under constant noise, each robust part is the constant one times a χ² of one degree.
-    is_uneven = (parts[1] - parts[0]).sum() > _UNEVEN_NOISE * 2**0.5 * norm(parts[0])
+    is_heteroscedastic = (parts[1] - parts[0]).sum() > _HETEROSCEDASTIC_Z * 2**0.5 * norm(parts[0])
     return AIPWFit(
-        **(vars(found) | vars(robust if is_uneven else constant)),
+        **(vars(found) | vars(robust if is_heteroscedastic else constant)),
         constant=constant,
         robust=robust,
         classical=Estimate.around(splits.mean(), scores.std(ddof=1) / np.sqrt(n), found.lam),
@@ -108,8 +104,11 @@ def _outcome_fits(crossed: CrossFit, y: Floats) -> tuple[Floats, Floats, Floats]
     fitted = np.array([arm.solve(y[arm.rows] @ arm.Z) for arm in arms]) @ crossed.Z.T
     row_noise, squares, degrees = np.empty(len(y)), np.zeros(2), np.zeros(2)
     for k, arm in enumerate(arms):
-        errors, spare = (y[arm.rows] - fitted[k, arm.rows]) ** 2, len(arm.Z) - arm.inverse.rank
-        row_noise[arm.rows] = errors * len(errors) / spare
+        errors, residual_df = (
+            (y[arm.rows] - fitted[k, arm.rows]) ** 2,
+            len(arm.Z) - arm.inverse.rank,
+        )
+        row_noise[arm.rows] = errors * len(errors) / residual_df
         squares[k % 2] += errors.sum()
-        degrees[k % 2] += spare
+        degrees[k % 2] += residual_df
     return fitted.reshape(-1, 2, len(y)), row_noise, squares / degrees

@@ -6,16 +6,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt._common.checks import Floats, finite_floats, flag, one_of, whole_number
-from rmt.errors import InputError
-from rmt.estimators.gp.posterior import (
-    Posterior,
-    Regression,
-    gaussian_kernel,
-    squared_distances,
+from rmt._common.checks import (
+    Floats,
+    finite_floats,
+    flag,
+    floats_in,
+    one_of,
+    whole_number,
 )
-from rmt.estimators.gp.propensity import checked_propensity, fitted_propensity
-from rmt.estimators.gp.search import MAX_RATIO, likeliest
+from rmt._common.domains import Domain
+from rmt.errors import InputError
+from rmt.estimators.gp.posterior import GPData, GPPosterior, gaussian_kernel, squared_distances
+from rmt.estimators.gp.propensity import fitted_propensity
+from rmt.estimators.gp.search import MAX_RATIO, maximise_likelihood
 from rmt.estimators.gp.splines import natural_splines
 from rmt.estimators.inputs import LARGEST_ENTRY, aligned, checked_data, checked_matrix
 from rmt.estimators.linalg import MAX_COLUMNS
@@ -24,8 +27,9 @@ from rmt.estimators.results import Estimate
 from rmt.estimators.scaling import centred, standardised
 
 KERNELS = ("naive", "ipw", "sop", "sop_gp")
-MAX_ROWS, MAX_KNOTS = 10_000, 100
-_SPARE_ROWS = 5
+MAX_GP_ROWS, MAX_KNOTS = 10_000, 100
+_MIN_RESIDUAL_DF = 5
+_OVERLAP = Domain("from 1e-8 to 1 − 1e-8", lambda x: min(x, 1 - x) >= 0.5e-8)
 
 
 class Hyperparameters(NamedTuple):
@@ -40,13 +44,9 @@ class Hyperparameters(NamedTuple):
 
 
 @dataclass(frozen=True)
-class GPFit:
+class GPFit(Estimate):
     """The effect's posterior mean, standard deviation and 95% interval, at `hyperparameters`."""
 
-    estimate: float
-    se: float
-    low: float
-    high: float
     hyperparameters: Hyperparameters
     log_marginal_likelihood: float
 
@@ -77,7 +77,11 @@ def fit_gp(
     knots, X = whole_number("knots", knots, 2, MAX_KNOTS), _covariates(X, standardise)
     a = checked_treatment(treatment, len(X)).astype(float)
     y = _Response.of("outcome", outcome, len(X), standardise)
-    scores = None if propensity is None else checked_propensity(propensity, len(X))
+    scores = None
+    if propensity is not None:
+        scores = floats_in(
+            "propensity", checked_data("propensity", propensity, 1, len(X)), _OVERLAP
+        )
     columns, contrast = [np.ones_like(a), a], [0.0, 1.0]
     if kernel != "naive":
         if scores is None:
@@ -151,30 +155,30 @@ class _Response(NamedTuple):
 
     def regress(
         self, distances: Floats, columns: list[Floats], hyperparameters: ArrayLike | None
-    ) -> Posterior:
+    ) -> GPPosterior:
         """Distances that are all zero leave the process out."""
         y = self.values
-        whole_number("the number of rows", len(y), len(columns) + _SPARE_ROWS)
-        data = Regression(distances, np.reshape(columns, (-1, len(y))).T, y)
+        whole_number("the number of rows", len(y), len(columns) + _MIN_RESIDUAL_DF)
+        data = GPData(distances, np.reshape(columns, (-1, len(y))).T, y)
         if hyperparameters is not None:
             amplitude, rate, noise = _checked_hyperparameters(hyperparameters)
             ratio = amplitude / noise if distances.any() else 0.0
-            return Posterior(data, ratio, rate, noise / self.unit**2)
+            return GPPosterior(data, ratio, rate, noise / self.unit**2)
         left = y - data.basis @ np.linalg.lstsq(data.basis, y)[0]
         if left @ left <= 1e-18 * (y @ y):
             raise InputError(f"the model's linear terms fit {self.name} exactly, leaving no noise")
-        return likeliest(data)
+        return maximise_likelihood(data)
 
-    def report(self, fit: Posterior, mean: float, sd: float) -> GPFit:
+    def report(self, fit: GPPosterior, mean: float, sd: float) -> GPFit:
         found, noise = Estimate.around(mean * self.unit, sd * self.unit), fit.noise * self.unit**2
         chosen = Hyperparameters(float(fit.ratio * noise), float(fit.rate), noise)
         likelihood = fit.log_likelihood - len(self.values) * float(np.log(self.unit))
-        return GPFit(found.estimate, found.se, found.low, found.high, chosen, likelihood)
+        return GPFit(**vars(found), hyperparameters=chosen, log_marginal_likelihood=likelihood)
 
 
 def _covariates(X: ArrayLike, standardise: bool) -> Floats:
     X = checked_matrix(X, MAX_COLUMNS)
-    whole_number("the number of rows", len(X), _SPARE_ROWS, MAX_ROWS)
+    whole_number("the number of rows", len(X), _MIN_RESIDUAL_DF, MAX_GP_ROWS)
     return standardised(X).columns if standardise else checked_data("X", X, 2)
 
 

@@ -19,7 +19,7 @@ _MIN_EXPONENT = -60.0
 _NOISE_GRID = np.linspace(0, 1, 24)[:, None]
 
 
-class Regression(NamedTuple):
+class GPData(NamedTuple):
     """`basis` is H, with fewer columns than rows. `distances` are squared."""
 
     distances: Floats
@@ -44,10 +44,10 @@ def gaussian_kernel(distances: Floats, rate: float = 1.0) -> Floats:
     return np.exp(np.maximum(kernel, _MIN_EXPONENT, out=kernel), out=kernel)
 
 
-class Posterior:
-    """At one signal-to-noise ratio and rate. Without `noise`, it takes the likeliest."""
+class GPPosterior:
+    """At one signal-to-noise ratio and rate. Without `noise`, it takes its MLE."""
 
-    def __init__(self, data: Regression, ratio: float, rate: float, noise: float | None = None):
+    def __init__(self, data: GPData, ratio: float, rate: float, noise: float | None = None):
         self.data, self.ratio, self.rate = data, ratio, rate
         (n, k), log_determinant = data.basis.shape, 0.0
         if ratio:
@@ -64,7 +64,7 @@ class Posterior:
         profile = _NoiseProfile(
             PRIOR_VARIANCE * self._singular**2, self._projections**2, triangle[k, k] ** 2, n - k
         )
-        self.noise = profile.likeliest() if noise is None else noise
+        self.noise = profile.mle() if noise is None else noise
         deviance = profile.deviance(self.noise).item() + log_determinant + n * np.log(2 * np.pi)
         self.log_likelihood = -float(deviance) / 2
         # The coefficients' posterior precisions along `_axes`, in units of 1 / noise.
@@ -93,7 +93,7 @@ class Posterior:
         spread += (self._axes @ contrast) ** 2 @ (1 / self._precisions)
         return float(mean), float(np.sqrt(self.noise * spread))
 
-    def slopes(self) -> tuple[Floats, Floats]:
+    def score_and_information(self) -> tuple[Floats, Floats]:
         """The gradient and average information in (log ratio, log rate), noise maximised out."""
         # The precision of y, times the noise, is M⁻¹ − correction · correctionᵀ.
         directions = self._white[:, :-1] @ (self._axes.T / np.sqrt(self._precisions))
@@ -147,7 +147,7 @@ class _NoiseProfile(NamedTuple):
         axes = (np.log(totals) + self.squares / totals).sum(axis=-1, keepdims=True)
         return axes + self.degrees * np.log(noise) + self.rest / noise
 
-    def likeliest(self) -> float:
+    def mle(self) -> float:
         # Every stationary point is in this range. There can be two maxima if y strains the prior.
         low = self.rest / (self.degrees + len(self.priors))
         high = (self.rest + self.squares.sum()) / self.degrees

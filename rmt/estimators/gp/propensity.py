@@ -1,26 +1,14 @@
-"""Propensities for the Gaussian-process fits: the user's, or estimated."""
+"""The propensities that the Gaussian-process fits estimate when none are given."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from rmt._common.checks import Floats
-from rmt.errors import InputError
 from rmt.estimators.gp.confounders import confounding_terms
-from rmt.estimators.inputs import checked_data
 from rmt.estimators.linalg import gram
 from rmt.estimators.logistic.fit import Logistic
 from rmt.estimators.logistic.leave_one_out import leave_one_out_penalty
 from rmt.estimators.scaling import standardised
-
-MIN_PROPENSITY = 1e-8
-
-
-def checked_propensity(propensity: ArrayLike, rows: int) -> Floats:
-    scores = checked_data("propensity", propensity, 1, rows)
-    if min(scores.min(), 1 - scores.max()) < MIN_PROPENSITY / 2:
-        raise InputError(f"propensity must lie from {MIN_PROPENSITY} to 1 − {MIN_PROPENSITY}")
-    return scores
 
 
 def fitted_propensity(X: Floats, treatment: Floats, outcome: Floats, to_invert: bool) -> Floats:

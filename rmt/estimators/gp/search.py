@@ -1,50 +1,50 @@
-"""The Gaussian process of greatest marginal likelihood: a coarse scan, then Newton's steps."""
+"""The Gaussian process of greatest marginal likelihood: a coarse scan, then L-BFGS-B."""
 
-from contextlib import suppress
+from operator import attrgetter
 
 import numpy as np
 
 from rmt._common.checks import Floats
 from rmt.errors import AccuracyError
-from rmt.estimators.gp.posterior import Posterior, Regression
+from rmt.estimators.gp.posterior import GPData, GPPosterior
 
 MIN_RATIO, MAX_RATIO = 1e-6, 1e8
 # The scan's signal-to-noise ratios. They count only the signal that varies across the rows.
 _SCANNED_SIGNALS = np.array([0.1, 2.0, 40.0])
 _RATE_STRIDE = np.log(4)
 # A peak of the scan is climbed unless it is this far below the best log likelihood so far.
-_HOPELESS = 8.0
+_MAX_DEFICIT = 8.0
 # Of the mean squared distance. At finer scales the distances' rounding would show.
-_CLOSEST = 1e-6
-_TOLERANCE = 1e-5
-_LONGEST_STEP, _MAX_STEPS = 2.0, 200
+_MIN_DISTANCE = 1e-6
+_TOLERANCES = {"ftol": 1e-9, "gtol": 1e-5}
+_HEIGHT = attrgetter("log_likelihood")
 
 
-def likeliest(data: Regression) -> Posterior:
-    linear = Posterior(data, 0.0, 0.0)
+def maximise_likelihood(data: GPData) -> GPPosterior:
+    linear = GPPosterior(data, 0.0, 0.0)
     typical = data.distances.mean()
     if not typical:
         return linear
     nearest = np.median(data.distances.min(axis=1, where=data.distances > 0, initial=np.inf))
-    nearest = np.clip(nearest, _CLOSEST * typical, typical)
+    nearest = np.clip(nearest, _MIN_DISTANCE * typical, typical)
     # From a kernel that is a low polynomial across the data, to one that links no neighbours.
     bounds = np.log([[MIN_RATIO, 1e-6 / typical], [MAX_RATIO, 30 / nearest]])
     log_rates = np.arange(np.log(0.05 / typical), np.log(6 / nearest), _RATE_STRIDE)
     best = linear
     for height, start in _peaks(data, log_rates, typical):
-        if height > best.log_likelihood - _HOPELESS:
-            best = max(best, _climb(data, start, bounds), key=lambda fit: fit.log_likelihood)
+        if height > best.log_likelihood - _MAX_DEFICIT:
+            best = max(best, _climb(data, start, bounds), key=_HEIGHT)
     return best
 
 
-def _peaks(data: Regression, log_rates: Floats, typical: float) -> list[tuple[float, Floats]]:
+def _peaks(data: GPData, log_rates: Floats, typical: float) -> list[tuple[float, Floats]]:
     """The scan's local maxima along the rate, highest first, each with its place."""
     heights, places, side = [], [], 2
     for log_rate in log_rates:
         rate = np.exp(log_rate)
         ratios, values = _SCANNED_SIGNALS / -np.expm1(-rate * typical), np.full(3, -np.inf)
         for i in (1, side, 2 - side):
-            values[i] = Posterior(data, ratios[i], rate).log_likelihood
+            values[i] = GPPosterior(data, ratios[i], rate).log_likelihood
             # Where one end beats the middle, the other end is not worth a factorisation.
             if values[i] > values[1]:
                 side = i
@@ -56,38 +56,26 @@ def _peaks(data: Regression, log_rates: Floats, typical: float) -> list[tuple[fl
     return [(heights[i], places[i]) for i in sorted(peaks, key=lambda i: -heights[i])]
 
 
-def _climb(data: Regression, place: Floats, bounds: Floats) -> Posterior:
-    """Average-information steps in (log ratio, log rate), within a trust region."""
-    fit, radius = Posterior(data, *np.exp(place)), _LONGEST_STEP
-    gradient, curvature = fit.slopes()
-    for _ in range(_MAX_STEPS):
-        is_free = np.where(gradient > 0, place < bounds[1], place > bounds[0])
-        step = _trusted_step(gradient * is_free, curvature * np.outer(is_free, is_free), radius)
-        if (promise := gradient @ step) < _TOLERANCE:
-            return fit
-        target = np.clip(place + step, *bounds)
-        step, gain = target - place, 0.0
-        with suppress(AccuracyError):  # A singular kernel counts as no gain.
-            trial = Posterior(data, *np.exp(target))
-            gain = trial.log_likelihood - fit.log_likelihood
-        if gain <= 0:
-            radius = min(radius, float(np.hypot(*step))) / 4
-            continue
-        radius = min(2 * radius, _LONGEST_STEP) if gain > promise / 4 else radius
-        fit, place, previous = trial, target, gradient
-        gradient, curvature = fit.slopes()
-        # The information is the curvature only if the model is true, so mend it along the step.
-        change, pull = previous - gradient, curvature @ step
-        if change @ step > 0 and pull @ step > 0:
-            curvature += np.outer(change, change) / (change @ step)
-            curvature -= np.outer(pull, pull) / (pull @ step)
-    raise AccuracyError("the marginal likelihood's maximum was not found; give hyperparameters")
+def _climb(data: GPData, start: Floats, bounds: Floats) -> GPPosterior:
+    """The best fit that L-BFGS-B meets from `start`, in (log ratio, log rate)."""
+    from scipy.optimize import minimize
 
+    best = GPPosterior(data, *np.exp(start))
+    height, (score, information) = best.log_likelihood, best.score_and_information()
+    # In these units the first step is near Newton's, and changes no logarithm by more than 2.
+    units = (np.maximum(information.diagonal(), abs(score) / 2) + 1e-12) ** -0.5
 
-def _trusted_step(gradient: Floats, curvature: Floats, radius: float) -> Floats:
-    """Newton's step, damped until it is no longer than `radius`."""
-    values, vectors = np.linalg.eigh(curvature)
-    along = gradient @ vectors
-    dampings = (np.hypot(*along) / radius + 1e-100) * 2.0 ** np.arange(-30, 1, 0.5)
-    steps = along / (np.maximum(values, 0) + dampings[:, None])
-    return vectors @ steps[np.argmax(np.hypot(*steps.T) <= radius)]
+    def loss(step: Floats) -> tuple[float, Floats]:
+        nonlocal best
+        if not step.any():
+            return 0, -units * score
+        try:
+            fit = GPPosterior(data, *np.exp(start + units * step))
+        except AccuracyError:  # A singular kernel counts as worse than the start.
+            return 1, np.zeros(2)
+        best = max(best, fit, key=_HEIGHT)
+        return height - fit.log_likelihood, -units * fit.score_and_information()[0]
+
+    limits = ((bounds - start) / units).T
+    minimize(loss, np.zeros(2), method="L-BFGS-B", jac=True, bounds=limits, options=_TOLERANCES)
+    return best

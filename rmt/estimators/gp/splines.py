@@ -19,5 +19,7 @@ def natural_splines(values: Floats, knots: int) -> Floats:
     unit = (values - values.min()) / np.ptp(values)
     places = np.unique(np.quantile(unit, np.linspace(0, 1, knots)).round(9))
     splines = BSpline(np.pad(places, 3, mode="edge"), np.eye(len(places) + 2), 3)
-    bends = splines([0, 1], nu=2)
-    return splines(unit) @ linalg.null_space(bends / abs(bends).max(axis=1, keepdims=True))
+    curvatures = splines([0, 1], nu=2)
+    return splines(unit) @ linalg.null_space(
+        curvatures / abs(curvatures).max(axis=1, keepdims=True)
+    )

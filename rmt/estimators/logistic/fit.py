@@ -10,7 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
-from rmt._common.checks import Floats, finite_floats, flag, shown
+from rmt._common.checks import (
+    Floats,
+    flag,
+    one_float,
+    shown,
+)
+from rmt._common.domains import SIZE
 from rmt.errors import AccuracyError, InputError
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix
 from rmt.estimators.linalg import MAX_COLUMNS, Inverse, gram
@@ -21,8 +27,8 @@ from rmt.estimators.scaling import Design, standardised
 _TOLERANCE = 1e-8
 # Quasi-Newton steps before the first true Hessian, and between later ones.
 _FIRST_STEPS, _LATER_STEPS, _MAX_HESSIANS = 30, 4, 40
-# Past this logit a row is too flat for quasi-Newton steps to notice that it still drifts.
-_FLAT = 12
+# Past this logit a row has too little curvature for quasi-Newton steps to notice its drift.
+_SATURATED_LOGIT = 12
 
 
 class SeparationError(InputError):
@@ -54,7 +60,11 @@ class LogisticFit:
 def fit_logistic(
     X: ArrayLike, treatment: ArrayLike, lam: float | str = 0, *, intercept: bool = True
 ) -> LogisticFit:
-    """Minimise the summed log loss plus (lam/2)|b|². "loo" chooses lam by leave-one-out."""
+    """Minimise the summed log loss plus (lam/2)|b|². "loo" chooses lam by leave-one-out.
+
+    `rmt.logistic_state_evolution` and `message_passing_fit` penalise the mean loss instead, so on
+    N rows this `lam` is N times theirs.
+    """
     return logistic_path(X, treatment, [lam], intercept=intercept)[0]
 
 
@@ -87,16 +97,9 @@ def checked_penalties(lams: Any) -> list[float | None]:
     """None stands for "loo"."""
     if isinstance(lams, str) or not np.iterable(lams) or not len(lams := list(lams)):
         raise InputError("the penalties must be a non-empty list")
-    return [_checked_penalty(lam) for lam in lams]
-
-
-def _checked_penalty(lam: Any) -> float | None:
-    if isinstance(lam, str):
-        if lam == "loo":
-            return None
-    elif (value := float(finite_floats("lam", lam, 0))) >= 0:
-        return value
-    raise InputError(f'lam must be a non-negative number or "loo", not {shown(lam)}')
+    if unknown := [lam for lam in lams if isinstance(lam, str) and lam != "loo"]:
+        raise InputError(f'lam must be a non-negative number or "loo", not {shown(unknown[0])}')
+    return [None if isinstance(lam, str) else one_float("lam", lam, SIZE) for lam in lams]
 
 
 class Logistic:
@@ -123,7 +126,10 @@ class Logistic:
             self._penalty = np.minimum(lam * self._unit_penalty, 1e200)
         inverse = Inverse(self._gram * self._curvatures().mean(), self.intercept, self._penalty)
         rank = inverse.rank
-        if self._descend(inverse, _FIRST_STEPS, tolerance) and abs(self._margins).max() < _FLAT:
+        if (
+            self._descend(inverse, _FIRST_STEPS, tolerance)
+            and abs(self._margins).max() < _SATURATED_LOGIT
+        ):
             return self._on_design(self._free)
         for _ in range(_MAX_HESSIANS):
             inverse = self._inverse_hessian()
@@ -144,7 +150,10 @@ class Logistic:
         return float(np.logaddexp(0, expit(-self._margins) * forms / slack - self._margins).sum())
 
     def _descend(self, inverse: Inverse, steps: int, tolerance: float) -> int:
-        """Preconditioned L-BFGS. Returns the number of steps it took to converge, or 0."""
+        """Preconditioned L-BFGS. Returns the number of steps it took to converge, or 0.
+
+        Newton's method would take twice as long, since each of its steps forms a Hessian.
+        """
         history: list[tuple[Floats, Floats]] = []
         gradient, is_penalised = self._gradient(), self._penalty.any()
         for count in range(1, steps + 1):

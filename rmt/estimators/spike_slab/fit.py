@@ -6,42 +6,47 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt._common.checks import Floats, finite_floats, one_of, whole_number
+from rmt._common.checks import (
+    Floats,
+    floats_in,
+    one_float,
+    one_of,
+    whole_number,
+)
+from rmt._common.domains import Domain, between
 from rmt.errors import AccuracyError, InputError
 from rmt.estimators.inputs import aligned, checked_data
+from rmt.estimators.results import Estimate
 from rmt.estimators.spike_slab.posterior import (
-    LARGEST_INCLUSION_ERROR,
-    LARGEST_RHAT,
-    LARGEST_START,
+    MAX_INCLUSION_ERROR,
+    MAX_RHAT,
+    MAX_START_SIZE,
     MIN_ESS,
     Diagnostics,
-    Posterior,
+    PosteriorSummary,
     sample,
     starting_subsets,
 )
 from rmt.estimators.spike_slab.regression import Standardised
 from rmt.estimators.spike_slab.sampler import MIN_RIDGE, Chains
-from rmt.estimators.spike_slab.sweep import Regression
+from rmt.estimators.spike_slab.sweep import SubsetRegression
 
 PRIORS = ("naive", "shared", "direct")
 EXPECTED_SIZE = 5
 DRAWS, DRAW_BUDGET = 4096, 2**19
 MIN_DRAWS, MAX_DRAWS = 2048, 2**23
-SLABS = 1e-3, 1e3
+_SLAB = between(1e-3, 1e3)
+_INCLUSION = Domain("above 0 (at least 1e-100) and at most 1", between(1e-100, 1).holds)
 
 
 @dataclass(frozen=True, eq=False)
-class SpikeSlabFit:
+class SpikeSlabFit(Estimate):
     """The effect's posterior mean, standard deviation and central 95% interval.
 
     `draws` has a row for each chain. `inclusion` and `coefficients` are posterior means, one for
     each column of X. The last two fields are the treatment model's, where one was fitted.
     """
 
-    estimate: float
-    se: float
-    low: float
-    high: float
     draws: Floats
     inclusion: Floats
     coefficients: Floats
@@ -72,7 +77,7 @@ class SpikeSlab:
     ):
         self._data = data = Standardised(X, treatment, intercept)
         self._prior = _checked_inclusion(prior_inclusion, data.X.shape[1])
-        self._slab = None if slab is None else _checked_slab(slab)
+        self._slab = None if slab is None else one_float("slab", slab, _SLAB)
         self._draws = whole_number("draws", draws, MIN_DRAWS, MAX_DRAWS)
         most = max(DRAW_BUDGET, self._draws) if max_draws is None else max_draws
         self._max_draws = whole_number("max_draws", most, self._draws, MAX_DRAWS)
@@ -110,18 +115,18 @@ class SpikeSlab:
         )
 
     @cached_property
-    def _treatment_model(self) -> Posterior:
+    def _treatment_model(self) -> PosteriorSummary:
         return self._sample(self._data.treatment_model(self._prior), 0)
 
     @cached_property
-    def _suspects(self) -> list[int]:
+    def _candidates(self) -> list[int]:
         # Chains from the empty subset can miss confounders that matter only all together.
-        return self._data.treatment_predictors(LARGEST_START)
+        return self._data.matching_pursuit(MAX_START_SIZE)
 
-    def _sample(self, model: Regression, stream: int) -> Posterior:
+    def _sample(self, model: SubsetRegression, stream: int) -> PosteriorSummary:
         rng = np.random.default_rng([stream, self._seed])
         ridge = max(1 / (len(self._data.X) * (self._slab or 1) ** 2), MIN_RIDGE)
-        starts = starting_subsets(model, self._suspects, rng)
+        starts = starting_subsets(model, self._candidates, rng)
         chains = Chains(model, starts, ridge, self._slab is None, rng)
         return sample(chains, model.degrees, self._draws, self._max_draws, rng)
 
@@ -162,9 +167,9 @@ def fit_spike_slab(
         if found and not found.converged:
             raise AccuracyError(
                 f"the {name} model's chains have not converged: R-hat is {found.rhat:.3f} (at most "
-                f"{LARGEST_RHAT}), the effective sample size {found.ess:.0f} (at least {MIN_ESS})"
+                f"{MAX_RHAT}), the effective sample size {found.ess:.0f} (at least {MIN_ESS})"
                 f" and the error of an inclusion probability {found.inclusion_error:.3f} (at most "
-                f"{LARGEST_INCLUSION_ERROR}); raise max_draws, drop nearly equal columns of X, or "
+                f"{MAX_INCLUSION_ERROR}); raise max_draws, drop nearly equal columns of X, or "
                 "lower prior_inclusion"
             )
     return fit
@@ -173,16 +178,7 @@ def fit_spike_slab(
 def _checked_inclusion(value: ArrayLike | None, p: int) -> Floats:
     if value is None:
         return np.full(p, min(EXPECTED_SIZE / p, 0.5))
-    prior = finite_floats("prior_inclusion", value)
+    prior = floats_in("prior_inclusion", value, _INCLUSION)
     if prior.shape not in ((), (p,)):
         raise InputError(f"prior_inclusion must be one number or {p}, not of shape {prior.shape}")
-    if not ((prior >= 1e-100) & (prior <= 1)).all():
-        raise InputError("prior_inclusion must be above 0 (at least 1e-100) and at most 1")
     return np.broadcast_to(prior, p)
-
-
-def _checked_slab(value: float) -> float:
-    slab = float(finite_floats("slab", value, 0))
-    if not SLABS[0] <= slab <= SLABS[1]:
-        raise InputError(f"slab must be from {SLABS[0]:g} to {SLABS[1]:g}, not {slab:g}")
-    return slab

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt._common.checks import Floats, flag, whole_number
+from rmt._common.checks import Floats, flag, require_size, whole_number
 from rmt.errors import InputError
 from rmt.estimators.inputs import checked_data, checked_matrix, checked_phi
 from rmt.estimators.scaling import standardised
-from rmt.estimators.spike_slab.sweep import Regression
+from rmt.estimators.spike_slab.sweep import SubsetRegression
 
-MIN_ROWS, MAX_COLUMNS, MAX_ENTRIES = 8, 20_000, 50_000_000
+MIN_ROWS, MAX_SAMPLED_COLUMNS, MAX_SAMPLED_ENTRIES = 8, 20_000, 50_000_000
 
 
 class Standardised:
@@ -18,8 +18,8 @@ class Standardised:
     def __init__(self, X: ArrayLike, treatment: ArrayLike, intercept: bool):
         X = checked_matrix(X)
         whole_number("the number of rows", len(X), MIN_ROWS)
-        whole_number("the number of columns of X", X.shape[1], most=MAX_COLUMNS)
-        whole_number("the number of entries of X", X.size, most=MAX_ENTRIES)
+        require_size("the number of columns of X", X.shape[1], MAX_SAMPLED_COLUMNS)
+        require_size("the number of entries of X", X.size, MAX_SAMPLED_ENTRIES)
         self._intercept = flag("intercept", intercept)
         self._degrees = len(X) - self._intercept
         self.X, self._lengths = self._unit(checked_data("X", X, 2))
@@ -38,8 +38,8 @@ class Standardised:
     def standard_slopes(self, phi: ArrayLike) -> Floats:
         return checked_phi(phi, self.X) * self._lengths
 
-    def treatment_predictors(self, most: int) -> list[int]:
-        """Columns in the order of orthogonal matching pursuit."""
+    def matching_pursuit(self, most: int) -> list[int]:
+        """The treatment's predictors, in the order of orthogonal matching pursuit."""
         most = min(most, self.X.shape[1], self._degrees // 2)
         residual, found, chosen = self.treatment, np.zeros((most, len(self.X))), []
         for direction in found:
@@ -50,12 +50,14 @@ class Standardised:
             residual = residual - direction * (direction @ residual)
         return chosen
 
-    def treatment_model(self, prior: Floats) -> Regression:
-        return Regression(self.X, self.treatment, np.zeros(len(prior) + 1), self._degrees, prior)
+    def treatment_model(self, prior: Floats) -> SubsetRegression:
+        return SubsetRegression(
+            self.X, self.treatment, np.zeros(len(prior) + 1), self._degrees, prior
+        )
 
     def outcome_model(
         self, outcome: Floats, control: Floats | None, prior: Floats
-    ) -> tuple[Regression, float, Floats]:
+    ) -> tuple[SubsetRegression, float, Floats]:
         """The regression, and the factors that give its effect and slopes the users' units."""
         y, outcome_length = self._unit(outcome)
         if not outcome_length:
@@ -72,7 +74,7 @@ class Standardised:
         if (left := np.linalg.norm(columns[:, -1])) < 1e-12:
             raise InputError("the treatment determines the outcome exactly, which leaves no noise")
         along[-1] /= left
-        model = Regression(columns[:, :-1], columns[:, -1] / left, along, degrees, prior)
+        model = SubsetRegression(columns[:, :-1], columns[:, -1] / left, along, degrees, prior)
         unit = outcome_length * left
         slope_units = unit / np.where(self._lengths, self._lengths, np.inf)
         return model, float(unit / (variation * self._treatment_length)), slope_units

@@ -14,19 +14,19 @@ from rmt.estimators.spike_slab.sweep import (
     EFFECT,
     RESPONSE,
     Indices,
-    Regression,
+    SubsetRegression,
     Subsets,
     Swept,
 )
 
-DRAWS_IN_A_STRETCH = 32
+DRAWS_PER_BATCH = 32
 MIN_RIDGE = 1e-10
-_LARGEST_LOG_RIDGE, _LOG_RIDGE_STEP = 6, 0.25
+_MAX_LOG_RIDGE, _LOG_RIDGE_STEP = 6, 0.25
 _MAX_MODES = 32
 _DISTINCT_MODE = 0.8
 
 
-class Stretch(NamedTuple):
+class Batch(NamedTuple):
     """A row for each chain: averages over time, then the state at evenly spaced times.
 
     Given that state, the effect has the mean `centre` and the variance `spread` × the noise's.
@@ -35,7 +35,7 @@ class Stretch(NamedTuple):
     flip_rate: Floats
     inclusion: Floats
     coefficients: Floats
-    misfit: Floats
+    rss: Floats
     centre: Floats
     spread: Floats
 
@@ -45,7 +45,7 @@ class Chains:
 
     def __init__(
         self,
-        model: Regression,
+        model: SubsetRegression,
         starts: Subsets,
         ridge: float,
         learns_slab: bool,
@@ -56,7 +56,7 @@ class Chains:
         self._ridge_scale = ridge if learns_slab else None
         self.modes: list[Floats] = []
 
-    def advance(self, sweeps: float, swaps: int = 0) -> Stretch:
+    def advance(self, sweeps: float, swaps: int = 0) -> Batch:
         if self._ridge_scale is not None:
             self._draw_ridge(self._ridge_scale)
         model, subsets, count = self._model, self._subsets, len(self._subsets)
@@ -74,17 +74,17 @@ class Chains:
             flips += stay * total
             inclusion += abs(subsets - rates) * stay[:, None]
             coefficients += state.response * (subsets * stay[:, None])
-            misfit, hidden = state.diagonal[:, RESPONSE], state.diagonal[:, EFFECT]
-            history.append(np.array([left, misfit, state.response[:, EFFECT], 1 - hidden]))
+            rss, hidden = state.diagonal[:, RESPONSE], state.diagonal[:, EFFECT]
+            history.append(np.array([left, rss, state.response[:, EFFECT], 1 - hidden]))
             if not left.any():
                 break
             chosen = (cumulative > (self._rng.random(count) * total)[:, None]).argmax(axis=1)
             state.flip(np.where(left > 0, chosen, BLANK))
 
         lefts, *values = np.stack(history, axis=-1)
-        times = np.linspace(sweeps, 0, DRAWS_IN_A_STRETCH + 1)[1:, None]
+        times = np.linspace(sweeps, 0, DRAWS_PER_BATCH + 1)[1:, None]
         steps = (lefts[:, None] > times).sum(axis=-1)
-        return Stretch(
+        return Batch(
             flips / sweeps,
             inclusion / sweeps,
             coefficients / sweeps,
@@ -103,7 +103,7 @@ class Chains:
         return (log_weights + self._rng.gumbel(size=log_weights.shape)).argmax(axis=1)
 
     def _draw_ridge(self, scale: float) -> None:
-        logs = np.arange(np.log(MIN_RIDGE / scale), _LARGEST_LOG_RIDGE, _LOG_RIDGE_STEP)
+        logs = np.arange(np.log(MIN_RIDGE / scale), _MAX_LOG_RIDGE, _LOG_RIDGE_STEP)
         ridges = scale * np.exp(logs)
         heights = self._model.log_likelihoods(self._subsets, ridges) + (logs - np.exp(logs)) / 2
         self._ridge = ridges[self._choose(heights)]

@@ -1,8 +1,8 @@
 """The linear algebra of regressions on subsets of the columns, for a batch of chains at once.
 
 With the coefficients and the noise variance integrated out, a subset S has the posterior
-Π odds_j · ridge^(|S|/2) · det(M)^(−1/2) · misfit^(−degrees/2), where M = X_SᵀX_S + ridge·I and
-misfit = yᵀy − yᵀX_S M⁻¹ X_Sᵀy. The slab's variance is the noise variance over `ridge`.
+Π odds_j · ridge^(|S|/2) · det(M)^(−1/2) · rss^(−degrees/2), where M = X_SᵀX_S + ridge·I and
+rss = yᵀy − yᵀX_S M⁻¹ X_Sᵀy. The slab's variance is the noise variance over `ridge`.
 """
 
 import numpy as np
@@ -18,10 +18,10 @@ Indices = NDArray[np.intp]
 RESPONSE, EFFECT, BLANK = -3, -2, -1
 MAX_INCLUDED = 300
 _WHOLE_GRAM = 3000
-_SPARE_ROWS = 48
+_UPDATES_PER_REBUILD = 48
 
 
-class Regression:
+class SubsetRegression:
     """Columns of length at most 1 and a response of length 1, free of the unpenalised columns.
 
     `along` holds the coordinates of X and of the response on the unit vector whose coefficient is
@@ -96,10 +96,10 @@ class Swept:
     subset, that row holds the coefficients' posterior means.
     """
 
-    def __init__(self, model: Regression, subsets: Subsets, ridge: Floats):
+    def __init__(self, model: SubsetRegression, subsets: Subsets, ridge: Floats):
         self._model, self._ridge, self.subsets = model, ridge, subsets
         # A flip's rounding error, up to ε·pivot^(±2), must stay far below the ridge.
-        self._widest_pivot = np.sqrt(1e12 * ridge)
+        self._max_pivot = np.sqrt(1e12 * ridge)
         self._rebuild()
 
     def _rebuild(self) -> None:
@@ -110,7 +110,7 @@ class Swept:
         rows = model.rows(columns)
         own = chains[:, None], np.arange(self._used), columns
         rows[own] += (ridge[:, None] - 1) * (columns != BLANK)
-        self._terms = np.empty((count, self._used + _SPARE_ROWS, model.width))
+        self._terms = np.empty((count, self._used + _UPDATES_PER_REBUILD, model.width))
         self._weights = np.ones(self._terms.shape[:2])
         terms = np.matmul(np.linalg.inv(root[:, :-1, :-1]), rows, out=self._terms[:, : self._used])
         self.diagonal = model.diagonal - np.einsum("ckj,ckj->cj", terms, terms) - 2 * subsets
@@ -121,7 +121,7 @@ class Swept:
         self._prior_against = np.full(subsets.shape, np.inf)
         self._prior_against[:, :RESPONSE] = np.where(subsets[:, :RESPONSE], odds, 1 / odds)
 
-    def _log_misfit_ratios(self) -> Floats:
+    def _log_rss_ratios(self) -> Floats:
         ratios = self.response * self.response
         ratios /= self.diagonal
         ratios /= -self.diagonal[:, RESPONSE, None]
@@ -131,7 +131,7 @@ class Swept:
     @np.errstate(all="ignore")
     def flip_probabilities(self) -> Floats:
         """The chance that a Gibbs update of each indicator would change it."""
-        against = self._log_misfit_ratios()
+        against = self._log_rss_ratios()
         against *= self._model.degrees / 2
         # The limits keep the exponential on its fast path.
         np.exp(against.clip(-300, 300, out=against), out=against)
@@ -144,7 +144,7 @@ class Swept:
     @np.errstate(all="ignore")
     def log_odds_of_entry(self) -> Floats:
         """For each covariate, and −∞ for those already in the subset."""
-        against = self._log_misfit_ratios() * (self._model.degrees / 2)
+        against = self._log_rss_ratios() * (self._model.degrees / 2)
         against += np.log(np.sqrt(abs(self.diagonal)) * self._prior_against)
         return np.where(self.subsets, -np.inf, -against)[:, :RESPONSE]
 
@@ -153,7 +153,7 @@ class Swept:
         at, used = (self._chains, columns), self._used
         terms, pivot = self._terms[:, :used], self.diagonal[at]
         self.subsets[at] ^= columns != BLANK
-        unsafe = np.maximum(abs(pivot), 1 / abs(pivot)) > self._widest_pivot
+        unsafe = np.maximum(abs(pivot), 1 / abs(pivot)) > self._max_pivot
         if used == self._weights.shape[1] or unsafe.any():
             self._rebuild()
             return

@@ -7,8 +7,8 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal
 
-from rmt.estimators.gp.posterior import Posterior, Regression, squared_distances
-from rmt.estimators.gp.search import likeliest
+from rmt.estimators.gp.posterior import GPData, GPPosterior, squared_distances
+from rmt.estimators.gp.search import maximise_likelihood
 from rmt.estimators.gp.splines import natural_splines
 
 
@@ -16,14 +16,14 @@ def regression(seed, n=40, p=2, k=2, frequency=2, sd=0.3):
     rng = np.random.default_rng(seed)
     X, H = rng.normal(size=(n, p)), rng.normal(size=(n, k))
     y = H.sum(axis=1) + X[:, 0] + np.sin(frequency * X[:, -1]) + sd * rng.normal(size=n)
-    return Regression(cdist(X, X, "sqeuclidean"), H, y)
+    return GPData(cdist(X, X, "sqeuclidean"), H, y)
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)
 @given(st.integers(0, 99), st.integers(0, 4), st.floats(-4, 6), st.floats(-4, 2))
 def test_likelihood_and_gradient(seed, k, log_ratio, log_rate):
     data, place = regression(seed, k=k), np.array([log_ratio, log_rate])
-    fit = Posterior(data, *np.exp(place))
+    fit = GPPosterior(data, *np.exp(place))
 
     def literal(noise):
         M = np.eye(40) + fit.ratio * np.exp(-fit.rate * data.distances)
@@ -32,11 +32,11 @@ def test_likelihood_and_gradient(seed, k, log_ratio, log_rate):
     assert fit.log_likelihood == pytest.approx(literal(fit.noise), abs=1e-7)
     assert fit.log_likelihood > max(literal(0.999 * fit.noise), literal(1.001 * fit.noise))
     differences = [
-        Posterior(data, *np.exp(place + h)).log_likelihood
-        - Posterior(data, *np.exp(place - h)).log_likelihood
+        GPPosterior(data, *np.exp(place + h)).log_likelihood
+        - GPPosterior(data, *np.exp(place - h)).log_likelihood
         for h in 1e-4 * np.eye(2)
     ]
-    assert fit.slopes()[0] == pytest.approx(np.array(differences) / 2e-4, abs=1e-5)
+    assert fit.score_and_information()[0] == pytest.approx(np.array(differences) / 2e-4, abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -46,11 +46,11 @@ def test_no_start_beats_the_search(p, frequency, sd):
     data = regression(p, 50, p, 2, frequency, sd)
 
     def loss(place):
-        return -Posterior(data, *np.exp(place)).log_likelihood
+        return -GPPosterior(data, *np.exp(place)).log_likelihood
 
     starts = [(3, -4), (0, -1), (3, 3)]
     best = min(minimize(loss, x, bounds=[(-12, 18), (-12, 8)]).fun for x in starts)
-    assert likeliest(data).log_likelihood > -best - 1e-3
+    assert maximise_likelihood(data).log_likelihood > -best - 1e-3
 
 
 def test_equal_rows_are_at_no_distance():
