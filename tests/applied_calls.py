@@ -93,6 +93,8 @@ ESTIMATORS = [
     ),
     ("fit_logistic", DESIGN | {"lam": 1.0, "intercept": True}),
     ("logistic_path", DESIGN | {"lams": np.array([0.0, 1.0]), "intercept": False}),
+    ("message_passing_fit", {"x": X, "y": A, "lam": 1.0}),
+    ("message_passing_path", {"x": X, "y": A, "lam": 1.0, "iterations": 3}),
     ("fit_spike_slab", DATA | CHAINS | {"prior": "direct", "phi": PHI}),
     ("likelihood_penalty", {"X": X, "response": Y, "unpenalised": A, "noise_variance": 1.0}),
     ("ridge_coefficients", {"X": X, "response": Y, "lam": 1.0, "intercept": True}),

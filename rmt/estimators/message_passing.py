@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from rmt._common.checks import Floats, finite_floats, one_float, require_size, whole_number
+from rmt._common.checks import Floats, one_float, require_size, whole_number
 from rmt._common.domains import SIZE
 from rmt._common.logistic import logistic_residual
 from rmt.errors import AccuracyError, InputError
+from rmt.estimators.inputs import checked_data
 
 MAX_ITERATIONS = 5000
 MAX_PATH_ENTRIES = 50_000_000
@@ -78,9 +79,8 @@ def _steps(x: Floats, y: Floats, lam: float) -> Iterator[tuple[Floats, float]]:
 
 
 def _checked(x: ArrayLike, y: ArrayLike, lam: float) -> tuple[Floats, Floats, float]:
-    x, y = finite_floats("x", x, 2), finite_floats("y", y, 1)
-    if not x.size or len(y) != len(x):
-        raise InputError(f"x needs a column, and a row for each of the {len(y)} labels: {x.shape}")
+    x = checked_data("x", x, 2)
+    y = checked_data("y", y, 1, len(x))
     if not np.isin(y, (0, 1)).all():
         raise InputError("y must hold only 0 and 1")
     return x, y, one_float("lam", lam, SIZE)

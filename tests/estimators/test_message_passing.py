@@ -49,7 +49,7 @@ def test_a_design_that_it_cannot_fit_is_refused():
     ("arguments", "cause"),
     [
         (([[1], [2]], [0, 2]), "0 and 1"),
-        (([[1], [2]], [0]), "a row for each"),
+        (([[1], [2]], [0]), "y has 1 rows"),
         (([[1], [np.nan]], [0, 1]), "finite"),
         (([[1], [2]], [0, 1], -1), "lam"),
     ],

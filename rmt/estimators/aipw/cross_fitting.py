@@ -9,12 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
-from rmt._common.checks import (
-    Floats,
-    one_float,
-    one_of,
-    whole_number,
-)
+from rmt._common.checks import Floats, one_float, one_of, whole_number
 from rmt._common.domains import Domain
 from rmt.errors import AccuracyError, InputError
 from rmt.estimators.inputs import aligned, checked_matrix

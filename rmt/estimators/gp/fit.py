@@ -6,14 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt._common.checks import (
-    Floats,
-    finite_floats,
-    flag,
-    floats_in,
-    one_of,
-    whole_number,
-)
+from rmt._common.checks import Floats, finite_floats, flag, floats_in, one_of, whole_number
 from rmt._common.domains import Domain
 from rmt.errors import InputError
 from rmt.estimators.gp.posterior import GPData, GPPosterior, gaussian_kernel, squared_distances

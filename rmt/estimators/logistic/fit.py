@@ -10,12 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
-from rmt._common.checks import (
-    Floats,
-    flag,
-    one_float,
-    shown,
-)
+from rmt._common.checks import Floats, flag, one_float, shown
 from rmt._common.domains import SIZE
 from rmt.errors import AccuracyError, InputError
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix

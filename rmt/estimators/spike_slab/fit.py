@@ -6,13 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt._common.checks import (
-    Floats,
-    floats_in,
-    one_float,
-    one_of,
-    whole_number,
-)
+from rmt._common.checks import Floats, floats_in, one_float, one_of, whole_number
 from rmt._common.domains import Domain, between
 from rmt.errors import AccuracyError, InputError
 from rmt.estimators.inputs import aligned, checked_data

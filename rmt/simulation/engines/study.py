@@ -51,7 +51,7 @@ def simulate(
     one_of("engine", engine, ("auto", "literal"))
     reps = whole_number("reps", reps, 1)
     whole_number("reps × len(lam)", reps * len(penalties), most=MAX_REPLICATES)
-    model = Model.checked(law, n, eta, omega, gamma, entries, eta_outcome)
+    model = Model(law, n, eta, omega, gamma, entries, eta_outcome)
 
     root = None
     if (engine, entries) == ("auto", "gaussian"):

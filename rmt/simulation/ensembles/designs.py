@@ -5,22 +5,11 @@ from typing import Protocol
 
 import numpy as np
 
-from rmt._common.checks import (
-    Floats,
-    finite_floats,
-    floats_in,
-    require_size,
-    shown,
-    whole_number,
-)
+from rmt._common.checks import Floats, finite_floats, floats_in, require_size, shown, whole_number
 from rmt._common.design import Design, FixedDesign, RandomDesign
 from rmt._common.domains import SMALLEST
 from rmt.errors import InputError
-from rmt.simulation.limits import (
-    MAX_SAMPLE_SIZE,
-    NON_NEGATIVE,
-    require_room,
-)
+from rmt.simulation.limits import MAX_SAMPLE_SIZE, NON_NEGATIVE, require_room
 
 STUDENT_DEGREES = 5
 
@@ -54,7 +43,7 @@ def design_of(law: HasDesign | Design, n: int) -> Design:
             whole_number("p", design.p, 1),
             _variances("eigenvalues", design.eigenvalues),
         )
-        require_size("the number of eigenvalues", np.count_nonzero(eigenvalues), min(n, p))
+        require_size("the number of eigenvalues", int(np.count_nonzero(eigenvalues)), min(n, p))
         return FixedDesign(n, p, eigenvalues[eigenvalues > 0])
     variances = _variances("variances", design.variances)
     p = whole_number("the number of covariates", len(variances), 1)

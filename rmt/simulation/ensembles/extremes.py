@@ -14,11 +14,7 @@ from rmt.simulation.ensembles.band_models import bartlett
 from rmt.simulation.ensembles.designs import HasDesign, design_of
 from rmt.simulation.ensembles.spectra import MAX_RANK
 from rmt.simulation.ensembles.tridiagonal import Tridiagonal, hermite, laguerre
-from rmt.simulation.limits import (
-    MAX_SAMPLE_SIZE,
-    VARIANCE,
-    require_room,
-)
+from rmt.simulation.limits import MAX_SAMPLE_SIZE, VARIANCE, require_room
 from rmt.simulation.parallel.replication import replicate_rows
 
 BETAS = (1, 2, 4)

@@ -17,10 +17,7 @@ from rmt.simulation.ensembles.band_models import (
 )
 from rmt.simulation.ensembles.designs import HasDesign, covariates, design_of
 from rmt.simulation.ensembles.tridiagonal import hermite, jacobi
-from rmt.simulation.limits import (
-    MAX_SAMPLE_SIZE,
-    VARIANCE,
-)
+from rmt.simulation.limits import MAX_SAMPLE_SIZE, VARIANCE
 from rmt.simulation.parallel.replication import replicate_rows
 
 MAX_RANK = 5000

@@ -12,10 +12,7 @@ from rmt._common.checks import Floats, one_float, one_of, whole_number
 from rmt._common.domains import Domain
 from rmt.estimators.aipw.cross_fitting import SPLITS, aipw_weights_path
 from rmt.simulation.ensembles.designs import ENTRIES
-from rmt.simulation.limits import (
-    NON_NEGATIVE,
-    require_room,
-)
+from rmt.simulation.limits import NON_NEGATIVE, require_room
 from rmt.simulation.parallel.replication import replicate
 
 

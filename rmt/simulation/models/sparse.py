@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmt.simulation.models.random_effects import Data
+from rmt.simulation.models.random_effects import Data, responses
 
 
 class SparseModel(NamedTuple):
@@ -26,7 +26,4 @@ class SparseModel(NamedTuple):
         present = rng.random((2, self.p)) < self.inclusion
         present[1] |= present[0] & self.shared
         phi, b = present * rng.standard_normal((2, self.p))
-        beta = b + self.omega * phi
-        treatment = X @ phi + rng.standard_normal(self.n)
-        outcome = self.gamma * treatment + X @ beta + rng.standard_normal(self.n)
-        return Data(X, treatment, outcome, phi, beta)
+        return responses(rng, X, phi, b + self.omega * phi, self.gamma)

@@ -13,13 +13,9 @@ from scipy.special import log_ndtr, ndtr
 from rmt._common.checks import Floats, one_float, whole_number
 from rmt._common.domains import PROBABILITY
 from rmt.errors import AccuracyError
-from rmt.simulation.limits import (
-    NON_NEGATIVE,
-    PARAMETER,
-    VARIANCE,
-)
+from rmt.simulation.limits import NON_NEGATIVE, PARAMETER, VARIANCE
 from rmt.simulation.priors.forest import Codes, Forest, Integers, grow
-from rmt.simulation.priors.population import CovariateDistribution, Sampler, refuse_beside
+from rmt.simulation.priors.population import Covariates, Sampler, refuse_beside
 
 CUTS = 100
 MAX_TREES = 2000
@@ -37,7 +33,7 @@ Index = Callable[[Codes, Integers], Floats]
 
 
 def sum_of_trees(
-    population: CovariateDistribution,
+    population: Covariates,
     trees: int = 200,
     base: float = 0.95,
     power: float = 2,

@@ -6,23 +6,15 @@ import numpy as np
 
 from rmt._common.checks import Floats, one_float
 from rmt._common.domains import PROBABILITY
-from rmt.simulation.limits import (
-    PARAMETER,
-    VARIANCE,
-)
-from rmt.simulation.priors.population import (
-    LARGE_BLOCK,
-    CovariateDistribution,
-    Sampler,
-    refuse_beside,
-)
+from rmt.simulation.limits import PARAMETER, VARIANCE
+from rmt.simulation.priors.population import LARGE_BLOCK, Covariates, Sampler, refuse_beside
 
 EXPECTED_SUPPORT = 5
 BLOCK_ENTRIES = 500_000
 
 
 def ridge(
-    population: CovariateDistribution,
+    population: Covariates,
     phi_variance: float | None = None,
     beta_variance: float = 1,
     treatment_noise: float = 1,
@@ -37,7 +29,7 @@ def ridge(
 
 
 def spike_and_slab(
-    population: CovariateDistribution,
+    population: Covariates,
     phi_inclusion: float | None = None,
     beta_inclusion: float | None = None,
     phi_variance: float | None = None,

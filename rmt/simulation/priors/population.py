@@ -1,23 +1,14 @@
 """What every prior shares: the covariates that Δ averages over, and a propensity on them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rmt._common.checks import (
-    Floats,
-    floats,
-    floats_in,
-    whole_number,
-)
+from rmt._common.checks import Floats, floats, floats_in, whole_number
 from rmt._common.domains import PROBABILITY, Domain
 from rmt.errors import InputError
-from rmt.simulation.limits import (
-    MAX_REPLICATE_ENTRIES,
-    PARAMETER,
-)
+from rmt.simulation.limits import MAX_REPLICATE_ENTRIES, PARAMETER
 
 MAX_COVARIATES = 10_000_000
 # For draws that cost a few numbers each.
@@ -29,23 +20,19 @@ class Sampler(NamedTuple):
     block: int
 
 
-@dataclass(frozen=True, eq=False)
-class CovariateDistribution:
+class Covariates:
     """Equally likely `rows`, or where that is None, `p` independent standard normal covariates."""
 
-    p: int
-    rows: Floats | None = None
-
-    @classmethod
-    def checked(cls, covariates: Any) -> "CovariateDistribution":
+    def __init__(self, covariates: Any) -> None:
+        self.rows: Floats | None = None
         if np.isscalar(covariates):
-            return cls(whole_number("the number of covariates", covariates, 1, MAX_COVARIATES))
+            self.p = whole_number("the number of covariates", covariates, 1, MAX_COVARIATES)
+            return
         rows = floats("covariates", covariates)
         whole_number("the number of entries in covariates", rows.size, 1, MAX_REPLICATE_ENTRIES)
-        floats_in("covariates", rows, PARAMETER, 2)
+        self.rows, self.p = floats_in("covariates", rows, PARAMETER, 2), rows.shape[1]
         if (rows == rows[0]).all():
             raise InputError("covariates must have at least two different rows")
-        return cls(rows.shape[1], rows)
 
     def per_covariate(self, name: str, value: Any, domain: Domain = PARAMETER) -> Floats:
         values = floats_in(name, value, domain)

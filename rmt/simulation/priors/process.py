@@ -11,17 +11,8 @@ from scipy.special import ndtr
 
 from rmt._common.checks import Floats, one_float, require_size
 from rmt.errors import AccuracyError, InputError
-from rmt.simulation.limits import (
-    DIVISOR,
-    PARAMETER,
-    VARIANCE,
-)
-from rmt.simulation.priors.population import (
-    LARGE_BLOCK,
-    CovariateDistribution,
-    Sampler,
-    refuse_beside,
-)
+from rmt.simulation.limits import DIVISOR, PARAMETER, VARIANCE
+from rmt.simulation.priors.population import LARGE_BLOCK, Covariates, Sampler, refuse_beside
 
 MAX_KERNEL_ROWS = 50_000
 MAX_NODES = 2_000_000
@@ -31,7 +22,7 @@ BLOCK_ENTRIES = 250_000
 
 
 def gaussian_process(
-    population: CovariateDistribution,
+    population: Covariates,
     bandwidth: Any = 1,
     beta_variance: float = 1,
     phi: Any = None,

@@ -7,6 +7,8 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal
 
+from rmt.errors import AccuracyError
+from rmt.estimators.gp import search
 from rmt.estimators.gp.posterior import GPData, GPPosterior, squared_distances
 from rmt.estimators.gp.search import maximise_likelihood
 from rmt.estimators.gp.splines import natural_splines
@@ -51,6 +53,21 @@ def test_no_start_beats_the_search(p, frequency, sd):
     starts = [(3, -4), (0, -1), (3, 3)]
     best = min(minimize(loss, x, bounds=[(-12, 18), (-12, 8)]).fun for x in starts)
     assert maximise_likelihood(data).log_likelihood > -best - 1e-3
+
+
+def test_the_search_backs_away_from_a_singular_kernel(monkeypatch):
+    data, refused = regression(1, sd=1e-3), []
+    ceiling = maximise_likelihood(data).ratio / 100
+
+    def fragile(data, ratio, rate):
+        if ratio > ceiling:
+            refused.append(ratio)
+            raise AccuracyError("singular")
+        return GPPosterior(data, ratio, rate)
+
+    monkeypatch.setattr(search, "GPPosterior", fragile)
+    assert ceiling / 10 < maximise_likelihood(data).ratio <= ceiling
+    assert refused
 
 
 def test_equal_rows_are_at_no_distance():
