@@ -17,11 +17,10 @@ from rmt.symbolic.stand_ins import InV
 from rmt.symbolic.statement import Expansion
 from rmt.theory import GramLaw, LatentFactor
 from rmt.theory.arithmetic.base import Number, symbols_in
-from rmt.theory.arithmetic.exact import MAX_LENGTH, MAX_WORK
+from rmt.theory.arithmetic.limits import MAX_LENGTH, MAX_WORK, TooLongError
 from rmt.theory.arithmetic.rational import (
     Factored,
     RationalFunctions,
-    TooLongError,
     is_rational,
     length,
     sizes,

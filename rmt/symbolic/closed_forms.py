@@ -16,8 +16,7 @@ from rmt.symbolic.stand_ins import InM, InV
 from rmt.symbolic.statement import Formula
 from rmt.theory import GramLaw, Law, MarchenkoPastur, naive_bias, zprior_bias
 from rmt.theory.arithmetic.base import Number, symbols_in
-from rmt.theory.arithmetic.exact import require_short
-from rmt.theory.arithmetic.rational import TooLongError
+from rmt.theory.arithmetic.limits import TooLongError, require_short
 
 MAX_MONOMIALS = 2000
 FORMS = ("v", "explicit", "m")

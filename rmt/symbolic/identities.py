@@ -14,7 +14,7 @@ from rmt.symbolic.notation import ETA, LAM, OMEGA, RATIO, V
 from rmt.symbolic.stand_ins import InM, InV
 from rmt.theory import GramLaw, SampleCovariance, naive_bias, zprior_bias
 from rmt.theory.arithmetic.base import Number
-from rmt.theory.arithmetic.exact import MAX_WORK
+from rmt.theory.arithmetic.limits import MAX_WORK
 from rmt.theory.arithmetic.rational import RationalFunctions
 
 HIGHEST_ORDER = 3

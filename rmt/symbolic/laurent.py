@@ -7,6 +7,7 @@ from functools import reduce
 
 from rmt.theory.arithmetic.base import Number
 from rmt.theory.arithmetic.rational import Factored, RationalFunctions, fold
+from rmt.theory.numerics.series import product, product_term
 
 
 class CancelledError(ArithmeticError):
@@ -42,14 +43,9 @@ class Laurent:
         terms = [self.coefficient(n) + other.coefficient(n) for n in range(start, end)]
         return Laurent.of(self.field, start, terms, 0)
 
-    def _convolved(self, terms: list[Factored], n: int, first: int = 0) -> Factored:
-        products = (self.terms[i] * terms[n - i] for i in range(first, n + 1))
-        return sum(products, self.field.zero)
-
     def __mul__(self, other: "Laurent") -> "Laurent":
         size = min(len(self.terms), len(other.terms))
-        terms = [self._convolved(other.terms, n) for n in range(size)]
-        return Laurent(self.field, self.start + other.start, terms)
+        return Laurent(self.field, self.start + other.start, product(self.terms, other.terms, size))
 
     def __pow__(self, exponent: int) -> "Laurent":
         return reduce(operator.mul, [self if exponent > 0 else self._inverse()] * abs(exponent))
@@ -59,7 +55,7 @@ class Laurent:
             raise CancelledError
         terms = [self.terms[0] ** -1]
         for n in range(1, len(self.terms)):
-            terms.append(-self._convolved(terms, n, first=1) * terms[0])
+            terms.append(-product_term(self.terms, terms, n, first=1) * terms[0])
         return Laurent(self.field, -self.start, terms)
 
 

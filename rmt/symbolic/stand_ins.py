@@ -12,13 +12,13 @@ from rmt._common.design import Design
 from rmt.errors import InputError
 from rmt.symbolic.notation import V_TREATMENT, V, abstract_moment, transform_derivative
 from rmt.theory.arithmetic.base import Arithmetic, Number
-from rmt.theory.arithmetic.exact import ExactArithmetic, require_short
+from rmt.theory.arithmetic.exact import ExactArithmetic
+from rmt.theory.arithmetic.limits import require_short
 from rmt.theory.covariance.base import GramLaw
 from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.spectra.base import Spectrum
 from rmt.theory.spectra.empirical import SampleSpectrum
-from rmt.theory.spectra.general import GeneralSpectrum
-from rmt.theory.spectra.implicit import implicit_transform
+from rmt.theory.spectra.implicit import ImplicitSpectrum, implicit_transform
 from rmt.theory.spectra.isotropic import WhiteSpectrum
 
 # The coefficient of x^k/(x + λ)^j, by (j, k).
@@ -42,7 +42,7 @@ class InV(_StandIn):
 
     def _own(self, ops: Arithmetic) -> Any:
         spectrum = self.law._spectrum(ops)
-        if type(spectrum) not in (WhiteSpectrum, GeneralSpectrum):
+        if type(spectrum) not in (WhiteSpectrum, ImplicitSpectrum):
             raise InputError(
                 "this needs the limit of a sample covariance with finitely many population "
                 "eigenvalues, such as MarchenkoPastur, SampleCovariance or LatentFactor"
@@ -76,7 +76,7 @@ class InV(_StandIn):
         return 1 / spectrum.effective_penalty(lam) if spectrum.masses.size == 1 else None
 
 
-class _SpectrumInV(GeneralSpectrum):
+class _SpectrumInV(ImplicitSpectrum):
     def __init__(self, spectrum: Any, lam: Number) -> None:
         super().__init__(spectrum.ops, spectrum.population)
         self._lam = lam

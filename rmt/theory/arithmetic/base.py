@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import require_count, shown
+from rmt._common.checks import require_count, require_size, shown
 from rmt._common.domains import Domain
 from rmt.errors import InputError
 
@@ -21,6 +21,7 @@ Number = Any
 Lazy = Callable[[], Number]
 
 _MAX_EXACT_BITS = 10**6
+UNRESOLVED = "the expectation did not converge; f may be too rough or not integrable"
 
 
 class Kind(IntEnum):
@@ -81,10 +82,17 @@ class Arithmetic(ABC):
     def run(self, formula: Callable[..., Number], *arguments: Number) -> Number:
         """The formula's value over the broadcast arguments, as the user receives it."""
 
+    def require_numerical(self, what: str) -> None:  # noqa: B027
+        """Refuse sympy: "there is no closed form for `what`"."""
+
+    def require_float64(self, what: str) -> None:
+        """Refuse mpmath and sympy: "`what` is float64 only"."""
+        if self.kind != Kind.FLOAT:
+            raise InputError(f"{what} is float64 only; use float arguments")
+
     def result_shape(self, *arguments: Number) -> tuple[int, ...]:
         shape = common_shape(arguments)
-        if math.prod(shape) > self.most_results:
-            raise InputError(f"the result's shape {shape} is past {self.most_results:,} values")
+        require_size(f"the size of a result of shape {shape}", math.prod(shape), self.most_results)
         return shape
 
     def run_all(self, formula: Callable[..., Any], count: int, *arguments: Number) -> list[Number]:
@@ -121,9 +129,11 @@ class Arithmetic(ABC):
         if getattr(value, "is_Rational", False):
             return Fraction(value.p, value.q)
         if hasattr(value, "_mpf_"):
+            from mpmath.libmp import to_rational
+
             if abs(value._mpf_[2]) > _MAX_EXACT_BITS:
                 raise InputError(f"{value} has too many digits to be written as a fraction")
-            return Fraction(*map(int, sys.modules["mpmath"].libmp.to_rational(value._mpf_)))
+            return Fraction(*map(int, to_rational(value._mpf_)))
         return Fraction(value.item() if isinstance(value, np.generic) else value)
 
     def numbers(self, values: Any) -> Any:
@@ -190,10 +200,6 @@ class Arithmetic(ABC):
         steps = zip(positions, masses, strict=True)
         return sum(mass * self.where(x >= at, lambda: 1, lambda: 0) for at, mass in steps)
 
-    def integral(self, integrand: Callable[[Number], Number], low: Number, high: Number) -> Number:
-        """Over one bulk. Floats integrate all bulks at once, in `quadrature`."""
-        raise NotImplementedError
-
     def is_between(self, z: Number, low: Number, high: Number) -> Any:
         """Whether z, which may be complex, is known to lie in the closed real interval."""
         return (z.imag == 0) & (z.real >= low) & (z.real <= high)
@@ -203,7 +209,7 @@ class Arithmetic(ABC):
         return formula(*arguments)
 
     def as_dummy(self, value: Number) -> Number:
-        """Keep an irrational value whole while the formula around it is simplified."""
+        """In sympy, a dummy symbol for an irrational value while the formula is simplified."""
         return value
 
 
@@ -215,6 +221,10 @@ class Elementwise(Arithmetic):
 
     @abstractmethod
     def _run_one(self, formula: Callable[..., Number], *arguments: Number) -> Number: ...
+
+    @abstractmethod
+    def integral(self, integrand: Callable[[Number], Number], low: Number, high: Number) -> Number:
+        """Over one bulk. Floats integrate all bulks at once, in `quadrature`."""
 
     def argument(self, name: str, value: Any, domain: Domain) -> Number:
         def check(element: Any) -> Number:

@@ -5,29 +5,30 @@ from typing import Any
 import numpy as np
 
 from rmt._common.checks import require_count, shown
-from rmt._common.domains import LARGEST, POSITIVE, SCALE, SIZE, SMALLEST, Domain
+from rmt._common.domains import POSITIVE, SCALE, SIZE, Domain
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, is_number, kind_of
-from rmt.theory.arithmetic.exact import ExactArithmetic
-from rmt.theory.arithmetic.floats import FLOATS, PLAIN_TYPES
-from rmt.theory.arithmetic.multiprecision import PreciseArithmetic
+from rmt.theory.arithmetic.floats import FLOATS
 
 MAX_EIGENVALUES = 10**7
 
 
 def arithmetic_for(*values: Any, least: Kind = Kind.FLOAT) -> Arithmetic:
-    for value in values:
-        if type(value) is not float and (kind := kind_of(value)) > least:
-            least = kind
-    if not least:
+    """A backend is imported here, so that a float call loads neither sympy nor mpmath."""
+    kind = max(least, kind_of(values))
+    if kind == Kind.FLOAT:
         return FLOATS
-    return PreciseArithmetic() if least == Kind.MPMATH else ExactArithmetic()
+    if kind == Kind.MPMATH:
+        from rmt.theory.arithmetic.multiprecision import PreciseArithmetic
+
+        return PreciseArithmetic()
+    from rmt.theory.arithmetic.exact import ExactArithmetic
+
+    return ExactArithmetic()
 
 
 def check_parameter(name: str, value: Any, domain: Domain) -> None:
     """A law's parameter is one number of any kind, and numerical ones must suit float64 too."""
-    if type(value) in PLAIN_TYPES and SMALLEST <= value <= LARGEST and domain.holds(value):
-        return
     if not is_number(value):
         raise InputError(f"{name} must be one number, not {shown(value)}")
     ops = arithmetic_for(value)

@@ -1,21 +1,21 @@
 """sympy arithmetic: the same formulas as exact expressions."""
 
 import re
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
+import sympy
 
 from rmt._common.domains import Domain
 from rmt.errors import NoClosedFormError
 from rmt.theory.arithmetic.base import Elementwise, Kind, Lazy, Number
+from rmt.theory.arithmetic.limits import MAX_LENGTH, MAX_WORK, TooLongError
 from rmt.theory.arithmetic.rational import (
     MAX_TO_FACTOR,
     RationalFunctions,
-    TooLongError,
     is_rational,
     length,
     sizes,
@@ -25,24 +25,8 @@ from rmt.theory.arithmetic.rational import (
 _MAX_STEPS_TO_FACTOR = 400
 # A rational expression that prints within this many nodes is only worth a brief attempt.
 _READABLE, _BRIEF_WORK = 10_000, 30_000
-MAX_WORK = 5_000_000
-MAX_LENGTH = 200_000
-MAX_ATOMS = 30
-MAX_ORDER = 16
-MAX_ATOMS_TIMES_ORDER = 80
 _UNORDERED = re.compile("Invalid (NaN )?comparison|is not comparable")
 _SINGULAR = "this value, where the formula holds only as a limit"
-
-
-def require_short(atoms: int, order: int) -> None:
-    """Refuse a ψ_jk with j + k = order, or a bias (order 1), before any of it is built."""
-    for what, size, most in (
-        ("the number of population eigenvalues", atoms, MAX_ATOMS),
-        ("j + k", order, MAX_ORDER),
-        ("j + k times the number of eigenvalues", atoms * order, MAX_ATOMS_TIMES_ORDER),
-    ):
-        if size > most:
-            raise TooLongError(f"{what} is {size}, past the limit of {most}")
 
 
 class ExactArithmetic(Elementwise):
@@ -51,7 +35,7 @@ class ExactArithmetic(Elementwise):
     epsilon = 0
 
     def __init__(self) -> None:
-        self.sympy = sympy = sys.modules["sympy"]
+        self.sympy = sympy  # for formulas in modules that must not load it
         self.pi, self.inf = sympy.pi, sympy.oo
         self.sqrt, self.exp, self.log, self.atan2 = _square_root, sympy.exp, sympy.log, sympy.atan2
         self.clip = lambda value, low, high: sympy.Min(sympy.Max(value, low), high)
@@ -59,7 +43,6 @@ class ExactArithmetic(Elementwise):
 
     def number(self, value: Any) -> Number:
         """A float is read as the decimal that it prints as: 0.1 is 1/10."""
-        sympy = self.sympy
         if isinstance(value, sympy.Basic):
             return value
         if isinstance(value, complex) or hasattr(value, "_mpc_"):
@@ -75,25 +58,28 @@ class ExactArithmetic(Elementwise):
     def _checked(self, name: str, value: Any, domain: Domain) -> Number:
         """Refuse what is known to be outside the domain; a plain symbol is taken to be inside."""
         number = self.number(value)
-        if not isinstance(number, self.sympy.Expr) or number.has(self.sympy.nan, self.sympy.zoo):
+        if not isinstance(number, sympy.Expr) or number.has(sympy.nan, sympy.zoo):
             raise domain.refuse(name, value)
         is_complex = number.is_extended_real is False and not domain.allows_complex
-        if is_complex or domain.holds(number) is self.sympy.false:
+        if is_complex or domain.holds(number) is sympy.false:
             raise domain.refuse(name, value)
         return number
+
+    def require_numerical(self, what: str) -> None:
+        raise NoClosedFormError(what)
 
     def where(self, condition: Any, then: Lazy, otherwise: Lazy) -> Number:
         if condition in (True, False):
             return then() if condition else otherwise()
-        return self.sympy.Piecewise((then(), condition), (otherwise(), True))
+        return sympy.Piecewise((then(), condition), (otherwise(), True))
 
     def by_sign(self, value: Number, if_positive: Lazy, if_negative: Lazy) -> Number:
         # The second spelling is the textbook's, but it has no value at the ends of λ's range.
         spelled = if_negative()
-        return if_positive() if spelled in (0, self.sympy.nan) else spelled
+        return if_positive() if spelled in (0, sympy.nan) else spelled
 
     def is_zero(self, value: Number) -> Any:
-        return self.sympy.Eq(value, 0)
+        return sympy.Eq(value, 0)
 
     def may_be_positive(self, value: Number) -> bool:
         return self.number(value).is_positive is not False
@@ -108,14 +94,14 @@ class ExactArithmetic(Elementwise):
         return self.sqrt(z)
 
     def least(self, values: list[Number]) -> Number:
-        return self.sympy.Min(*values)
+        return sympy.Min(*values)
 
     def probability(self, value: Number) -> Number:
         return value
 
     def integral(self, integrand: Callable[[Number], Number], low: Number, high: Number) -> Number:
-        x = self.sympy.Dummy("x", real=True)
-        return self.sympy.Integral(integrand(x), (x, low, high))
+        x = sympy.Dummy("x", real=True)
+        return sympy.Integral(integrand(x), (x, low, high))
 
     def is_between(self, z: Number, low: Number, high: Number) -> Any:
         return bool((z - low).is_nonnegative and (high - z).is_nonnegative)
@@ -123,7 +109,7 @@ class ExactArithmetic(Elementwise):
     def as_dummy(self, value: Number) -> Number:
         if value.is_Rational or value.is_infinite:
             return value
-        return self._dummies.setdefault(value, self.sympy.Dummy("v"))
+        return self._dummies.setdefault(value, sympy.Dummy("v"))
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -146,13 +132,12 @@ class ExactArithmetic(Elementwise):
             result = self._compact(result)
         values = {symbol: value for value, symbol in self._dummies.items()}
         result = _substitute(result, values) if values else result
-        if self.sympy.nan in sizes(result):
+        if sympy.nan in sizes(result):
             raise NoClosedFormError(_SINGULAR)
         return result
 
     def _compact(self, expression: Number) -> Number:
         """Factor, then write each long factor in powers of the symbol that makes it shortest."""
-        sympy = self.sympy
         if expression.has(sympy.Piecewise):
             return sympy.piecewise_fold(expression)
         if expression.is_Atom or expression.is_infinite or expression.atoms(sympy.Function):
@@ -171,7 +156,7 @@ class ExactArithmetic(Elementwise):
 
 def _square_root(value: Number) -> Number:
     try:
-        return sys.modules["sympy"].sqrt(value)
+        return sympy.sqrt(value)
     except ValueError:  # sympy's cache of factors rejects a composite that its own search found
         raise TooLongError("sympy cannot take the root of so long a number") from None
 

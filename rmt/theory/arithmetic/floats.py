@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import floats, require_count
+from rmt._common.checks import floats_in, require_count
 from rmt._common.domains import LARGEST, SMALLEST, Domain
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Lazy, Number, common_shape
@@ -14,12 +14,6 @@ from rmt.theory.arithmetic.base import Arithmetic, Kind, Lazy, Number, common_sh
 # Elements in a block whose temporaries stay in the processor's cache.
 _BLOCK = 40_000
 OUT_OF_RANGE = "the result leaves the range of float64; pass an mpmath.mpf"
-
-
-def _clip(value: Number, low: Number, high: Number) -> Number:
-    if type(value) is np.float64 and np.ndarray not in (type(low), type(high)):
-        return np.float64(low if value < low else high if value > high else value)
-    return np.clip(value, low, high)
 
 
 class FloatArithmetic(Arithmetic):
@@ -30,7 +24,7 @@ class FloatArithmetic(Arithmetic):
     inf = math.inf
     epsilon = 2.0**-52
     sqrt, exp, log, atan2 = np.sqrt, np.exp, np.log, np.arctan2
-    clip = staticmethod(_clip)
+    clip = staticmethod(np.clip)
 
     def number(self, value: Any) -> Number:
         try:
@@ -53,22 +47,21 @@ class FloatArithmetic(Arithmetic):
         return np.append(0, np.cumsum(masses))[np.searchsorted(positions, x, side="right")]
 
     def argument(self, name: str, value: Any, domain: Domain) -> Number:
-        if type(value) in PLAIN_TYPES and SMALLEST <= abs(value) <= LARGEST and domain.holds(value):
+        # Checking three numbers as arrays would make one bias slower than scipy's `norm.cdf`.
+        if (
+            type(value) in (float, int)
+            and SMALLEST <= abs(value) <= LARGEST
+            and domain.holds(value)
+        ):
             return np.float64(value)
         require_count(name, value, self.most_results)
         if domain.allows_complex and _is_complex(value):
             array: Any = np.asarray(value, dtype=complex)
-            extremes = np.abs(array)
+            floats_in(name, np.abs(array), domain)
         else:
-            array = extremes = floats(name, value)
-        if array.size:
-            least, most = extremes.min(), extremes.max()
-            for extreme in (least, most):
-                if not domain.holds(extreme):
-                    raise domain.refuse(name, extreme)
-            sizes = (least, most) if least >= 0 else (-most, -least)
-            if domain.is_magnitude and not (sizes[0] >= SMALLEST and sizes[1] <= LARGEST):
-                _check_magnitudes(name, np.abs(extremes))
+            array = floats_in(name, value, domain)
+        if domain.is_magnitude:
+            _check_magnitudes(name, np.abs(array))
         return array if array.ndim else array[()]
 
     def run(self, formula: Callable[..., Number], *arguments: Number) -> Number:

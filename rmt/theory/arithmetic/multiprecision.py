@@ -1,17 +1,16 @@
 """mpmath arithmetic, at the caller's working precision."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from mpmath import mp
 
 from rmt._common.domains import Domain
 from rmt.errors import AccuracyError, InputError
-from rmt.theory.arithmetic.base import Elementwise, Kind, Number
-from rmt.theory.numerics.quadrature import UNRESOLVED
+from rmt.theory.arithmetic.base import UNRESOLVED, Elementwise, Kind, Number
 
 _GUARD_BITS = 64
 MAX_DIGITS = 100_000
@@ -24,7 +23,6 @@ class PreciseArithmetic(Elementwise):
     most_results = 10**7
 
     def __init__(self) -> None:
-        self.mp = mp = sys.modules["mpmath"].mp
         if mp.dps > MAX_DIGITS:
             raise InputError(f"{mp.dps} digits are past the limit of {MAX_DIGITS:,}")
         self.bits = mp.prec + _GUARD_BITS
@@ -36,8 +34,8 @@ class PreciseArithmetic(Elementwise):
         if hasattr(value, "is_Rational"):
             value = self.exactly(value)
         if isinstance(value, Fraction):
-            return self.mp.fdiv(value.numerator, value.denominator, prec=self.bits)
-        return self.mp.convert(value.item() if isinstance(value, np.generic) else value)
+            return mp.fdiv(value.numerator, value.denominator, prec=self.bits)
+        return mp.convert(value.item() if isinstance(value, np.generic) else value)
 
     def _checked(self, name: str, value: Any, domain: Domain) -> Number:
         number = self.number(value)
@@ -47,7 +45,7 @@ class PreciseArithmetic(Elementwise):
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        with self.mp.workprec(self.bits), super().working():
+        with mp.workprec(self.bits), super().working():
             yield
 
     def rounded(self, value: Number) -> Number:
@@ -59,8 +57,6 @@ class PreciseArithmetic(Elementwise):
         return self.rounded(result)
 
     def integral(self, integrand: Callable[[Number], Number], low: Number, high: Number) -> Number:
-        mp = self.mp
-
         def in_angle(angle: Number) -> Number:
             x = low + (high - low) * mp.sin(angle) ** 2
             return integrand(x) * (high - low) * mp.sin(2 * angle)

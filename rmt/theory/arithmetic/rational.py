@@ -5,15 +5,16 @@ them, where a gcd at every step would take seconds.
 """
 
 import operator
-import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from typing import Any
 
-from rmt.errors import InputError
+import sympy
+
 from rmt.theory.arithmetic.base import Number
+from rmt.theory.arithmetic.limits import TooLongError
 
 Polynomial = Any
 
@@ -21,16 +22,6 @@ Polynomial = Any
 _MAX_TERMS_TO_FACTOR, _MAX_DEGREE_TO_FACTOR, _MAX_SYMBOLS_TO_FACTOR = 24, 12, 6
 # A factorisation starts by seeking a prime above the coefficients.
 MAX_TO_FACTOR = 10**100
-
-
-class TooLongError(InputError):
-    """An exact expression is past a limit on its size."""
-
-    def __str__(self) -> str:
-        return (
-            f"the exact expression is too long: {self.args[0]}; "
-            "for its value, use float or mpmath numbers (rmtcalc bias, rmtcalc law)"
-        )
 
 
 def fold(expression: Number, leaf: Callable[[Number], Any], known: dict[Number, Any]) -> Any:
@@ -119,7 +110,6 @@ class RationalFunctions:
     """Of these symbols. Raises TooLongError after `most_work` products of two terms."""
 
     def __init__(self, symbols: Iterable[Number], most_work: int) -> None:
-        self.sympy = sympy = sys.modules["sympy"]
         self.symbols = list(sympy.ordered(symbols)) or [sympy.Dummy()]
         self.ring = sympy.polys.rings.PolyRing(self.symbols, sympy.ZZ)
         self.zero = Factored(self, Fraction(0), {})
@@ -214,8 +204,8 @@ class RationalFunctions:
 
     def _product(self, value: Factored, spell: Callable[[Polynomial], Number]) -> Number:
         factors = [spell(factor) ** power for factor, power in value.powers.items()]
-        constant = self.sympy.Rational(value.constant.numerator, value.constant.denominator)
-        return self.sympy.Mul(constant, *factors)
+        constant = sympy.Rational(value.constant.numerator, value.constant.denominator)
+        return sympy.Mul(constant, *factors)
 
     def _shortest(self, factor: Polynomial) -> Number:
         used = [i for i, degree in enumerate(factor.degrees()) if degree]
@@ -224,7 +214,7 @@ class RationalFunctions:
         groups = min((self._by_powers(factor, i) for i in used), key=_terms_in)
         if len(factor) <= _MAX_TERMS_TO_FACTOR:
             groups = [self._refined(group) for group in groups]
-        return self.sympy.Add(*(self._product(group, self._shortest) for group in groups))
+        return sympy.Add(*(self._product(group, self._shortest) for group in groups))
 
     def _by_powers(self, factor: Polynomial, index: int) -> list[Factored]:
         groups: dict[int, dict[Any, int]] = {}

@@ -12,7 +12,7 @@ from rmt._common.design import Design
 from rmt._common.domains import POSITIVE
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
-from rmt.theory.arithmetic.exact import MAX_ORDER as MAX_EXACT_ORDER
+from rmt.theory.arithmetic.limits import MAX_ORDER as MAX_EXACT_ORDER
 from rmt.theory.laws.base import MAX_ORDER, Law
 from rmt.theory.numerics.support import refuse_on_support
 from rmt.theory.spectra.base import Spectrum

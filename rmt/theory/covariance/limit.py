@@ -14,9 +14,7 @@ from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.covariance import spikes
 from rmt.theory.covariance.base import GramLaw
 from rmt.theory.spectra.base import Spectrum
-from rmt.theory.spectra.empirical import SampleSpectrum
-from rmt.theory.spectra.general import GeneralSpectrum
-from rmt.theory.spectra.isotropic import WhiteSpectrum
+from rmt.theory.spectra.choice import limit_spectrum
 from rmt.theory.spectra.limit import LimitSpectrum
 from rmt.theory.spectra.population import PopulationMasses
 
@@ -34,10 +32,7 @@ class CovarianceLaw(GramLaw):
         """Arrays of Σ's eigenvalues and of their relative weights, with nothing rounded."""
 
     def _build_spectrum(self, ops: Arithmetic) -> Spectrum:
-        population = PopulationMasses(ops, self.ratio, *self._eigenvalues(ops))
-        # With no positive eigenvalue X is zero, and so is its own limit.
-        kinds = (SampleSpectrum, WhiteSpectrum, GeneralSpectrum)
-        return kinds[min(population.masses.size, 2)](ops, population)
+        return limit_spectrum(ops, PopulationMasses(ops, self.ratio, *self._eigenvalues(ops)))
 
     def _limit(self, ops: Arithmetic) -> LimitSpectrum:
         spectrum = self._spectrum(ops)

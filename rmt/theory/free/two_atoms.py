@@ -9,7 +9,6 @@ from typing import Any
 
 from rmt.theory.arithmetic.base import Number
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.arithmetic.multiprecision import PreciseArithmetic
 from rmt.theory.laws.base import Law
 
 # Closer than this to a degenerate point, relatively, float64 would lose more than four digits.
@@ -30,6 +29,8 @@ def fixed_point(
 ) -> Number:
     """The attracting root of ω = link(h₂(link(h₁(ω)))). `link(z)` is a Möbius map's matrix."""
     import mpmath
+
+    from rmt.theory.arithmetic.multiprecision import PreciseArithmetic
 
     with mpmath.workprec(4 * bits):
         ops = PreciseArithmetic()

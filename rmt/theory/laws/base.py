@@ -12,7 +12,15 @@ import numpy as np
 from rmt._common.checks import Floats, shown, whole_number
 from rmt._common.domains import COMPLEX, PROBABILITY, REAL, Domain
 from rmt.errors import InputError, NoClosedFormError
-from rmt.theory.arithmetic.base import Arithmetic, Kind, Number, is_number, kind_of, symbols_in
+from rmt.theory.arithmetic.base import (
+    Arithmetic,
+    Elementwise,
+    Kind,
+    Number,
+    is_number,
+    kind_of,
+    symbols_in,
+)
 from rmt.theory.arithmetic.dispatch import arithmetic_for
 from rmt.theory.arithmetic.floats import FLOATS, PLAIN
 from rmt.theory.laws.algebra import Algebra
@@ -329,7 +337,7 @@ class Law(Algebra, ABC):
 
     def _integrate(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
         bulks = self._bulks(ops)
-        if ops.kind == Kind.FLOAT:
+        if not isinstance(ops, Elementwise):
             return integrate(on_arrays(f), lambda x: self._density(ops, x), np.array(bulks))
 
         def integrand(x: Number) -> Number:

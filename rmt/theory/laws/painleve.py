@@ -6,14 +6,17 @@ theory/tracy-widom.md gives the method.
 from functools import cache
 
 import numpy as np
+from scipy.linalg import solve_banded
+from scipy.special import airy
 
 from rmt._common.checks import Floats
 from rmt.errors import AccuracyError
 from rmt.theory.laws.piecewise import Piecewise
+from rmt.theory.numerics.series import stacked_product_term
 
 # Both tails underflow before these ends.
 TOP, BOTTOM = 108.0, -32.0
-# From here up, q and Ai agree to every digit, and so do Ai and its asymptotic series.
+# From here up, q and Ai agree to every digit.
 _AIRY_FROM = 10.0
 _STEP = 0.25
 _TERMS = 30
@@ -24,16 +27,12 @@ _MAX_CORRECTIONS = 40
 def log_cdf(beta: int) -> Piecewise:
     """log F₁(s), log F₂(s) or log F₄(s/√2), to relative accuracy in both tails."""
     q = _hastings_mcleod()
-    squared = np.array([_product_term(q.terms, q.terms, k) for k in range(_TERMS)])
+    squared = np.array([stacked_product_term(q.terms, q.terms, k) for k in range(_TERMS)])
     energy = Piecewise(TOP, _STEP, squared).tail_integral().tail_integral().terms
     if beta == 2:
         return Piecewise(TOP, _STEP, -energy)
     half_area = q.tail_integral().terms / 2
     return Piecewise(TOP, _STEP, (-half_area if beta == 1 else _log_cosh(half_area)) - energy / 2)
-
-
-def _product_term(left: Floats, right: Floats, k: int) -> Floats:
-    return np.einsum("ij,ij->j", left[: k + 1], right[k::-1])
 
 
 def _log_cosh(u: Floats) -> Floats:
@@ -42,9 +41,9 @@ def _log_cosh(u: Floats) -> Floats:
     result, tanh, sech_squared = np.empty((3, *u.shape))
     result[0], tanh[0] = np.log1p(2 * np.sinh(u[0] / 2) ** 2), np.tanh(u[0])
     for k in range(len(slope)):
-        sech_squared[k] = (k == 0) - _product_term(tanh, tanh, k)
-        tanh[k + 1] = _product_term(slope, sech_squared, k) / (k + 1)
-        result[k + 1] = _product_term(slope, tanh, k) / (k + 1)
+        sech_squared[k] = (k == 0) - stacked_product_term(tanh, tanh, k)
+        tanh[k + 1] = stacked_product_term(slope, sech_squared, k) / (k + 1)
+        result[k + 1] = stacked_product_term(slope, tanh, k) / (k + 1)
     return result
 
 
@@ -53,18 +52,10 @@ def _hastings_mcleod() -> Piecewise:
     s = np.arange(TOP, BOTTOM, -_STEP)
     known = np.count_nonzero(s >= _AIRY_FROM)
     starts = np.empty((2, len(s)))
-    starts[:, :known] = _airy(s[:known])
+    value, slope, *_ = airy(s[:known])
+    starts[:, :known] = value, -_STEP * slope
     starts[:, known:] = _solve_below(s[known:], starts[0, known - 1])
     return Piecewise(TOP, _STEP, _taylor_terms(s, starts, _TERMS))
-
-
-def _airy(s: Floats) -> tuple[Floats, Floats]:
-    """Ai and its change over one step, to first order, for large s (DLMF 9.7.5 and 9.7.6)."""
-    k, zeta = np.arange(1, 25)[:, None], 2 / 3 * s**1.5
-    terms = np.cumprod((6 * k - 5) * (1 - 6 * k) / (72 * k * zeta), axis=0)
-    size, root = np.exp(-zeta) / (2 * np.sqrt(np.pi)), s**0.25
-    slope_sum = 1 + (terms * ((6 * k + 1) / (1 - 6 * k))).sum(0)
-    return size / root * (1 + terms.sum(0)), _STEP * size * root * slope_sum
 
 
 def _taylor_terms(s: Floats, starts: Floats, count: int) -> Floats:
@@ -72,15 +63,15 @@ def _taylor_terms(s: Floats, starts: Floats, count: int) -> Floats:
     q, factor = np.zeros((2, count, len(s)))
     q[:2], factor[0], factor[1] = starts, s, -_STEP
     for k in range(count - 2):
-        factor[k] += 2 * _product_term(q, q, k)
-        q[k + 2] = _product_term(factor, q, k) * (_STEP**2 / ((k + 1) * (k + 2)))
+        factor[k] += 2 * stacked_product_term(q, q, k)
+        q[k + 2] = stacked_product_term(factor, q, k) * (_STEP**2 / ((k + 1) * (k + 2)))
     return q
 
 
 def _solve_below(s: Floats, above: float) -> Floats:
     """The first two terms at each node, such that its series passes through both neighbours.
 
-    Stepping leftwards is unstable, so both ends are held. The lower is held only roughly, at
+    Stepping leftwards is unstable, so both ends are fixed. The lower is fixed only roughly, at
     √(−s/2), but that error has died out long before the cdf is above underflow.
     """
     below = np.sqrt(-BOTTOM / 2)
@@ -91,24 +82,11 @@ def _solve_below(s: Floats, above: float) -> Floats:
         # Newton's step, with the linearised equation's coefficient frozen on each cell.
         rate = _STEP * np.sqrt(s + 6 * starts[0] ** 2)
         q = np.hstack([above, starts[0], below])
-        change = _solve_chain(2 * np.cosh(rate), q[2:] + q[:-2] - 2 * terms[::2].sum(0))
+        bands = np.array([-np.ones(len(s)), 2 * np.cosh(rate), -np.ones(len(s))])
+        change = solve_banded((1, 1), bands, q[2:] + q[:-2] - 2 * terms[::2].sum(0))
         q[1:-1] += change
         starts[0] = q[1:-1]
         starts[1] += ((q[2:] - q[:-2]) / 2 - terms[1::2].sum(0)) * rate / np.sinh(rate)
         if np.all(abs(change) <= 2e-14 * starts[0]):
             return starts
     raise AccuracyError("the solution of Painlevé II did not converge")
-
-
-def _solve_chain(diagonal: Floats, right: Floats) -> Floats:
-    """x with diagonal[i] x[i] − x[i − 1] − x[i + 1] = right[i], and zero past both ends."""
-    gain = shift = 0.0
-    rows = []
-    for entry, value in zip(diagonal.tolist(), right.tolist(), strict=True):
-        gain = 1 / (entry - gain)
-        shift = (value + shift) * gain
-        rows.append((gain, shift))
-    x = [0.0]
-    for gain, shift in reversed(rows):
-        x.append(shift + gain * x[-1])
-    return np.array(x[:0:-1])

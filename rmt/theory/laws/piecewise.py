@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebpts1
 
 from rmt._common.checks import Floats
 from rmt.theory.arithmetic.base import Number
@@ -62,7 +63,7 @@ class Piecewise:
     @cached_property
     def _cubics(self) -> Floats:
         """Four coefficients for each part of each cell, through the part's Chebyshev points."""
-        points = (1 + np.cos(np.pi * (np.arange(4) + 0.5) / 4)) / 2
+        points = (1 + chebpts1(4)) / 2
         t = (np.arange(_CUBICS_A_CELL)[:, None] + points) / _CUBICS_A_CELL
         fits = t ** self._powers[:, None, None] @ np.linalg.inv(np.vander(points)).T
         fits[0] = 0, 0, 0, 1

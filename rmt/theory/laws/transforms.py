@@ -10,7 +10,6 @@ import numpy as np
 from rmt._common.domains import FINITE
 from rmt.errors import InputError, NoClosedFormError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
-from rmt.theory.arithmetic.multiprecision import PreciseArithmetic
 from rmt.theory.covariance.base import Companion
 from rmt.theory.covariance.limit import CovarianceLaw
 from rmt.theory.covariance.marchenko_pastur import MarchenkoPastur
@@ -107,7 +106,9 @@ def _compressed_projection(law: Wachter, ops: Arithmetic) -> Law:
 
 def _solved(root: Callable[..., Number], law: Law, ops: Arithmetic, w: Number) -> Number:
     """With guard digits, as both transforms cancel near w = 0."""
-    mp = import_module("mpmath").mp
+    from mpmath import mp
+
+    from rmt.theory.arithmetic.multiprecision import PreciseArithmetic
 
     def one(point: Number) -> Number:
         with mp.workprec(ops.bits + 40 + (2 * abs(mp.mag(point)) if point else 0)):

@@ -87,9 +87,8 @@ class Homotopy:
             residual = _step_size(np.maximum(abs(f) - noise, 0), *derivatives)
             residual /= omega.imag + self.tolerance * size
             is_on_track, tried = residual < _ON_TRACK, step_ratio
-            step_ratio = np.where(residual < _EASY, step_ratio * step_ratio, step_ratio).clip(
-                _MIN_STEP_RATIO, _MAX_STEP_RATIO
-            )
+            step_ratio = np.where(residual < _EASY, step_ratio * step_ratio, step_ratio)
+            step_ratio = step_ratio.clip(_MIN_STEP_RATIO, _MAX_STEP_RATIO)
             is_done = (_step_size(remaining, *derivatives) <= limit) | (remaining <= noise)
             is_done &= is_on_track
 

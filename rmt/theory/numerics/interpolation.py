@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import chebyshev
 
 from rmt._common.checks import Floats
 from rmt.theory.arithmetic.floats import FLOATS
@@ -63,8 +64,6 @@ def _evaluated(terms: Floats, q: Floats) -> Floats:
 @cache
 def _basis() -> tuple[Any, Any, Any]:
     """Nodes that include both ends, and the maps from values to Chebyshev terms to powers."""
-    from numpy.polynomial import chebyshev
-
     nodes = chebyshev.chebpts2(_NODES)
     powers = np.zeros((_NODES, _NODES))
     for degree, unit in enumerate(np.eye(_NODES)):

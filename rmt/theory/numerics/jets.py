@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rmt.theory.arithmetic.base import Number
-from rmt.theory.numerics.series import Series, product_term, quotient
+from rmt.theory.numerics.series import Series, product, product_term, quotient
 
 Branch = Callable[..., tuple["Jet", ...]]
 
@@ -44,7 +44,7 @@ class Jet:
     def __mul__(self, other: Any) -> "Jet":
         if not isinstance(other, Jet):
             return Jet([term * other for term in self.terms])
-        return Jet([product_term(self.terms, other.terms, n) for n in range(len(self.terms))])
+        return Jet(product(self.terms, other.terms, len(self.terms)))
 
     def __truediv__(self, other: Any) -> "Jet":
         if isinstance(other, Jet):
@@ -93,7 +93,7 @@ class Jet:
             # `power` holds (self − constant)^k from its t^k term on.
             for n, term in enumerate(power, start=k):
                 result[n] = result[n] + outer[k] * term
-            power = [product_term(power, self.terms[1:], n) for n in range(len(power) - 1)]
+            power = product(power, self.terms[1:], len(power) - 1)
         return Jet(result)
 
 

@@ -47,9 +47,8 @@ class Panels:
             is_whole = abs(values @ _WEIGHTS - mass) <= 1e-10 + 4 * noise
             is_done = (is_smooth & is_whole) | (half < 1e-14 * high) | (mass < 1e-20) & (low == 0)
             is_unresolved = (~is_smooth | (noise > 1e-13 * mass)) & (mass > 1e-13) & values.any(1)
-            values[is_unresolved] *= (mass[is_unresolved] / (values[is_unresolved] @ _WEIGHTS))[
-                :, None
-            ]
+            factors = mass[is_unresolved] / (values[is_unresolved] @ _WEIGHTS)
+            values[is_unresolved] *= factors[:, None]
             done.append((low[is_done], high[is_done], values[is_done]))
             low, middle, high = low[~is_done], (low + half)[~is_done], high[~is_done]
             low, high = np.append(low, middle), np.append(middle, high)

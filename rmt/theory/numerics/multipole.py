@@ -4,11 +4,13 @@ Across a group that is far from z the kernel is a polynomial in s, to rounding. 
 weights can be moved onto a few Chebyshev nodes.
 """
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import chebyshev
 
 from rmt._common.checks import Floats
 
@@ -16,53 +18,32 @@ from rmt._common.checks import Floats
 _REACH = 3
 _NODES = 24
 # The highest power of 1/(s − z) that keeps its digits.
-MAX_POWER = 3
+_MAX_POWER = 3
 # With fewer, finding the groups costs more than they save.
-MIN_POINTS, _MIN_TARGETS = 400, 16
+_MIN_POINTS, _MIN_TARGETS = 400, 16
 
-_ANGLES = np.pi * (np.arange(_NODES) + 0.5) / _NODES
-_FROM_MOMENTS = np.cos(np.outer(np.arange(_NODES), _ANGLES)) * (2 / _NODES)
-_FROM_MOMENTS[0] /= 2
-
-
-def in_order(function: Callable[..., Any], key: Any, *arguments: Any) -> Any:
-    """`function(*arguments)`, which meets its points sorted by `key`, so that blocks are narrow."""
-    if np.size(key) < _MIN_TARGETS:
-        return function(*arguments)
-    order = np.argsort(key, axis=None)
-    values = np.empty(key.size)
-    values[order] = function(*(argument.ravel()[order] for argument in arguments))
-    return values.reshape(key.shape)
+_CHEBYSHEV_NODES = chebyshev.chebpts1(_NODES)
+_FROM_MOMENTS = np.linalg.inv(chebyshev.chebvander(_CHEBYSHEV_NODES, _NODES - 1))
 
 
-class FarField:
-    """Sorted `points`, with a row of `weights` for each sum."""
+def far_field(points: Any, weights: Any) -> Callable[[Any, int], tuple[Any, Any]]:
+    """A function of z and a power, which gives points and weights with the same sums at each z.
 
-    def __init__(self, points: Any, weights: Any) -> None:
-        self.points, self.weights = points, weights
+    They are few if the z are close together. `weights` is a list, or has a row for each sum.
+    """
 
-    def seen_from(self, z: Any) -> tuple[Any, Any]:
-        """Points and weights with the same sums at every z: few, if the z are close together."""
-        is_short = len(self.points) < MIN_POINTS or np.size(z) < _MIN_TARGETS
-        if is_short or self.points.dtype == object:
-            return self.points, self.weights
-        left, right, height = float(z.real.min()), float(z.real.max()), float(abs(z.imag).min())
-        parts, pending = [], [self._whole]
-        while pending:
-            group = pending.pop()
-            distance = abs(complex(max(left - group.centre, group.centre - right, 0), height))
-            if distance > group.reach:
-                parts.append(group.nodes)
-            elif group.halves:
-                pending += group.halves
-            else:
-                parts.append(group.table)
-        table = np.concatenate(parts, axis=1)
-        return table[0], table[1:]
+    def seen_from(z: Any, power: int) -> tuple[Any, Any]:
+        if tree is None or np.size(z) < _MIN_TARGETS or power > _MAX_POWER:
+            return points, weights
+        table = np.hstack(
+            tree.seen_from(*map(float, (z.real.min(), z.real.max(), abs(z.imag).min())))
+        )
+        return table[0], table[1:].reshape(*weights.shape[:-1], -1)
 
-    @cached_property
-    def _whole(self) -> "_Group":
-        return _Group(np.vstack([self.points, self.weights]))
+    tree = None
+    if len(points) >= _MIN_POINTS and points.dtype != object:
+        tree = _Group(np.vstack([points, weights])[:, np.argsort(points, kind="stable")])
+    return seen_from
 
 
 class _Group:
@@ -74,6 +55,13 @@ class _Group:
         self.centre, self.half_width = (low + high) / 2, (high - low) / 2
         # Rounding moves a node by a share of its size, which must be small beside its distance.
         self.reach = max(_REACH * self.half_width, abs(self.centre) / 64)
+
+    def seen_from(self, left: float, right: float, height: float) -> list[Floats]:
+        """Tables that stand for this one, from anywhere over [left, right] and this high."""
+        if math.hypot(max(left - self.centre, self.centre - right, 0), height) > self.reach:
+            return [self.nodes]
+        parts = [part for half in self.halves for part in half.seen_from(left, right, height)]
+        return parts or [self.table]
 
     @cached_property
     def halves(self) -> list["_Group"]:
@@ -89,6 +77,6 @@ class _Group:
         # A long group starts from its halves' nodes, which hold the same moments.
         is_long = self.table.shape[1] > 32 * _NODES
         table = np.hstack([half.nodes for half in self.halves]) if is_long else self.table
-        angles = np.arccos(((table[0] - self.centre) / self.half_width).clip(-1, 1))
-        moments = table[1:] @ np.cos(np.outer(angles, np.arange(_NODES)))
-        return np.vstack([self.centre + self.half_width * np.cos(_ANGLES), moments @ _FROM_MOMENTS])
+        scaled = (table[0] - self.centre) / self.half_width
+        weights = table[1:] @ chebyshev.chebvander(scaled, _NODES - 1) @ _FROM_MOMENTS
+        return np.vstack([self.centre + self.half_width * _CHEBYSHEV_NODES, weights])

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate, pairwise, repeat
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from rmt._common.checks import Floats
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
-from rmt.theory.numerics.multipole import MAX_POWER, MIN_POINTS, FarField
+from rmt.theory.numerics.multipole import far_field
 from rmt.theory.numerics.support import refuse_on_support
 
 _LOG_TOLERANCE = math.log(1e-13)
@@ -36,17 +37,17 @@ class Masses:
         return self.masses[0] * values if self.size == 1 else self.masses @ values
 
     def moment(self, k: int, values: Number) -> Number:
-        """The total of `values` times the k-th power of the points."""
+        """The integral of `values` times the k-th power of the points."""
         if k not in self._weighted:
             weighted = self.masses * self.points**k
             self._weighted[k] = weighted[0] if self.size == 1 else weighted
         return self._weighted[k] * values if self.size == 1 else self._weighted[k] @ values
 
     def resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
-        """The totals of (point − z)^−k for k = 1, ..., count."""
+        """The integrals of (point − z)^−k for k = 1, ..., count."""
 
         def formula(z: Number) -> tuple[Number, ...]:
-            seen = self._seen_from(z) if count <= MAX_POWER else self
+            seen = self.seen_from(z, count)
             distance = seen.broadcast(z) - z
             refuse_on_support(z, distance == 0 if seen.size == 1 else (distance == 0).any(0))
             powers = accumulate(repeat(1 / distance, count), operator.mul)
@@ -55,25 +56,28 @@ class Masses:
         return list(ops.blockwise(formula, self.size, z))
 
     def angle(self, ops: Arithmetic, z: Number) -> Number:
-        """The total of arg(z − point), for Im z ≥ 0."""
+        """The integral of arg(z − point), for Im z ≥ 0."""
         atan2 = np.arctan2 if ops.kind == Kind.FLOAT else np.frompyfunc(ops.atan2, 2, 1)
 
         def formula(z: Number) -> Number:
-            seen = self._seen_from(z)
+            seen = self.seen_from(z)
             return seen.integrate(atan2(abs(z.imag), -(seen.broadcast(z) - z.real)))
 
-        return ops.blockwise(formula, self.size, z)
+        if not isinstance(z, np.ndarray):
+            return formula(z)
+        # In order, so that each block is narrow and most points are far from it.
+        order, angles = np.argsort(z.real, axis=None), np.empty(z.size)
+        angles[order] = ops.blockwise(formula, self.size, z.ravel()[order])
+        return angles.reshape(z.shape)
 
-    def _seen_from(self, z: Number) -> "Masses":
-        if self.size < MIN_POINTS or not isinstance(z, np.ndarray):
-            return self
-        points, (masses,) = self._far_field.seen_from(z)
-        return Masses(points, masses)
+    def seen_from(self, z: Number, power: int = 1) -> "Masses":
+        """Fewer masses, if possible, with the same sums of 1/(point − z) up to this power."""
+        points, masses = self._far_field(z, power)
+        return self if points is self.points else Masses(points, masses)
 
     @cached_property
-    def _far_field(self) -> FarField:
-        order = np.argsort(self.points, kind="stable")
-        return FarField(self.points[order], self.masses[None, order])
+    def _far_field(self) -> Callable[[Number, int], tuple[Any, Any]]:
+        return far_field(self.points, self.masses)
 
     def __getitem__(self, part: slice) -> "Masses":
         return Masses(self.points[part], self.masses[part])

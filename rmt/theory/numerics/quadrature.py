@@ -10,13 +10,12 @@ import numpy as np
 
 from rmt._common.checks import Floats
 from rmt.errors import AccuracyError
-from rmt.theory.arithmetic.base import Number
+from rmt.theory.arithmetic.base import UNRESOLVED, Number
 from rmt.theory.numerics.point_masses import Masses
 
 _TOLERANCE = 1e-12
 _MAX_ROUNDS = 200
 _MAX_PANELS_A_BULK = 2000
-UNRESOLVED = "the expectation did not converge; f may be too rough or not integrable"
 
 
 @cache

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from rmt._common.checks import Floats
-from rmt.errors import AccuracyError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.numerics.roots import solve_increasing
 
@@ -69,19 +68,14 @@ def precise_quantile(
     upper = next((i for i, level in enumerate(levels) if level >= q * (1 - slack)), -1)
     if q >= levels[upper] - jumps[upper] - q * slack or q == 0:
         return knots[upper]
-    low, high = knots[upper - 1], knots[upper]
-    x = ops.number(start)
-    for _ in range(1000):
-        x = x if low < x < high else (low + high) / 2
-        cdf, pdf = cdf_and_pdf(x)
-        low, high = (x, high) if cdf < q else (low, x)
-        if not pdf:  # rounding has put x outside the bulk
-            x = (low + high) / 2
-            if high - low <= slack * abs(x):
-                return x
-            continue
-        step = (cdf - q) / pdf
-        x -= step
-        if abs(step) <= slack * abs(x) or abs(cdf - q) <= slack * q:
-            return x
-    raise AccuracyError("the quantile did not converge; raise mpmath's precision")
+    low, high, x = knots[upper - 1], knots[upper], ops.number(start)
+
+    def residual(x: Any, _: Any) -> tuple[Any, Any]:
+        cdf, pdf = cdf_and_pdf(x[0])
+        # Rounding can put x outside the bulk; with no slope the search bisects.
+        return ops.numbers([cdf - q if abs(cdf - q) > slack * q else 0]), ops.numbers(
+            [pdf or np.nan]
+        )
+
+    starts = ops.numbers([x if low < x < high else (low + high) / 2])
+    return solve_increasing(residual, ops.numbers([low]), ops.numbers([high]), starts, slack)[0]

@@ -1,4 +1,7 @@
-"""Many bracketed roots at once."""
+"""Many bracketed roots at once, in floats or in mpmath.
+
+scipy's `find_root` cannot use a slope or a start, and takes twice as long over quantiles.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +11,7 @@ import numpy as np
 from rmt._common.checks import Floats
 from rmt.errors import AccuracyError
 
-_MAX_STEPS = 300
+_MAX_STEPS = 1000
 
 
 def solve_increasing(
@@ -18,12 +21,12 @@ def solve_increasing(
     start: Floats,
     tolerance: float = 4e-16,
 ) -> Floats:
-    """Newton's method, held inside the brackets by bisection.
+    """Newton's method, kept inside the brackets by bisection.
 
     `function(x, index)` gives the values and slopes of the problems numbered `index`. A root is
     done when its step is within `tolerance` of its size, or its value is exactly zero.
     """
-    roots = np.empty(len(start))
+    roots = np.empty_like(start)
     index: Any = np.arange(len(start))
     x: Any = start
     last_step: Any = high - low
@@ -47,5 +50,5 @@ def solve_increasing(
 def _middle(low: Floats, high: Floats) -> Floats:
     """Geometric where the bracket spans decades, so that scale costs few steps."""
     is_wide = (low >= 0) & (high > 16 * low)
-    geometric = np.sqrt(np.maximum(low, 1e-8 * high)) * np.sqrt(high)
+    geometric = np.maximum(low, 1e-8 * high) ** 0.5 * high**0.5
     return np.where(is_wide, geometric, (low + high) / 2)

@@ -1,5 +1,8 @@
 """Truncated power series, as lists of coefficients in any arithmetic."""
 
+import numpy as np
+
+from rmt._common.checks import Floats
 from rmt.theory.arithmetic.base import Number
 
 Series = list[Number]
@@ -20,6 +23,16 @@ def product_term(left: Series, right: Series, n: int, first: int = 0) -> Number:
     indices = range(max(first, n - len(right) + 1), min(n, len(left) - 1) + 1)
     terms = [left[i] * right[n - i] for i in indices]
     return sum(terms[1:], terms[0]) if terms else 0
+
+
+def product(left: Series, right: Series, count: int) -> Series:
+    """The first `count` coefficients."""
+    return [product_term(left, right, n) for n in range(count)]
+
+
+def stacked_product_term(left: Floats, right: Floats, n: int) -> Floats:
+    """`product_term` in one pass, for float arrays whose rows are the coefficients."""
+    return np.einsum("ij,ij->j", left[: n + 1], right[n::-1])
 
 
 def quotient(top: DoubleSeries, lead: Number, falling: DoubleSeries) -> DoubleSeries:

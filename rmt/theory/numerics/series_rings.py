@@ -7,13 +7,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from decimal import Decimal
 from fractions import Fraction
-from importlib import import_module
 from typing import Any
 
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.arithmetic.dispatch import arithmetic_for
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.arithmetic.multiprecision import PreciseArithmetic
 from rmt.theory.numerics.series import Series
 
 # Products of two monomials in one exact call: a few seconds' work.
@@ -67,8 +66,10 @@ class Decimals(Workspace):
 
     def measured(self, key: Hashable, measure: Measurement) -> Series:
         if self.noise is None:
-            with import_module("mpmath").mp.workdps(self.digits):
-                ops = PreciseArithmetic()
+            import mpmath
+
+            with mpmath.workdps(self.digits):
+                ops = arithmetic_for(least=Kind.MPMATH)
                 with ops.working():
                     return [self.lift(value) for value in measure(ops)]
         if key not in self.taken:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from rmt.errors import InputError, NoClosedFormError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.numerics.homotopy import Homotopy
@@ -20,8 +19,7 @@ class LawSpectrum(GeneralSpectrum):
     """For λ ≥ 0 the law's quadrature rule is the population. Elsewhere no fixed rule would do."""
 
     def __init__(self, ops: Arithmetic, ratio: Number, law: Any) -> None:
-        if ops.kind == Kind.SYMPY:
-            raise NoClosedFormError("this quantity when the population is a law")
+        ops.require_numerical("this quantity when the population is a law")
         with FLOATS.working():
             rule = law._rule()
         super().__init__(ops, PopulationMasses(ops, ratio, rule.points, rule.masses))
@@ -49,8 +47,7 @@ class LawSpectrum(GeneralSpectrum):
         return -self._root(-lam)
 
     def compressed(self, degree: int) -> Masses:
-        if self.ops.kind != Kind.FLOAT:
-            raise InputError("ψ and the biases are float64 only when the population is a law")
+        self.ops.require_float64("when the population is a law, ψ or a bias")
         return super().compressed(degree)
 
     def _image(self, w: Jet, transform: Jet) -> Jet:
@@ -62,8 +59,7 @@ class LawSpectrum(GeneralSpectrum):
 
     def curve(self, w: Number) -> tuple[Number, Number, Number]:
         jet = Jet.variable(w, 3)
-        image, slope, half_second = self._image(jet, self._transform(jet)).terms
-        return image, slope, half_second
+        return tuple(self._image(jet, self._transform(jet)).terms)
 
     def resolvents(self, lam: Number, count: int, companion: bool) -> list[Number]:
         if self.ops.kind == Kind.FLOAT and np.all(lam.imag == 0) and np.all(lam.real >= 0):
@@ -97,9 +93,8 @@ class LawSpectrum(GeneralSpectrum):
         return replace(super()._homotopy, tolerance=1e-8, may_be_real=is_in_gap)
 
     def _population_angle(self, w: Number) -> Number:
-        return self.ratio * self.law._angle(
-            self.ops, self._lifted(w)
-        ) - self.null_mass * self.ops.angle(w)
+        whole = self.ratio * self.law._angle(self.ops, self._lifted(w))
+        return whole - self.null_mass * self.ops.angle(w)
 
     def _gap_candidates(self) -> tuple[Any, Any]:
         atoms = [(x, x) for x in self.law._atoms(self.ops)[0] if x > 0]

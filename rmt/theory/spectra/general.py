@@ -5,16 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import whole_number
+from rmt._common.checks import require_size
 from rmt._common.domains import LARGEST, SMALLEST
-from rmt.errors import NoClosedFormError
 from rmt.theory.arithmetic.base import Kind, Number
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.numerics.homotopy import Homotopy
-from rmt.theory.numerics.multipole import in_order
 from rmt.theory.numerics.support import refuse_on_support
 from rmt.theory.spectra.edges import Gaps, find_gaps, refine_gaps
-from rmt.theory.spectra.implicit import implicit_transform
 from rmt.theory.spectra.limit import LimitSpectrum
 from rmt.theory.spectra.silverstein import Silverstein
 
@@ -33,8 +30,6 @@ class GeneralSpectrum(LimitSpectrum):
 
     def effective_penalty(self, lam: Number) -> Number:
         ops = self.ops
-        if ops.kind == Kind.SYMPY:
-            return 1 / implicit_transform(lam, self.masses)
         is_own_root = (lam == ops.inf) | ((lam == 0) & (self.row_nullity >= 0))
         regular = ops.where(is_own_root, lambda: lam**0, lambda: lam)
         return ops.where(is_own_root, lambda: lam, lambda: self._solve(regular))
@@ -49,8 +44,6 @@ class GeneralSpectrum(LimitSpectrum):
 
     def continued_penalty(self, lam: Number) -> Number:
         ops = self.ops
-        if ops.kind == Kind.SYMPY:
-            return self.effective_penalty(lam)
         if self.has_hard_edge:
             refuse_on_support(-lam, lam == 0)
         is_real = not (np.iscomplexobj(lam) or hasattr(lam, "_mpc_"))
@@ -99,8 +92,7 @@ class GeneralSpectrum(LimitSpectrum):
 
     def _root_at(self, x: Number) -> tuple[Number, Number]:
         """x moved to where the density and cdf are the same, and its root."""
-        if self.ops.kind == Kind.SYMPY:
-            raise NoClosedFormError("this law's density")
+        self.ops.require_numerical("this law's density")
         ceiling = self.ops.number(2 * self._bound)
         inside = self.ops.where((x > 1e-200) & (x < ceiling), lambda: x, lambda: x**0 * ceiling)
         return inside, self._root(inside)
@@ -114,19 +106,17 @@ class GeneralSpectrum(LimitSpectrum):
 
     def mass_and_density(self, x: Number) -> tuple[Number, Number]:
         ops, (inside, w) = self.ops, self._root_at(x)
-        angle = in_order(self._angle_at, inside, w, inside)
-        mass = min(self.masses.masses.sum(), 1) - angle / ops.pi
+        mass = min(self.masses.masses.sum(), 1) - self._angle_at(w, inside) / ops.pi
         return ops.where(x > 1e-200, lambda: mass, lambda: 0 * mass), w.imag / abs(w) ** 2 / ops.pi
 
     @cached_property
     def gaps(self) -> Gaps:
-        if self.ops.kind == Kind.SYMPY:
-            raise NoClosedFormError("this law's edges")
+        self.ops.require_numerical("this law's edges")
         if self.ops.kind == Kind.MPMATH:
             return refine_gaps(self.ops, self.curve, self._in_floats.gaps)
         around, starts = self._gap_candidates()
         work = len(around) * self.masses.size
-        whole_number("the number of eigenvalues times possible gaps", work, most=MAX_EDGE_WORK)
+        require_size("the number of eigenvalues times possible gaps", work, MAX_EDGE_WORK)
         if self.has_hard_edge:
             starts[0, 1] = 0
         return find_gaps(self.ops, self.curve, around, starts)

@@ -10,10 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
-from rmt.theory.arithmetic.exact import require_short
-from rmt.theory.numerics.multipole import MIN_POINTS
+from rmt.theory.arithmetic.limits import require_short
 from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.numerics.quadrature import positive_rule
 from rmt.theory.spectra.base import Spectrum
@@ -57,12 +55,7 @@ class LimitSpectrum(Spectrum):
 
     def curve(self, w: Number) -> tuple[Number, Number, Number]:
         """z = −λ as a function of w = −κ, its slope, and half its second derivative."""
-
-        def formula(w: Number) -> tuple[Number, Number, Number]:
-            tau, change, half_second = self.equation.balance(-w, with_second=True)
-            return w * tau, tau - w * change, -half_second
-
-        return self.ops.blockwise(formula, min(2 * self.masses.size, MIN_POINTS), w)
+        return self.equation.curve(self.ops, w)
 
     @cached_property
     def column_nullity(self) -> Number:
@@ -172,8 +165,7 @@ class LimitSpectrum(Spectrum):
 
     @cached_property
     def _rule(self) -> Masses:
-        if self.ops.kind != Kind.FLOAT:
-            raise InputError("with lam_treatment, a limiting law's risk is float64 only")
+        self.ops.require_float64("with lam_treatment, a limiting law's risk")
         atom = Masses(np.zeros(1), np.array([max(self.row_nullity, 0)]))
         rule = positive_rule(atom, lambda x: self.density(x, 1), self.bulks())[1:]
         order = np.argsort(rule.points)

@@ -9,13 +9,13 @@ import numpy as np
 from rmt._common.checks import Floats
 from rmt.errors import AccuracyError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
-from rmt.theory.numerics.multipole import FarField
 from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.spectra.population import PopulationMasses
 
 _TABLE_STEP = 1 / 40
 _MAX_STEPS = 5000
-_SLAB = 500
+# Eigenvalues are summed this many at a time, which bounds the working space.
+_SLAB = 400
 
 
 @dataclass(frozen=True)
@@ -49,30 +49,37 @@ class Silverstein:
         return self.small + self.large
 
     @cached_property
-    def _sums(self) -> FarField:
+    def _sums(self) -> Masses:
         """The points, with the weights of the four sums."""
         s, m, cut = self.masses.points, self.masses.masses, self.small.size
         rows = np.array([m * s, m, m * s, m * s * s])
         rows[0, cut:] = rows[1, :cut] = 0
-        return FarField(s, rows)
+        return Masses(s, rows)
 
     def balance(self, kappa: Number, with_second: bool = False) -> tuple[Number, ...]:
         """τ(κ), its derivative and, if asked for, half the second derivative of λ = κτ."""
-        tau, change, half_second = self.offset, 0, 0
-        s, weights = self._sums.seen_from(-kappa)
-        dtype = np.result_type(s, kappa) if s.dtype == float else object
-        # One allocation: several large temporaries would be handed back to the system each time.
-        space = np.empty((2, min(len(s), _SLAB), *np.shape(kappa)), dtype)
-        for start in range(0, len(s), _SLAB):  # in pieces that fit the cache
-            points, rows = s[start : start + _SLAB], weights[:, start : start + _SLAB]
-            inverse, power = space[:, : len(points)]
-            np.reciprocal(np.add.outer(points, kappa, out=inverse), out=inverse)
+        tau, slope, half_second = self.offset, 0, 0
+        seen = self._sums.seen_from(-kappa, 3)
+        for start in range(0, seen.size, _SLAB):
+            rows = seen.masses[:, start : start + _SLAB]
+            inverse = np.add.outer(seen.points[start : start + _SLAB], kappa)
+            np.reciprocal(inverse, out=inverse)
             small, large = _totals(rows[:2], inverse)
             tau = tau + (kappa * large - small)
-            change = change + _totals(rows[2], np.multiply(inverse, inverse, out=power))
+            slope = slope + _totals(rows[2], power := inverse * inverse)
             if with_second:
-                half_second = half_second + _totals(rows[3], np.multiply(power, inverse, out=power))
-        return (tau, change, half_second) if with_second else (tau, change)
+                power *= inverse
+                half_second = half_second + _totals(rows[3], power)
+        return (tau, slope, half_second) if with_second else (tau, slope)
+
+    def curve(self, ops: Arithmetic, w: Number) -> tuple[Number, Number, Number]:
+        """z = −λ as a function of w = −κ, its slope, and half its second derivative."""
+
+        def formula(w: Number) -> tuple[Number, Number, Number]:
+            tau, slope, half_second = self.balance(-w, with_second=True)
+            return w * tau, tau - w * slope, -half_second
+
+        return ops.blockwise(formula, min(2 * self.masses.size, _SLAB), w)
 
     @cached_property
     def _table(self) -> tuple[Floats, Floats]:

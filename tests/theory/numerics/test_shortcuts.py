@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import rmt
 from rmt.theory.numerics.interpolation import on_unit_interval
-from rmt.theory.numerics.multipole import FarField
+from rmt.theory.numerics.multipole import far_field
 
 QUICK = settings(derandomize=True, deadline=None, max_examples=30, database=None)
 RATIOS = st.floats(-8, 8).map(np.exp).map(float) | st.sampled_from([1, 1 - 1e-9, 1 + 1e-9])
@@ -22,7 +22,7 @@ def test_far_groups_keep_the_sums(seed, log_spread, height):
     points = np.sort(rng.lognormal(0, 10**log_spread, 2000))
     weights = rng.lognormal(0, 5, (2, 2000))
     z = rng.choice(points) * (np.linspace(1.001, 1.01, 20) + 1j * height)
-    nodes, moved = FarField(points, weights).seen_from(z)
+    nodes, moved = far_field(points, weights)(z, 3)
     for power in (1, 3):
         kernel = (points[:, None] - z) ** -power
         error = moved @ (nodes[:, None] - z) ** -power - weights @ kernel
@@ -31,7 +31,7 @@ def test_far_groups_keep_the_sums(seed, log_spread, height):
 
 def test_far_groups_are_few():
     points = np.geomspace(1e-6, 1e6, 10_000)
-    assert len(FarField(points, points[None]).seen_from(np.linspace(1, 1.1, 20))[0]) < 2000
+    assert len(far_field(points, points)(np.linspace(1, 1.1, 20), 1)[0]) < 2000
 
 
 def test_many_eigenvalues_agree_with_one_point_at_a_time():
