@@ -18,7 +18,6 @@ from rmt.theory import (
     Law,
     MarchenkoPastur,
     SampleCovariance,
-    TracyWidom,
     Wachter,
     Wigner,
 )
@@ -56,7 +55,7 @@ _ALL = _OPTIONS | _OTHER_MATRICES
 _BUILDERS: dict[str, Callable[..., Law]] = {
     "wigner": lambda wigner: Wigner(wigner),
     "wachter": lambda wachter: Wachter(*wachter),
-    "tracy_widom": lambda tracy_widom: TracyWidom(tracy_widom),
+    "tracy_widom": lambda tracy_widom: theory.TracyWidom(tracy_widom),  # loads scipy on use
     "data": lambda data: Empirical.from_data(data),
     "eigenvalues": Empirical,
     "loadings": LatentFactor,

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import click
 import numpy as np
 
+from rmt import theory
 from rmt.cli.digits import precise
 from rmt.cli.numbers import Exact, Point
 from rmt.cli.printing import with_progress
-from rmt.theory import GramLaw, Law, largest_eigenvalue
+from rmt.theory import GramLaw, Law
 from rmt.theory.covariance.limit import CovarianceLaw
 
 
@@ -79,7 +80,7 @@ class Quantities:
 
     def largest(self, n: int, beta: int) -> list[Entry]:
         law: Any = self.law
-        top = largest_eigenvalue(law, n, beta)
+        top = theory.largest_eigenvalue(law, n, beta)  # loads scipy on use
         return [Entry("largest_loc", n, top.loc), Entry("largest_scale", n, top.scale)]
 
     def _at(self, name: str, function: Callable[[Any], Any], points: Sequence[Any]) -> list[Entry]:

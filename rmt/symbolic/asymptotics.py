@@ -107,10 +107,8 @@ def expand(
     stand_in = InV(law, arguments["lam"]).of_covariates()
     approach = _approach(stand_in, one_of("limit", limit, LIMITS), regime)
     if limit == "lam=0" and approach.first == V_LIMIT:
-        size, most = (
-            stand_in.masses.size * ((order or 0) + 2),
-            MAX_IMPLICIT_SIZE.get(bias.__name__),
-        )
+        size = stand_in.masses.size * ((order or 0) + 2)
+        most = MAX_IMPLICIT_SIZE.get(bias.__name__)
         if most and size > most:
             raise TooLongError(f"eigenvalues × (order + 2) is {size}, past the limit of {most}")
     equation = stand_in.equation(V, stand_in.lam)

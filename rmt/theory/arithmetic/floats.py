@@ -48,11 +48,8 @@ class FloatArithmetic(Arithmetic):
 
     def argument(self, name: str, value: Any, domain: Domain) -> Number:
         # Checking three numbers as arrays would make one bias slower than scipy's `norm.cdf`.
-        if (
-            type(value) in (float, int)
-            and SMALLEST <= abs(value) <= LARGEST
-            and domain.holds(value)
-        ):
+        is_scalar = type(value) in (float, int)
+        if is_scalar and SMALLEST <= abs(value) <= LARGEST and domain.holds(value):
             return np.float64(value)
         require_count(name, value, self.most_results)
         if domain.allows_complex and _is_complex(value):

@@ -1,7 +1,7 @@
 """A costly monotone function at very many points, from its values at far fewer."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,11 @@ _FIRST_CELLS, _PARTS = 32, 16
 _MIN_SAVING = 3
 _MIN_POINTS = 3000
 _TOLERANCE = 1e-14
+
+# Nodes that include both ends, and the maps from values to Chebyshev terms to falling powers.
+_POINTS = chebyshev.chebpts2(_NODES)
+_TO_CHEBYSHEV = np.linalg.inv(chebyshev.chebvander(_POINTS, _NODES - 1))
+_TO_POWERS = np.rint(np.linalg.solve(np.vander(_POINTS), chebyshev.chebvander(_POINTS, _NODES - 1)))
 
 
 def on_unit_interval(function: Callable[[Floats], Floats], q: Floats) -> Floats:
@@ -61,24 +66,13 @@ def _evaluated(terms: Floats, q: Floats) -> Floats:
     return horner(terms, cell, 2 * (position - cell) - 1)
 
 
-@cache
-def _basis() -> tuple[Any, Any, Any]:
-    """Nodes that include both ends, and the maps from values to Chebyshev terms to powers."""
-    nodes = chebyshev.chebpts2(_NODES)
-    powers = np.zeros((_NODES, _NODES))
-    for degree, unit in enumerate(np.eye(_NODES)):
-        powers[: degree + 1, degree] = chebyshev.cheb2poly(unit)
-    return nodes, np.linalg.inv(chebyshev.chebvander(nodes, _NODES - 1)), powers[::-1]
-
-
 def _fitted(function: Callable[[Floats], Floats], cell: Any, cells: int) -> Floats:
     """A column of terms for each cell, or of NaN."""
-    nodes, to_chebyshev, to_powers = _basis()
-    values = function(((cell + (1 + nodes[:, None]) / 2) / cells).ravel()).reshape(_NODES, -1)
+    values = function(((cell + (1 + _POINTS[:, None]) / 2) / cells).ravel()).reshape(_NODES, -1)
     # Differences keep a constant, which is an atom, exact.
-    series = to_chebyshev @ (values - values[0])
+    series = _TO_CHEBYSHEV @ (values - values[0])
     allowed = _TOLERANCE * (abs(values).min(0) + abs(values[-1] - values[0]) * (cell + 1))
-    terms = to_powers @ series
+    terms = _TO_POWERS @ series
     terms[-1] += values[0]
     is_good = (abs(series[-2:]).sum(0) <= allowed) & np.isfinite(allowed)
     return np.where(is_good, terms, np.nan)

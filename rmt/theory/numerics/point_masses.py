@@ -25,7 +25,6 @@ class Masses:
     def __init__(self, points: Any, masses: Any) -> None:
         self.points, self.masses = points, masses
         self.size = len(points)
-        self._weighted: dict[int, Any] = {}
 
     def broadcast(self, argument: Number) -> Number:
         """The points, shaped to broadcast against a scalar or a one-dimensional argument."""
@@ -38,10 +37,9 @@ class Masses:
 
     def moment(self, k: int, values: Number) -> Number:
         """The integral of `values` times the k-th power of the points."""
-        if k not in self._weighted:
-            weighted = self.masses * self.points**k
-            self._weighted[k] = weighted[0] if self.size == 1 else weighted
-        return self._weighted[k] * values if self.size == 1 else self._weighted[k] @ values
+        if self.size == 1:
+            return self.masses[0] * self.points[0] ** k * values
+        return (self.masses * self.points**k) @ values
 
     def resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
         """The integrals of (point − z)^−k for k = 1, ..., count."""

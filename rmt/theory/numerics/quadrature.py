@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -16,12 +15,7 @@ from rmt.theory.numerics.point_masses import Masses
 _TOLERANCE = 1e-12
 _MAX_ROUNDS = 200
 _MAX_PANELS_A_BULK = 2000
-
-
-@cache
-def _rule() -> tuple[Floats, Floats]:
-    nodes, weights = np.polynomial.legendre.leggauss(16)
-    return (nodes + 1) / 2, weights / 2
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 
 
 def integrate(
@@ -68,7 +62,7 @@ def positive_rule(atoms: Masses, density: Callable[[Floats], Floats], bulks: Any
 
 def _resolve(f: Callable[[Floats], Any], density: Callable[[Floats], Floats], bulks: Floats) -> Any:
     """Nodes, their masses, f times those, and the density, from halving panels in the angle."""
-    nodes, weights = _rule()
+    nodes, weights = (_NODES + 1) / 2, _WEIGHTS / 2
 
     def sample(bulk: Any, start: Floats, width: Floats) -> Any:
         low, high = bulks[bulk].T[:, :, None]

@@ -62,10 +62,8 @@ def outer_root(ops: Arithmetic, z: Number, past_low: Number, past_high: Number) 
         product = past_low * past_high
         refuse_on_support(z, product <= 0)
         return np.copysign(np.sqrt(product), past_low)
-    is_inside = ops.is_between(past_low, 0, abs(past_low)) & ops.is_between(
-        -past_high, 0, abs(past_high)
-    )
-    refuse_on_support(z, is_inside)
+    is_past_low = ops.is_between(past_low, 0, abs(past_low))
+    refuse_on_support(z, is_past_low & ops.is_between(-past_high, 0, abs(past_high)))
     # Each factor's cut runs to the left, so past both edges the two cancel.
     root = ops.sqrt(past_low) * ops.sqrt(past_high)
     return root.real if ops.kind == Kind.MPMATH and not hasattr(z, "_mpc_") else root

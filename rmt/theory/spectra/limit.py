@@ -19,7 +19,7 @@ from rmt.theory.spectra.edges import Gaps
 from rmt.theory.spectra.population import PopulationMasses
 from rmt.theory.spectra.psi import PsiSeries, moment_series
 from rmt.theory.spectra.psi_high_order import may_cancel, mixed_psi_precisely
-from rmt.theory.spectra.silverstein import Silverstein
+from rmt.theory.spectra.silverstein import SLAB, Silverstein
 
 # The biases' sums are products of at most this many factors s, s/(s + κ) or 1/(s + κ).
 BIAS_DEGREE = 3
@@ -55,7 +55,12 @@ class LimitSpectrum(Spectrum):
 
     def curve(self, w: Number) -> tuple[Number, Number, Number]:
         """z = −λ as a function of w = −κ, its slope, and half its second derivative."""
-        return self.equation.curve(self.ops, w)
+
+        def formula(w: Number) -> tuple[Number, Number, Number]:
+            tau, slope, half_second = self.equation.balance(-w, with_second=True)
+            return w * tau, tau - w * slope, -half_second
+
+        return self.ops.blockwise(formula, min(2 * self.masses.size, SLAB), w)
 
     @cached_property
     def column_nullity(self) -> Number:

@@ -15,7 +15,7 @@ from rmt.theory.spectra.population import PopulationMasses
 _TABLE_STEP = 1 / 40
 _MAX_STEPS = 5000
 # Eigenvalues are summed this many at a time, which bounds the working space.
-_SLAB = 400
+SLAB = 400
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,9 @@ class Silverstein:
         """τ(κ), its derivative and, if asked for, half the second derivative of λ = κτ."""
         tau, slope, half_second = self.offset, 0, 0
         seen = self._sums.seen_from(-kappa, 3)
-        for start in range(0, seen.size, _SLAB):
-            rows = seen.masses[:, start : start + _SLAB]
-            inverse = np.add.outer(seen.points[start : start + _SLAB], kappa)
+        for start in range(0, seen.size, SLAB):
+            rows = seen.masses[:, start : start + SLAB]
+            inverse = np.add.outer(seen.points[start : start + SLAB], kappa)
             np.reciprocal(inverse, out=inverse)
             small, large = _totals(rows[:2], inverse)
             tau = tau + (kappa * large - small)
@@ -71,15 +71,6 @@ class Silverstein:
                 power *= inverse
                 half_second = half_second + _totals(rows[3], power)
         return (tau, slope, half_second) if with_second else (tau, slope)
-
-    def curve(self, ops: Arithmetic, w: Number) -> tuple[Number, Number, Number]:
-        """z = −λ as a function of w = −κ, its slope, and half its second derivative."""
-
-        def formula(w: Number) -> tuple[Number, Number, Number]:
-            tau, slope, half_second = self.balance(-w, with_second=True)
-            return w * tau, tau - w * slope, -half_second
-
-        return ops.blockwise(formula, min(2 * self.masses.size, _SLAB), w)
 
     @cached_property
     def _table(self) -> tuple[Floats, Floats]:
