@@ -62,7 +62,7 @@ class GeneralSpectrum(LimitSpectrum):
 
     @cached_property
     def _homotopy(self) -> Homotopy:
-        mean = float(self.masses.moment(1, self.masses.points**0))
+        mean = float(self.masses.masses @ self.masses.points)
 
         def expand(w: Number, z: Number) -> tuple[Number, Number, Number, Number]:
             image, slope, half_second = self.curve(w)

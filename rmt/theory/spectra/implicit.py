@@ -48,7 +48,8 @@ class CompanionTransform(sympy.Function):
         if not all(argument.is_number for argument in self.args):
             return None
         with mpmath.workprec(bits + 20):
-            value = _transform(*_split(*(a._to_mpmath(bits + 20) for a in self.args)))
+            numbers = (a._to_mpmath(bits + 20, allow_ints=False) for a in self.args)
+            value = _transform(*_split(*numbers))
         return sympy.Expr._from_mpmath(value, bits)
 
     def _sympystr(self, printer: Any) -> str:
