@@ -16,7 +16,7 @@ from rmt.estimators.inputs import aligned, checked_matrix
 from rmt.estimators.linalg import MAX_COLUMNS, Inverse, gram
 from rmt.estimators.logistic.fit import Logistic, checked_penalties, checked_treatment
 from rmt.estimators.logistic.leave_one_out import leave_one_out_penalty
-from rmt.estimators.scaling import standardised
+from rmt.estimators.scaling import column_means, standardised
 
 # The folds that fit the propensity, fit the outcomes, and are averaged over.
 SPLITS: dict[int, Sequence[tuple[int, ...]]] = {
@@ -119,6 +119,7 @@ class CrossFit:
         design = standardised(X, self.order)
         self.Z, self.is_treated = design.Z, is_treated[self.order]
         self.rows = [slice(*pair) for pair in pairwise(ends[::2])]
+        self._means = [column_means(self.Z[rows]) for rows in self.rows]
         self.arms: list[list[Arm]] = []
         self.models: list[Logistic] = []
         for k, rows in enumerate(self.rows):
@@ -143,24 +144,13 @@ class CrossFit:
                 "raise lam, set clip, or look for outlying covariates"
             )
         inverses, weights = np.zeros((2, len(self.splits), n))
-        # What each arm's weighted rows lack of the fold's mean; the regression makes it up.
-        gaps = np.empty((2, len(self.splits), self.Z.shape[1]))
-        for s, (a, _, c) in enumerate(self.splits):
+        for s, (a, b, c) in enumerate(self.splits):
             rows = self.rows[c]
             inverses[s, rows] = signs[rows] / own[(a - c - 1) % folds, rows]
             weights[s, rows] = inverses[s, rows] / (rows.stop - rows.start)
-        for c, arms in enumerate(self.arms):
-            chosen = [s for s, split in enumerate(self.splits) if split[2] == c]
-            size = sum(len(arm.Z) for arm in arms)
-            sums = [
-                np.vstack([weights[chosen, arm.rows], np.full(len(arm.Z), 1 / size)]) @ arm.Z
-                for arm in arms
-            ]
-            mean = sums[0][-1] + sums[1][-1]
-            gaps[0, chosen], gaps[1, chosen] = -mean - sums[0][:-1], mean - sums[1][:-1]
-        for b, arms in enumerate(self.arms):
-            chosen = [s for s, split in enumerate(self.splits) if split[1] == b]
-            for gap, arm in zip(gaps, arms, strict=True):
-                weights[chosen, arm.rows] = arm.solve(gap[chosen].T).T @ arm.Z.T
+            for sign, averaged, fitted in zip((-1, 1), self.arms[c], self.arms[b], strict=True):
+                # What the arm's weighted rows lack of the fold's mean, the regression makes up.
+                gap = sign * self._means[c] - weights[s, averaged.rows] @ averaged.Z
+                weights[s, fitted.rows] = fitted.Z @ fitted.solve(gap)
         clipped, places = int(np.count_nonzero(expit(-abs(logits)) < clip)), self._places
         return AIPWWeights(lam, clipped, weights[:, places], used[:, places], self.fold), inverses

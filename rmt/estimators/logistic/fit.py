@@ -1,6 +1,6 @@
 """Logistic regression by maximum likelihood or ridge, with approximate leave-one-out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,9 +20,9 @@ from rmt.estimators.scaling import Design, standardised
 
 # The last step changes no logit by more than this.
 _TOLERANCE = 1e-8
-# Quasi-Newton steps before the first true Hessian, and between later ones.
+# Gradient steps before the first true Hessian, and between later ones.
 _FIRST_STEPS, _LATER_STEPS, _MAX_HESSIANS = 30, 4, 40
-# Past this logit a row has too little curvature for quasi-Newton steps to notice its drift.
+# Past this logit a row has too little curvature for gradient steps to notice its drift.
 _SATURATED_LOGIT = 12
 
 
@@ -145,14 +145,13 @@ class Logistic:
         return float(np.logaddexp(0, expit(-self._margins) * forms / slack - self._margins).sum())
 
     def _descend(self, inverse: Inverse, steps: int, tolerance: float) -> int:
-        """Preconditioned L-BFGS. Returns the number of steps it took to converge, or 0.
+        """Preconditioned conjugate gradients. Returns the number of steps to converge, or 0.
 
-        Newton's method would take twice as long, since each of its steps forms a Hessian.
+        Newton's method takes twice as long, since each of its steps forms a Hessian.
         """
-        history: list[tuple[Floats, Floats]] = []
         gradient, is_penalised = self._gradient(), self._penalty.any()
+        direction = -inverse(gradient)
         for count in range(1, steps + 1):
-            direction = -_two_loops(gradient, history, inverse)
             change = self.signs * (self.Z @ self._on_design(direction))
             size = abs(change).max()
             length = 1 if size < tolerance else self._step_length(direction, change)
@@ -163,8 +162,11 @@ class Logistic:
             if size < tolerance:
                 return count
             previous, gradient = gradient, self._gradient()
-            if length * direction @ (gradient - previous) > 0:
-                history.append((length * direction, gradient - previous))
+            scaled, difference = inverse(gradient), gradient - previous
+            # Hestenes and Stiefel's weight, with a restart where it is not positive.
+            curvature = direction @ difference
+            weight = max(float(scaled @ difference / curvature), 0) if curvature > 0 else 0
+            direction = weight * direction - scaled
         return 0
 
     def _step_length(self, direction: Floats, change: Floats) -> float:
@@ -205,16 +207,3 @@ class Logistic:
             return products
         pair = np.array([products[1:, 0] + products[0, 0] / 2 * self._shift, self._shift])
         return products[1:, 1:] + (pair.T @ pair[::-1]).T
-
-
-def _two_loops(
-    gradient: Floats, history: list[tuple[Floats, Floats]], inverse: Callable[[Floats], Floats]
-) -> Floats:
-    shares = []
-    for step, change in reversed(history):
-        shares.append(step @ gradient / (step @ change))
-        gradient = gradient - shares[-1] * change
-    direction = inverse(gradient)
-    for (step, change), share in zip(history, reversed(shares), strict=True):
-        direction = direction + (share - change @ direction / (step @ change)) * step
-    return direction
