@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 from scipy.linalg import solve_banded
-from scipy.special import airy
+from scipy.special import airye
 
 from rmt._common.checks import Floats
 from rmt.errors import AccuracyError
@@ -52,8 +52,9 @@ def _hastings_mcleod() -> Piecewise:
     s = np.arange(TOP, BOTTOM, -_STEP)
     known = np.count_nonzero(s >= _AIRY_FROM)
     starts = np.empty((2, len(s)))
-    value, slope, *_ = airy(s[:known])
-    starts[:, :known] = value, -_STEP * slope
+    # Scaled, so that Ai and Ai′ share the exponential's rounding error: F₄'s tail cancels.
+    value, slope, *_ = airye(s[:known])
+    starts[:, :known] = np.array([value, -_STEP * slope]) * np.exp(-2 / 3 * s[:known] ** 1.5)
     starts[:, known:] = _solve_below(s[known:], starts[0, known - 1])
     return Piecewise(TOP, _STEP, _taylor_terms(s, starts, _TERMS))
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rmt._common.checks import Floats
+from rmt.errors import AccuracyError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.numerics.roots import solve_increasing
 
@@ -72,10 +73,15 @@ def precise_quantile(
 
     def residual(x: Any, _: Any) -> tuple[Any, Any]:
         cdf, pdf = cdf_and_pdf(x[0])
+        excess = cdf - q if abs(cdf - q) > slack * q else 0
         # Rounding can put x outside the bulk; with no slope the search bisects.
-        return ops.numbers([cdf - q if abs(cdf - q) > slack * q else 0]), ops.numbers(
-            [pdf or np.nan]
-        )
+        return ops.numbers([excess]), ops.numbers([pdf or np.nan])
 
-    starts = ops.numbers([x if low < x < high else (low + high) / 2])
-    return solve_increasing(residual, ops.numbers([low]), ops.numbers([high]), starts, slack)[0]
+    x = ops.numbers([x if low < x < high else (low + high) / 2])
+    x = solve_increasing(residual, ops.numbers([low]), ops.numbers([high]), x, slack)
+    # Where q is below the cdf's rounding error, bisection ends at a jump of that error.
+    (excess,), (slope,) = residual(x, None)
+    error = abs(excess / slope) if slope > 0 else min(x[0] - low, high - x[0])
+    if error > 2**16 * slack * abs(x[0]):
+        raise AccuracyError("the quantile did not converge; raise mpmath's precision")
+    return x[0]
