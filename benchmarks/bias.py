@@ -51,7 +51,7 @@ def scalars():
     theirs = best_time(lambda: norm.cdf(0.3), 0.2)
     for bias in (rmt.naive_bias, rmt.zprior_bias):
         ours = best_time(lambda f=bias: f(law, 0.7, 0.4), 0.2)
-        report(f"`{bias.__name__}`, one Marchenko–Pastur value", ours, "`norm.cdf(0.3)`", theirs, 4)
+        report(f"`{bias.__name__}`, one Marchenko–Pastur value", ours, "`norm.cdf(0.3)`", theirs, 1)
 
 
 if __name__ == "__main__":

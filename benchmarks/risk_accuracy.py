@@ -4,7 +4,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 import rmt
-from rmt._common.variants import ESTIMATORS
+from rmt._common.variants import VARIANTS
 
 ROWS, RHO = 2000, 0.7
 PENALTIES = np.array([0.1, 0.5, 1, 2, 10])
@@ -18,7 +18,7 @@ def autoregressive(p, rng):
 
 def worst_gaps(law, design):
     fits, gaps = rmt.simulate(design, ROWS, PENALTIES, 1, 0.5, reps=20_000), []
-    for name in ESTIMATORS:
+    for name in VARIANTS:
         theory = rmt.risk(law, name, ROWS, PENALTIES, 1, 0.5, method="formula")
         gaps.append(
             [theory.sd / fits[name].error.std(0) - 1, theory.coverage - fits[name].coverage]

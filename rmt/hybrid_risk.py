@@ -1,4 +1,4 @@
-"""`risk`: the formulas where they hold, and simulation where too few directions carry a fit."""
+"""`risk`: the formulas where they hold, and simulation where a fit has few degrees of freedom."""
 
 from dataclasses import asdict
 from typing import Any
@@ -7,13 +7,15 @@ import numpy as np
 
 from rmt._common.checks import Floats, one_of, shown, whole_number
 from rmt._common.design import Design, FixedDesign
-from rmt._common.variants import PLUG_IN
+from rmt._common.minimise import scan_and_minimise
+from rmt._common.variants import VARIANTS, Target
 from rmt.errors import InputError
 from rmt.theory import Empirical, GramLaw, LatentFactor, MarchenkoPastur
 from rmt.theory.arithmetic.base import Kind, Number, kind_of
 from rmt.theory.ridge.effect_risk import Risk, risk_formulas
+from rmt.theory.ridge.outcome_model import OutcomeModel
 
-# The formulas' relative error is about one or two over the number of directions.
+# The formulas' relative error is about one or two over `Risk.directions`.
 MIN_DIRECTIONS = 50
 MAX_SIMULATED_NUMBERS = 4 * 10**9
 MAX_SIMULATED_SETTINGS = 200
@@ -30,38 +32,70 @@ def risk(
     eta: Number,
     omega: Number = 1,
     *,
+    gamma: Number = 1,
+    eta_outcome: Number = None,
+    lam_treatment: Number = None,
+    treatment_noise: Number = 1,
+    outcome_noise: Number = 1,
     method: str = "auto",
     reps: int = 2000,
     seed: int = 0,
-    **model: Number,
 ) -> Risk:
     """Bias, standard deviation, RMSE, posterior standard deviation and coverage with n rows.
 
-    `estimator` is "naive", "zprior", "debiased", or, with the true φ, "oracle" or
-    "debiased_oracle". `model` may hold `gamma`, `eta_outcome`, `lam_treatment`, and the variances
-    `treatment_noise` and `outcome_noise`. All numbers broadcast. With `method="formula"`, nothing
-    is simulated.
+    The model is that of `naive_bias`. All numbers broadcast.
+
+    Parameters
+    ----------
+    law, lam, eta, omega
+        As in `naive_bias`.
+    estimator : str
+        "naive", "zprior", "debiased", or, with the true φ, "oracle" or "debiased_oracle".
+    n : number or array
+        The number of rows.
+    gamma : number or array
+        The true effect. Only the debiased fits depend on it.
+    eta_outcome : number or array, optional
+        Like `eta`, which is the default, for the outcome's own signal β − ωφ.
+    lam_treatment : number or array, optional
+        The penalty of a plug-in fit's treatment stage. By default it is `lam`.
+    treatment_noise, outcome_noise : number or array
+        The two noise variances.
+    method : {"auto", "formula"}
+        "auto" simulates the fits that have fewer than 50 effective degrees of freedom.
+    reps, seed : int
+        Of that simulation.
+
+    Returns
+    -------
+    Risk
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.risk(rmt.MarchenkoPastur(2), "zprior", n=500, lam=0.4, eta=0.4).coverage, 2)
+    0.93
     """
     one_of("method", method, ("auto", "formula"))
-    for name in model:
-        one_of("a keyword", name, risk_formulas.__kwdefaults__ or ())
     reps, seed = whole_number("reps", reps, 100), whole_number("seed", seed)
-    result = risk_formulas(law, estimator, n, lam, eta, omega, **model)
+    model = OutcomeModel(
+        eta, omega, gamma, eta_outcome, treatment_noise, outcome_noise, lam_treatment
+    )._asdict()
+    result = risk_formulas(law, estimator, n, lam, **model)
     is_few = np.zeros(np.shape(result.sd), bool)
     if method == "auto" and kind_of(result.sd) != Kind.SYMPY:
         is_few = np.asarray(result.directions < MIN_DIRECTIONS, bool)
     if not is_few.any():
         return Risk(**vars(result) | {"simulated": is_few if is_few.ndim else False})
 
-    given = {"n": n, "lam": lam, "eta": eta, "omega": omega} | model
     points = {
         name: np.broadcast_to(np.asarray(value, float), is_few.shape)[is_few]
-        for name, value in given.items()
+        for name, value in (model | {"n": n, "lam": lam}).items()
         if value is not None
     }
     columns = {name: np.array(value) for name, value in asdict(result).items()}
     simulated = _simulated(law, estimator, points, reps, seed)
-    if estimator not in PLUG_IN:  # the others' biases are exact
+    if VARIANTS[estimator].target is not Target.FITTED_RESIDUAL:  # then the bias is exact
         simulated[0] = columns["bias"][is_few]
         simulated[2] = np.hypot(*simulated[:2])
     for name, values in zip(_SIMULATED, simulated, strict=True):
@@ -71,36 +105,49 @@ def risk(
 
 
 def best_penalty(
-    law: GramLaw, estimator: str, n: int, eta: float, omega: float = 1, **options: Any
+    law: GramLaw,
+    estimator: str,
+    n: int,
+    eta: float,
+    omega: float = 1,
+    *,
+    gamma: float = 1,
+    eta_outcome: float | None = None,
+    lam_treatment: float | None = None,
+    treatment_noise: float = 1,
+    outcome_noise: float = 1,
+    method: str = "auto",
+    reps: int = 2000,
+    seed: int = 0,
 ) -> float:
-    """The penalty with the least RMSE, which may be 0 or infinite. `options` are `risk`'s."""
-    for name, value in ({"n": n, "eta": eta, "omega": omega} | options).items():
+    """The penalty with the least RMSE, which may be 0 or infinite. The arguments are `risk`'s."""
+    model = OutcomeModel(
+        eta, omega, gamma, eta_outcome, treatment_noise, outcome_noise, lam_treatment
+    )._asdict()
+    for name, value in (model | {"n": n}).items():
         if isinstance(value, list | tuple) or np.ndim(value) or kind_of(value) != Kind.FLOAT:
             raise InputError(f"{name} must be one float here, not {shown(value)}")
     if isinstance(law, GramLaw):
         law._require_floats("the best penalty")
 
-    def search(lam: Floats, **changes: Any) -> tuple[int, Risk]:
-        curve = risk(law, estimator, n, lam, eta, omega, **options | changes)
-        return int(np.argmin(curve.rmse)), curve
+    def at(lam: Floats | float, method: str = "formula") -> Risk:
+        return risk(law, estimator, n, lam, **model, method=method, reps=reps, seed=seed)
 
-    search(np.ones(1), method="formula")
+    at(1)  # refuses bad arguments before they shape the grid
     sizes = [float(size) for size in (eta, law.mean() * law.ratio) if size]
     decades = np.arange(np.log10(min(sizes)) - 9, np.log10(max(sizes)) + 9, 0.1)
-    lam = 10**decades
-    best, curve = search(lam, method="formula")
+    rmse = at(10**decades).rmse
     # Simulation is slow, so it is spent only where the formulas leave the answer in doubt.
-    lam = lam[curve.rmse < 2 * curve.rmse[best]]
-    best, curve = search(lam)
+    logs = decades[rmse < 2 * rmse.min()]
+    curve = at(10**logs, method)
+    best = np.argmin(curve.rmse)
     if curve.simulated[best]:
-        return float(lam[best])
+        return float(10 ** logs[best])
     for end, limit in ((0, 0.0), (-1, np.inf)):
-        if lam[end] == 10 ** decades[end] and curve.rmse[end] <= curve.rmse[best] * (1 + 1e-9):
+        if logs[end] == decades[end] and curve.rmse[end] <= curve.rmse[best] * (1 + 1e-9):
             return limit
-    for width in (0.1, 0.004, 1.6e-4, 6.4e-6):
-        lam = lam[best] * np.logspace(-width, width, 51)
-        best, _ = search(lam, method="formula")
-    return float(lam[best])
+    near = logs[best] + np.array([-0.1, 0, 0.1])
+    return 10 ** scan_and_minimise(lambda log: at(10**log).rmse, near, at(10**near).rmse)
 
 
 def _simulated(
@@ -118,26 +165,14 @@ def _simulated(
 
 
 def _simulated_curve(
-    law: GramLaw,
-    estimator: str,
-    lam: Floats,
-    reps: int,
-    seed: int,
-    n: float,
-    omega: float,
-    gamma: float = 1,
-    treatment_noise: float = 1,
-    outcome_noise: float = 1,
-    **model: Any,
+    law: GramLaw, estimator: str, lam: Floats, reps: int, seed: int, n: float, **model: Any
 ) -> Floats:
     from scipy.interpolate import PchipInterpolator
 
     from rmt.simulation import simulate
 
-    rows, unit = (
-        whole_number("n", int(n) if n % 1 == 0 else n),
-        (outcome_noise / treatment_noise) ** 0.5,
-    )
+    rows = whole_number("n", int(n) if n % 1 == 0 else n)
+    unit = (model.pop("outcome_noise") / model.pop("treatment_noise")) ** 0.5
     is_inner = (lam > 0) & (lam < np.inf)
     knots = np.unique(lam[is_inner])
     if len(knots):
@@ -146,8 +181,9 @@ def _simulated_curve(
     grid = np.union1d(knots, lam[~is_inner])
     rank = rows * min(float(law.ratio), 1)
     _require_affordable(rank * len(grid) * reps <= MAX_SIMULATED_NUMBERS)
-    model |= {"omega": omega / unit, "gamma": gamma / unit, "reps": reps, "seed": seed}
-    fits = simulate(affordable_design(law, rows), rows, grid, **model)[estimator]
+    model |= {name: model[name] / unit for name in ("omega", "gamma")}
+    every = simulate(affordable_design(law, rows), rows, grid, **model, reps=reps, seed=seed)
+    fits = every[estimator]
     sd = fits.error.std(axis=0, ddof=1)
     bias = fits.conditional_bias.mean(axis=0)
     table = np.array([bias, sd, np.hypot(bias, sd), fits.posterior_sd.mean(axis=0)]) * unit

@@ -66,7 +66,6 @@ def test_best_penalty():
         ({"law": FACTORS}, "built for n = 200"),
         ({"lam_treatment": 1}, "fits no treatment model"),
         ({"outcome_noise": 0}, "outcome_noise"),
-        ({"noise": 1}, "keyword"),
         ({"law": rmt.MarchenkoPastur(1), "lam": 0}, "without bound"),
         ({"law": rmt.MarchenkoPastur(1), "lam": 1e-20, "n": 10**7}, "method='formula'"),
     ],
@@ -75,3 +74,8 @@ def test_refusals(changes, cause):
     call = {"law": rmt.MarchenkoPastur(2), "estimator": "naive", "n": 500, "lam": 1, "eta": 1}
     with pytest.raises(rmt.InputError, match=cause):
         rmt.risk(**call | changes)
+
+
+def test_an_unknown_keyword_is_refused():
+    with pytest.raises(TypeError, match="keyword argument 'noise'"):
+        rmt.risk(rmt.MarchenkoPastur(2), "naive", 500, 1, 1, noise=1)

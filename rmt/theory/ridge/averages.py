@@ -13,7 +13,7 @@ from typing import Any
 
 from rmt.theory.arithmetic.base import Number
 from rmt.theory.numerics.point_masses import Masses
-from rmt.theory.numerics.series import Series, product_term, quotient
+from rmt.theory.numerics.series import Series, product, quotient
 from rmt.theory.spectra.base import Spectrum
 from rmt.theory.spectra.limit import LimitSpectrum
 
@@ -37,15 +37,15 @@ class Polynomial:
         if not isinstance(other, Polynomial):
             return Polynomial(*(term * other for term in self.terms))
         count = len(self.terms) + len(other.terms) - 1
-        return Polynomial(*_product(self.terms, other.terms, count))
+        return Polynomial(*product(self.terms, other.terms, count))
 
 
 @dataclass(frozen=True)
 class Stage:
-    """One ridge fit, with penalty λ. At x it keeps the share `tau` · `residual` of a vector.
+    """The shares of a vector that one ridge fit leaves and fits, as functions of the eigenvalue x.
 
-    `residual` ∝ 1/(x + λ) and `fitted` ∝ x/(x + λ) both average 1, and x · residual is
-    `mean` · fitted.
+    `residual` ∝ λ/(x + λ) and `fitted` ∝ x/(x + λ) are scaled to average 1. `tau` is the average
+    of λ/(x + λ), and `mean` that of x · `residual`, which equals `mean` · `fitted`.
     """
 
     residual: Any
@@ -61,7 +61,7 @@ class Frame:
     treatment: Stage
     average: Callable[[Any], Number]
     # The sum of the sizes of the terms in an average, which shows how much has cancelled.
-    bulk: Callable[[Any], Number]
+    absolute_sum: Callable[[Any], Number]
 
 
 def node_frame(spectrum: Spectrum, nodes: Masses, lam: Number, mu: Number = None) -> Frame:
@@ -119,22 +119,18 @@ def moment_frame(spectrum: LimitSpectrum, lam: Number) -> Frame:
         stage,
         stage,
         average=lambda f: reduce(operator.add, parts(f)),
-        bulk=lambda f: reduce(operator.add, map(abs, parts(f))),
+        absolute_sum=lambda f: reduce(operator.add, map(abs, parts(f))),
     )
 
 
 def _central_moments(q: Series, fit: Number, slope: Number) -> Series:
     """E d², E d³, ..., from q = ⟨(u/⟨u⟩)^k⟩ for k ≥ 2, fit = ⟨u⟩ and slope = 1 − ⟨u²⟩."""
     p = [-term if k % 2 else term for k, term in enumerate(q)]
-    h = _product([fit, 1], p, len(p))
+    h = product([fit, 1], p, len(p))
     gain = [1, *h[:-1]]
     step = quotient([gain], slope, [[0, *(fit * term for term in h[1:])]])[0]
-    rest, moments = _product(p, gain, len(p)), []
+    rest, moments = product(p, gain, len(p)), []
     while rest:
-        first, *rest = _product(rest, step, len(rest))
+        first, *rest = product(rest, step, len(rest))
         moments.append(first)
     return moments
-
-
-def _product(left: Series, right: Series, count: int) -> Series:
-    return [product_term(left, right, k) for k in range(count)]

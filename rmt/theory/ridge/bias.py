@@ -3,68 +3,139 @@
 from functools import partial
 from typing import Any
 
-from rmt._common.domains import FINITE, LARGEST, PENALTY, POSITIVE, SMALLEST
+from rmt._common.domains import FINITE, PENALTY, POSITIVE
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
-from rmt.theory.arithmetic.floats import FLOATS, PLAIN_TYPES
 from rmt.theory.covariance.base import GramLaw
-from rmt.theory.covariance.marchenko_pastur import MarchenkoPastur
 from rmt.theory.spectra.base import Spectrum
 
 
 def naive_bias(law: GramLaw, lam: Number, eta: Number, omega: Number = 1) -> Number:
-    """Bias of the treatment's coefficient in a ridge fit with penalty Nλ‖β‖².
+    """Limiting bias of the treatment's coefficient in a ridge fit.
 
-    `law` is the spectrum of XᵀX/N, `eta` is ratio/τ², and `omega` is the strength of confounding.
-    λ may be 0 or infinite, and the three arguments broadcast.
+    With v = ∫ dF/(x + λ), where F is the law of XXᵀ/N, it is (Linero, Theorem 1)::
+
+        ω (1 − λv) / (1 − (λ − η)v) = ω x̄/(x̄ + η),
+
+    where the "tilted mean" x̄ = (1 − λv)/v is the mean of x under the weights dF/(x + λ).
+
+    The model is A = Xφ + ν and Y = Xβ + γA + ε, with unit noise, φ ~ N(0, τ²I/P), and β
+    centred on ωφ. The three numbers broadcast.
+
+    Parameters
+    ----------
+    law : GramLaw
+        The spectrum of XᵀX/N.
+    lam : number or array
+        The fit adds Nλ‖β‖² to the squared error. From 0 to infinity.
+    eta : number or array
+        The ratio P/N over τ²: the penalty that suits the treatment's signal. Positive.
+    omega : number or array
+        The strength of confounding.
+
+    Returns
+    -------
+    number or array
+        The limit of E γ̂ − γ, as a float, an mpmath number or a sympy expression, like the
+        arguments.
+
+    References
+    ----------
+    A. R. Linero, "In Nonparametric and High-Dimensional Models, Bayesian Ignorability is an
+    Informative Prior".
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.naive_bias(rmt.MarchenkoPastur(2), lam=1, eta=0.4), 4)
+    0.7795
     """
-    if _is_ordinary(law, lam, eta, omega):
-        return float(omega * _regular_naive(law._spectrum(FLOATS), lam, eta))
     ops = regression_arithmetic(law, lam, eta, omega)
     spectrum = law._regression_spectrum(ops)
+    return ops.run(partial(naive_formula, spectrum), *_checked(ops, lam, eta, omega))
 
-    def formula(lam: Number, eta: Number, omega: Number) -> Number:
-        return omega * _naive_share(spectrum, lam, eta)
 
-    return ops.run(formula, *_checked(ops, lam, eta, omega))
+def naive_formula(spectrum: Spectrum, lam: Number, eta: Number, omega: Number) -> Number:
+    def theorem_1() -> Number:
+        # 1 − λv would cancel for a large λ; the tilted mean is a ratio of positive sums.
+        mean = spectrum.tilted_mean(lam)
+        return omega * (mean / (mean + eta))
+
+    return spectrum.ops.where((lam == 0) & spectrum.reaches_zero, lambda: 0, theorem_1)
 
 
 def zprior_bias(
     law: GramLaw, lam: Number, eta: Number, omega: Number = 1, lam_treatment: Number = None
 ) -> Number:
-    """Bias of the ridge fit that adds the fitted treatment as an unpenalised covariate.
+    """Limiting bias of the ridge fit that adds the fitted treatment as an unpenalised covariate.
 
-    The treatment is fitted with the penalty `lam_treatment`, or `lam` if that is None. The bias
-    vanishes when that penalty is `eta`. It is infinite when that penalty is 0 and X has more
-    independent columns than rows.
+    With r = P/N, and ψⱼₖ = `law.psi(j, k, lam)` the mean of xᵏ/(x + λ)ʲ under the law of XᵀX/N,
+    it is (Linero, section 4.1)::
+
+        ω λ (ψ₁₁ − ψ₂₂ c/d)/η / ((1 − r)/r + λ (ψ₁₀ + ψ₁₁/η − c²/d)),
+        c = ψ₂₁ + ψ₂₂/η,    d = ψ₃₂ + ψ₃₃/η.
+
+    That form cancels. We evaluate an equal one, which lets the treatment's fit have a penalty μ
+    of its own::
+
+        ω (μ − η)/μ · x₁x₂ / ((x₁ + η)(x₂ + η)).
+
+    Here x₁ and x₂ are the nodes of the two-point Gauss rule for the weights dF/((x + λ)(x + μ)²),
+    as the tilted mean in Theorem 1 is the node of the one-point rule for dF/(x + λ).
+
+    Parameters
+    ----------
+    law, lam, eta, omega
+        As in `naive_bias`.
+    lam_treatment : number or array, optional
+        The penalty μ of the treatment's fit, from 0 to infinity. By default it is `lam`.
+
+    Returns
+    -------
+    number or array
+        The limit of E γ̂ − γ. It vanishes at μ = η. It is infinite at μ = 0 where X has more
+        independent columns than rows.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.zprior_bias(rmt.MarchenkoPastur(2), lam=[0.1, 0.4, 1], eta=0.4).round(4)
+    array([-1.1259,  0.    ,  0.2955])
     """
-    if lam_treatment is None and _is_ordinary(law, lam, eta, omega):
-        return float(omega * _regular_zprior(law._spectrum(FLOATS), lam, None, eta))
     ops = regression_arithmetic(law, lam, eta, omega, lam_treatment)
     spectrum = law._regression_spectrum(ops)
     spectrum.require_identified()
-
-    def formula(lam: Number, eta: Number, omega: Number, mu: Number = None) -> Number:
-        return ops.where(
-            omega == 0, lambda: 0, lambda: omega * zprior_share(spectrum, lam, mu, eta)
-        )
-
     arguments = _checked(ops, lam, eta, omega)
     if lam_treatment is not None:
         arguments.append(ops.argument("lam_treatment", lam_treatment, PENALTY))
-    return ops.run(formula, *arguments)
+    return ops.run(partial(zprior_formula, spectrum), *arguments)
 
 
-def _is_ordinary(law: Any, lam: Number, eta: Number, omega: Number) -> bool:
-    """Whether the guards can be skipped. For one closed-form value they are most of the cost."""
-    return (
-        type(law) is MarchenkoPastur
-        and {type(lam), type(eta), type(omega)} <= PLAIN_TYPES
-        and SMALLEST <= lam <= LARGEST
-        and SMALLEST <= eta <= LARGEST
-        and SMALLEST <= abs(omega) <= LARGEST
-        and not law._kind
-    )
+def zprior_formula(
+    spectrum: Spectrum, lam: Number, eta: Number, omega: Number, lam_treatment: Number = None
+) -> Number:
+    ops, mu = spectrum.ops, lam if lam_treatment is None else lam_treatment
+
+    def section_4_1() -> Number:
+        total, product = spectrum.node_sum_and_product(lam, lam_treatment)
+        mismatch = ops.where(mu == ops.inf, lambda: 1, lambda: (mu - eta) / mu)
+        return omega * (mismatch * product / (product + eta * (total + eta)))
+
+    def unpenalised_treatment() -> Number:
+        return ops.where(
+            spectrum.has_hard_edge,
+            lambda: -naive_formula(spectrum, lam, eta, omega),
+            lambda: ops.where(spectrum.reaches_zero, lambda: 0, lambda: -omega * ops.inf),
+        )
+
+    def confounded() -> Number:
+        return ops.where(
+            mu == 0,
+            unpenalised_treatment,
+            lambda: ops.where((lam == 0) & spectrum.reaches_zero, lambda: 0, section_4_1),
+        )
+
+    return ops.where(omega == 0, lambda: 0, confounded)
 
 
 def regression_arithmetic(law: Any, *arguments: Number) -> Arithmetic:
@@ -79,40 +150,3 @@ def _checked(ops: Arithmetic, lam: Number, eta: Number, omega: Number) -> list[N
         ops.argument("eta", eta, POSITIVE),
         ops.argument("omega", omega, FINITE),
     ]
-
-
-def _naive_share(spectrum: Spectrum, lam: Number, eta: Number) -> Number:
-    return spectrum.ops.where(
-        (lam == 0) & spectrum.reaches_zero, lambda: 0, lambda: _regular_naive(spectrum, lam, eta)
-    )
-
-
-def _regular_naive(spectrum: Spectrum, lam: Number, eta: Number) -> Number:
-    mean = spectrum.tilted_mean(lam)
-    return mean / (mean + eta)
-
-
-def _regular_zprior(spectrum: Spectrum, lam: Number, mu: Number, eta: Number) -> Number:
-    total, product = spectrum.node_sum_and_product(lam, mu)
-    mu = lam if mu is None else mu
-    mismatch = spectrum.ops.where(mu == spectrum.ops.inf, lambda: 1, lambda: (mu - eta) / mu)
-    return mismatch * product / (product + eta * (total + eta))
-
-
-def zprior_share(spectrum: Spectrum, lam: Number, mu: Number, eta: Number) -> Number:
-    ops = spectrum.ops
-
-    regular = partial(_regular_zprior, spectrum, lam, mu, eta)
-
-    def unpenalised_treatment() -> Number:
-        return ops.where(
-            spectrum.has_hard_edge,
-            lambda: -_naive_share(spectrum, lam, eta),
-            lambda: ops.where(spectrum.reaches_zero, lambda: 0, lambda: -ops.inf),
-        )
-
-    return ops.where(
-        (lam if mu is None else mu) == 0,
-        unpenalised_treatment,
-        lambda: ops.where((lam == 0) & spectrum.reaches_zero, lambda: 0, regular),
-    )

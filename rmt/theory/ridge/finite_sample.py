@@ -5,16 +5,18 @@ theory/risk.md turns the one into the other.
 """
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.polynomial import chebyshev
 
 from rmt.errors import AccuracyError
 from rmt.theory.arithmetic.base import Kind, Number
 from rmt.theory.spectra.base import Spectrum
 
 _MAX_BLOCKS = 200
+# Working space for one penalty: some 25 nodes, each with several temporaries.
+_WIDTH = 160
 
 
 def finite_naive_share(spectrum: Spectrum, n: Number, lam: Number, eta: Number) -> Number:
@@ -27,9 +29,9 @@ def finite_naive_share(spectrum: Spectrum, n: Number, lam: Number, eta: Number) 
             return _as_integral(spectrum, n, lam, eta)
         endless = (spectrum.moment(1) + eta) / ops.epsilon**2
         penalty = ops.where(is_zero, lambda: eta, lambda: ops.clip(lam, 0, endless))
-        if np.size(n) == np.size(eta) == 1 and np.size(penalty) > 100:
-            return _along_a_curve(spectrum, np.ravel(n)[0], penalty, np.ravel(eta)[0])
-        return ops.blockwise(lambda *point: _summed(spectrum, *point), 40, n, penalty, eta)
+        mean, start = spectrum.potential(penalty)
+        unit = 2 * (mean + penalty) / (n * (mean + eta))
+        return ops.blockwise(partial(_summed, spectrum), _WIDTH, n, penalty, eta, start, unit)
 
     return ops.where(is_zero, lambda: 0, regular)
 
@@ -38,10 +40,11 @@ def _tilted(
     spectrum: Spectrum, n: Number, lam: Number, eta: Number, start: Number, s: Number
 ) -> Any:
     """At s: Theorem 1's bias, the exponent ℓ, and dℓ/ds. `start` is the potential at λ."""
-    penalty = (lam + s * eta) / (1 + s)
+    stretch = 1 + s
+    penalty = (lam + s * eta) / stretch
     mean, potential = spectrum.potential(penalty)
-    exponent = n * (spectrum.ops.log(1 + s) + potential - start) / 2
-    return mean / (mean + eta), exponent, n * (mean + eta) / (2 * (mean + penalty) * (1 + s))
+    exponent, total = n / 2 * (spectrum.ops.log(stretch) + potential - start), mean + eta
+    return mean / total, exponent, n / 2 * total / ((mean + penalty) * stretch)
 
 
 def _as_integral(spectrum: Any, n: Number, lam: Number, eta: Number) -> Number:
@@ -53,53 +56,29 @@ def _as_integral(spectrum: Any, n: Number, lam: Number, eta: Number) -> Number:
     return ops.sympy.Integral(share * rate * ops.exp(-exponent), (s, 0, ops.inf))
 
 
-def _summed(spectrum: Spectrum, n: Number, lam: Number, eta: Number) -> Number:
-    """The trapezoidal rule in u, where s ∝ exp(u − e^−u), until the weights have died away."""
+def _summed(
+    spectrum: Spectrum, n: Number, lam: Number, eta: Number, start: Number, unit: Number
+) -> Number:
+    """The trapezoidal rule in u, where s = `unit` · exp(u − e^−u), until the weights die away."""
     ops = spectrum.ops
     reach = 24 if ops.kind == Kind.FLOAT else 0.7 * ops.bits
     step, first = ops.number(6.5 / reach), -math.log(reach)
-    mean, start = spectrum.potential(lam)
-    unit = 2 * (mean + lam) / (n * (mean + eta))
 
     def terms(index: Number) -> Any:
         decay = ops.exp(-(u := first + step * index))
         s = unit * ops.exp(u - decay)
         share, exponent, rate = _tilted(spectrum, n, lam, eta, start, s)
-        weight = rate * s * (1 + decay) * ops.exp(-exponent)
-        return np.array([weight * share, weight, exponent])
+        return share, rate * s * (1 + decay) * ops.exp(-exponent), exponent
 
-    count, sums = math.ceil((0.3 - 2 * first) / step), 0
+    count, weighted, total = math.ceil((0.3 - 2 * first) / step), 0, 0
     for block in range(_MAX_BLOCKS):
         indices = range(block * count, (block + 1) * count)
         if ops.kind == Kind.FLOAT:
-            values = terms(np.reshape(indices, (-1,) + (1,) * np.ndim(unit)))
+            shares, weights, exponents = terms(np.reshape(indices, (-1,) + (1,) * np.ndim(unit)))
         else:
-            values = np.transpose([terms(index) for index in indices])
-        sums = sums + values[:2].sum(axis=1)
-        if np.all(values[2, -1] > reach):
+            shares, weights, exponents = np.transpose([terms(index) for index in indices])
+        weighted, total = weighted + (weights * shares).sum(axis=0), total + weights.sum(axis=0)
+        if np.all(exponents[-1] > reach):
             # Dividing by the weights' own sum removes nearly all of the error in the exponent.
-            return sums[0] / sums[1]
+            return weighted / total
     raise AccuracyError("the finite-sample bias did not converge; rescale the covariates")
-
-
-def _along_a_curve(spectrum: Spectrum, n: float, lam: Any, eta: float) -> Any:
-    """The small correction to Theorem 1 is smooth in log λ, so a few values give the rest."""
-
-    def direct(lam: Any) -> Any:
-        return spectrum.ops.blockwise(lambda lam: _summed(spectrum, n, lam, eta), 40, lam)
-
-    def limit(lam: Any) -> Any:
-        return 1 / (1 + eta / spectrum.tilted_mean(lam))
-
-    logs = np.log(lam)
-    centre, half = (logs.max() + logs.min()) / 2, np.ptp(logs) / 2
-    count = 10 + 7 * half
-    if half > 0 and count < lam.size / 2:
-        angles = np.pi * (np.arange(count := int(count)) + 0.5) / count
-        nodes = np.exp(centre + half * np.cos(angles))
-        series = np.cos(np.outer(range(count), angles)) @ (direct(nodes) / limit(nodes) - 1)
-        series *= np.append(1, np.full(count - 1, 2)) / count
-        needed = np.flatnonzero(abs(series) > 3e-11).max(initial=0) + 1
-        if needed < count - 2:
-            return limit(lam) * (1 + chebyshev.chebval((logs - centre) / half, series[:needed]))
-    return direct(lam)

@@ -1,31 +1,36 @@
-"""The arguments that describe the random-effects model and an estimator of its effect."""
+"""The random-effects model in which an effect is estimated."""
 
-from rmt._common.checks import one_of
-from rmt._common.domains import FINITE, PENALTY, POSITIVE, Domain
-from rmt._common.variants import ESTIMATORS, PLUG_IN
+from typing import NamedTuple
+
+from rmt._common.domains import FINITE, PENALTY, POSITIVE
+from rmt._common.variants import Target, Variant
 from rmt.errors import InputError
-from rmt.theory.arithmetic.base import Number
+from rmt.theory.arithmetic.base import Arithmetic, Number
+
+_DOMAINS = {"omega": FINITE, "gamma": FINITE, "lam_treatment": PENALTY}
 
 
-def model_arguments(
-    estimator: str,
-    eta: Number,
-    omega: Number,
-    gamma: Number,
-    eta_outcome: Number,
-    treatment_noise: Number,
-    outcome_noise: Number,
-    lam_treatment: Number,
-) -> dict[str, tuple[Number, Domain]]:
-    """Each number with its domain, in this order. `lam_treatment` is left out where it is None."""
-    one_of("estimator", estimator, ESTIMATORS)
-    if lam_treatment is not None and estimator not in PLUG_IN:
-        raise InputError(f"lam_treatment does not apply: {estimator!r} fits no treatment model")
-    return {
-        "eta": (eta, POSITIVE),
-        "omega": (omega, FINITE),
-        "gamma": (gamma, FINITE),
-        "eta_outcome": (eta if eta_outcome is None else eta_outcome, POSITIVE),
-        "treatment_noise": (treatment_noise, POSITIVE),
-        "outcome_noise": (outcome_noise, POSITIVE),
-    } | ({} if lam_treatment is None else {"lam_treatment": (lam_treatment, PENALTY)})
+class OutcomeModel(NamedTuple):
+    """The arguments of `rmt.risk` that have these names."""
+
+    eta: Number
+    omega: Number
+    gamma: Number
+    eta_outcome: Number
+    treatment_noise: Number
+    outcome_noise: Number
+    lam_treatment: Number = None
+
+    def checked(self, ops: Arithmetic, variant: Variant) -> list[Number]:
+        """The fields in order, for `ops.run`. A `lam_treatment` of None is left out."""
+        fields = self._asdict() | ({"eta_outcome": self.eta} if self.eta_outcome is None else {})
+        if self.lam_treatment is None:
+            del fields["lam_treatment"]
+        elif variant.target is not Target.FITTED_RESIDUAL:
+            message = f"lam_treatment does not apply: {variant.name!r} fits no treatment model"
+            raise InputError(message)
+        return [ops.argument(name, fields[name], _DOMAINS.get(name, POSITIVE)) for name in fields]
+
+    def in_units(self, unit: Number) -> "OutcomeModel":
+        """With ω and γ in this unit. In that of σ_y/σ_a, both noises have a variance of 1."""
+        return self._replace(omega=self.omega / unit, gamma=self.gamma / unit)

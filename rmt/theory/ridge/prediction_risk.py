@@ -1,6 +1,6 @@
 """Ridge's risk under dense random effects (Dobriban and Wager), as theory/penalties.md has it."""
 
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.covariance.base import GramLaw
 from rmt.theory.ridge.bias import regression_arithmetic
+from rmt.theory.spectra.base import Spectrum
 from rmt.theory.spectra.continuous import LawSpectrum
 from rmt.theory.spectra.empirical import SampleSpectrum
 from rmt.theory.spectra.limit import BIAS_DEGREE, LimitSpectrum
@@ -21,30 +22,20 @@ def prediction_risk(law: GramLaw, lam: Number, eta: Number, noise: Number = 1) -
     The response is Xβ plus noise of variance `noise`, and `eta` is ratio · noise/E‖β‖². The risk
     is least at `lam` = `eta`. λ may be 0 or infinite, and the numbers broadcast.
     """
-    ops = regression_arithmetic(law, lam, eta, noise)
-    spectrum = law._regression_spectrum(ops)
-    if not isinstance(spectrum, LimitSpectrum):
-        raise InputError(
-            "prediction risk depends on the covariance of new rows, which this law does not "
-            "have; use SampleCovariance with a positive eigenvalue, or estimation_risk"
-        )
-    return _run(ops, partial(_prediction_parts, spectrum), lam, eta, noise)
+    return _risk(_prediction_parts, law, lam, eta, noise)
 
 
 def estimation_risk(law: GramLaw, lam: Number, eta: Number, noise: Number = 1) -> Number:
     """E‖β̂ − β‖², with the arguments of `prediction_risk`. It is least at `lam` = `eta` too."""
+    return _risk(_estimation_parts, law, lam, eta, noise)
+
+
+def _risk(parts: Callable[..., Any], law: GramLaw, lam: Any, eta: Any, noise: Any) -> Number:
     ops = regression_arithmetic(law, lam, eta, noise)
     spectrum = law._regression_spectrum(ops)
-    is_limit = isinstance(spectrum, LimitSpectrum)
-    parts: Any = _estimation_parts if is_limit else _sample_estimation_parts
-    return _run(ops, partial(parts, spectrum), lam, eta, noise)
 
-
-def _run(
-    ops: Arithmetic, parts: partial[tuple[Number, Number]], lam: Number, eta: Number, noise: Number
-) -> Number:
     def formula(lam: Number, eta: Number, noise: Number) -> Number:
-        from_signal, from_noise = parts(lam)
+        from_signal, from_noise = parts(spectrum, lam)
         return noise * (from_signal / eta + from_noise)
 
     return ops.run(
@@ -81,12 +72,19 @@ def _times(ops: Arithmetic, gain: Number, part: Number) -> Number:
     return ops.where(gain == ops.inf, lambda: 0, lambda: gain * part)
 
 
-def _prediction_parts(spectrum: LimitSpectrum, lam: Number) -> tuple[Number, Number]:
+def _prediction_parts(spectrum: Spectrum, lam: Number) -> tuple[Number, Number]:
+    if not isinstance(spectrum, LimitSpectrum):
+        raise InputError(
+            "prediction risk depends on the covariance of new rows, which this law does not "
+            "have; use SampleCovariance with a positive eigenvalue, or estimation_risk"
+        )
     gain, from_signal, _, _ = _sums(spectrum, lam)
     return from_signal, gain
 
 
-def _estimation_parts(spectrum: LimitSpectrum, lam: Number) -> tuple[Number, Number]:
+def _estimation_parts(spectrum: Any, lam: Number) -> tuple[Number, Number]:
+    if not isinstance(spectrum, LimitSpectrum):
+        return _sample_estimation_parts(spectrum, lam)
     # Least squares has the risk of ⟨1/s⟩, which a quadrature rule makes finite even if it is not.
     if (
         isinstance(spectrum, LawSpectrum)
@@ -106,8 +104,7 @@ def _sample_estimation_parts(spectrum: SampleSpectrum, lam: Number) -> tuple[Num
         x = masses.broadcast(lam)
         fitted = x / (x + lam)
         left = ops.where(lam == ops.inf, lambda: fitted + 1, lambda: lam / (x + lam))
-        return masses.integrate(left * left) + spectrum.column_nullity, masses.integrate(
-            fitted / (x + lam)
-        )
+        from_signal = masses.integrate(left * left) + spectrum.column_nullity
+        return from_signal, masses.integrate(fitted / (x + lam))
 
     return ops.blockwise(formula, masses.size, lam)

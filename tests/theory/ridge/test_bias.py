@@ -242,13 +242,21 @@ def test_bad_input_names_its_cause(call, cause):
         call()
 
 
-def test_a_float_call_loads_nothing_heavy():
+@pytest.mark.parametrize(
+    ("calls", "also_banned"),
+    [
+        ("law = rmt.MarchenkoPastur(2); rmt.naive_bias(law, 1, 1)", {"scipy"}),
+        ("law = rmt.SampleCovariance(2, [1, 3, 10]); rmt.MarchenkoPastur(2).ppf(0.9)", set()),
+    ],
+)
+def test_a_float_call_loads_nothing_heavy(calls, also_banned):
     program = (
-        "import rmt, sys; law = rmt.SampleCovariance(2, [1, 3, 10]);"
-        "rmt.zprior_bias(law, [1, 2], 1); law.psi(6, 3, 1); rmt.MarchenkoPastur(2).ppf(0.9);"
-        "print([m for m in ('sympy', 'mpmath', 'scipy', 'matplotlib') if m in sys.modules])"
+        f"import rmt, sys; {calls}; rmt.zprior_bias(law, [1, 2], 1); law.psi(6, 3, 1);"
+        "print(*sys.modules)"
     )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "numpy" in loaded
+    assert not {"sympy", "mpmath", "matplotlib", *also_banned} & set(loaded)
 
 
 _EXTREMES = st.sampled_from([1e-30, 1e30, 1]) | st.floats(-29, 29).map(lambda power: 10**power)

@@ -8,7 +8,7 @@ from scipy.integrate import quad
 from scipy.stats import norm
 
 import rmt
-from rmt._common.variants import ESTIMATORS
+from rmt._common.variants import VARIANTS
 from rmt.theory.ridge.effect_risk import risk_formulas
 
 FIELDS = ("bias", "sd", "rmse", "posterior_sd", "coverage")
@@ -50,7 +50,7 @@ SPECTRA = {
 
 
 @pytest.mark.parametrize("name", SPECTRA)
-@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize("estimator", VARIANTS)
 @pytest.mark.parametrize(("lam", "mu"), [(0.05, None), (3, None), (3, 0.4)])
 def test_against_a_plain_sandwich(name, estimator, lam, mu):
     law, x, mass = SPECTRA[name]
@@ -68,7 +68,7 @@ def test_against_a_plain_sandwich(name, estimator, lam, mu):
 @given(
     st.sampled_from([0.01, 0.999, 1.001, 2, 100]),
     st.lists(st.floats(-3, 3), min_size=1, max_size=3),
-    st.sampled_from(ESTIMATORS[1:]),
+    st.sampled_from(list(VARIANTS)[1:]),
     st.floats(-12, 12).map(lambda power: 10**power) | st.sampled_from([0.0, np.inf]),
     st.floats(-3, 3),
 )
@@ -93,7 +93,7 @@ def test_symbols_give_the_same_numbers(estimator):
 
 
 def test_no_penalty_is_least_squares():
-    for estimator in ESTIMATORS:
+    for estimator in VARIANTS:
         found = rmt.risk(rmt.MarchenkoPastur(0.4), estimator, 1000, 0, 1, outcome_noise=4)
         expected = (0, 2 / 600**0.5, 2 / 600**0.5, 2 / 600**0.5, 0.95, 600, False)
         assert tuple(vars(found).values()) == pytest.approx(expected, abs=1e-12)
