@@ -53,15 +53,6 @@ class TwoSizes:
         comparisons = []
         for statistic in statistics:
             limit = extrapolate(*(average(statistic.measure(draws)) for draws in samples))
-            comparisons.append(
-                Comparison(
-                    formula=statistic.formula,
-                    setting=f"{setting}, {statistic.where}",
-                    theory=float(statistic.theory),
-                    simulated=float(limit.mean),
-                    standard_error=float(limit.standard_error),
-                    degrees_of_freedom=self.reps - 1,
-                    allowance=float(limit.allowance + ROUNDING * abs(limit.mean)),
-                )
-            )
+            where, rounding = f"{setting}, {statistic.where}", ROUNDING * abs(limit.mean)
+            comparisons += limit.compare(statistic.formula, where, statistic.theory, rounding)
         return comparisons

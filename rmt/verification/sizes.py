@@ -24,7 +24,7 @@ RATIO_LIMIT = 1000
 
 
 @dataclass(frozen=True)
-class Sample:
+class SizedLaw:
     law: GramLaw
     n: int
 
@@ -34,13 +34,13 @@ class Ladder:
     """Samples of size N and GROWTH · N that approach `limit`."""
 
     limit: GramLaw
-    small: Sample
-    large: Sample
+    small: SizedLaw
+    large: SizedLaw
     rounded: bool = False
 
     @classmethod
     def of(cls, law: GramLaw, n: int) -> "Ladder":
-        return cls(law, Sample(law, n), Sample(law, GROWTH * n))
+        return cls(law, SizedLaw(law, n), SizedLaw(law, GROWTH * n))
 
 
 def ladder_for(law: GramLaw) -> Ladder:
@@ -57,8 +57,8 @@ def ladder_for(law: GramLaw) -> Ladder:
 def _repeated_spectrum(law: Empirical) -> Ladder:
     copies = math.ceil(_rows(FIXED_SPECTRUM_SIZE, float(law.ratio)) / law.n)
 
-    def repeated(times: int) -> Sample:
-        return Sample(Empirical(np.tile(law.eigenvalues, times), times * law.n), times * law.n)
+    def repeated(times: int) -> SizedLaw:
+        return SizedLaw(Empirical(np.tile(law.eigenvalues, times), times * law.n), times * law.n)
 
     return Ladder(law, repeated(copies), repeated(GROWTH * copies))
 
@@ -81,14 +81,14 @@ def _repeated_population(law: Any) -> Ladder:
     same_law = SampleCovariance(law.ratio, law.population, law.weights)
     if whole_sizes.size:
         n = int(whole_sizes[-1])
-        return Ladder(law, Sample(same_law, n), Sample(same_law, GROWTH * n))
+        return Ladder(law, SizedLaw(same_law, n), SizedLaw(same_law, GROWTH * n))
     return _whole_columns(same_law, n)
 
 
 def _whole_columns(law: GramLaw, n: int) -> Ladder:
     design: Any = law.design(n)
     realised = SampleCovariance(Fraction(design.p, n), design.variances)
-    return Ladder(realised, Sample(realised, n), Sample(realised, GROWTH * n), rounded=True)
+    return Ladder(realised, SizedLaw(realised, n), SizedLaw(realised, GROWTH * n), rounded=True)
 
 
 def _rows(size: int, ratio: float) -> int:

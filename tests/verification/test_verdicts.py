@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rmt.verification.extrapolation import Estimate, average, extrapolate
+from rmt.verification.extrapolation import SimulatedMean, average, extrapolate
 from rmt.verification.report import Comparison, judge
 
 
@@ -51,7 +51,7 @@ def test_information_cannot_fail_and_is_counted_apart():
 
 
 def limit_of(small, large):
-    return extrapolate(*(Estimate(np.array(mean), 3.0, 0.0) for mean in (small, large)))
+    return extrapolate(*(SimulatedMean(np.array(mean), 3.0, 0.0, 9) for mean in (small, large)))
 
 
 def test_extrapolation_removes_a_gap_in_one_over_n():

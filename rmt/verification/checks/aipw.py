@@ -41,8 +41,5 @@ def _in_the_limit(
     for name, theory in ({"f": limit.f} | limit.factors._asdict()).items():
         found = extrapolate(average(small[name]), average(large[name]))
         label = "AIPW variance" if name == "f" else "AIPW covariances"
-        mean, error, allowance = map(float, vars(found).values())
-        comparisons.append(
-            Comparison(label, f"{name}, {setting}", theory, mean, error, reps - 1, allowance)
-        )
+        comparisons += found.compare(label, f"{name}, {setting}", theory)
     return comparisons

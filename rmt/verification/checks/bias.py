@@ -7,13 +7,14 @@ from functools import partial
 from typing import Any
 
 from rmt._common.checks import Floats, floats
+from rmt._common.variants import VARIANTS, Target
 from rmt.errors import InputError
 from rmt.simulation import simulate
 from rmt.theory import GramLaw, naive_bias, zprior_bias
-from rmt.verification.extrapolation import Estimate, average, extrapolate
+from rmt.verification.extrapolation import SimulatedMean, average, extrapolate
 from rmt.verification.report import Check, Comparison
 from rmt.verification.seeds import independent_seeds
-from rmt.verification.sizes import Ladder, Sample, ladder_for
+from rmt.verification.sizes import Ladder, SizedLaw, ladder_for
 
 Formula = Callable[..., Any]
 
@@ -44,7 +45,7 @@ class BiasCheck:
         checks = [self.on_ladder(ladder_for(law), name)]
         own_size: Any = getattr(law, "n", math.inf)
         if own_size < math.inf:
-            checks.append(partial(self._at_one_size, Sample(law, own_size), name))
+            checks.append(partial(self._at_one_size, SizedLaw(law, own_size), name))
         return checks
 
     def on_ladder(self, ladder: Ladder, name: str) -> Check:
@@ -58,7 +59,7 @@ class BiasCheck:
         setting = self._setting(name, ladder.limit, f"{ladder.small.n} and {ladder.large.n}")
         return self._compare(theory, limits, setting, judged=True)
 
-    def _at_one_size(self, sample: Sample, name: str, seed: int) -> list[Comparison]:
+    def _at_one_size(self, sample: SizedLaw, name: str, seed: int) -> list[Comparison]:
         setting = self._setting(name, sample.law, f"{sample.n} alone")
         theory = self._theory(sample.law)
         return self._compare(theory, self._simulate(sample, seed), setting, judged=False)
@@ -70,14 +71,14 @@ class BiasCheck:
     def _theory(self, law: GramLaw) -> dict[str, Floats]:
         theory = {}
         for key, formula in self.formulas.items():
-            stage = self._treatment_stage if key == "zprior" else {}
+            stage = self._treatment_stage if VARIANTS[key].target is Target.FITTED_RESIDUAL else {}
             values = formula(law, self.lam, self.eta, self.omega, **stage)
             theory[key] = floats(f"the {key} formula", values)
             if theory[key].shape != self.lam.shape:
                 raise InputError(f"the {key} formula must give one value for each penalty")
         return theory
 
-    def _simulate(self, sample: Sample, seed: int) -> dict[str, Estimate]:
+    def _simulate(self, sample: SizedLaw, seed: int) -> dict[str, SimulatedMean]:
         fits = simulate(
             sample.law,
             sample.n,
@@ -101,20 +102,10 @@ class BiasCheck:
         return setting
 
     def _compare(
-        self, theory: dict[str, Floats], simulated: dict[str, Estimate], setting: str, judged: bool
+        self, theory: dict[str, Floats], means: dict[str, SimulatedMean], setting: str, judged: bool
     ) -> list[Comparison]:
-        return [
-            Comparison(
-                formula=key,
-                setting=f"{setting}, λ={lam:g}",
-                theory=float(theory[key][index]),
-                simulated=float(estimate.mean[index]),
-                standard_error=float(estimate.standard_error[index]),
-                # The least that Welch's approximation can give.
-                degrees_of_freedom=self.reps - 1,
-                allowance=float(estimate.allowance[index]) + ROUNDING * abs(self.omega),
-                judged=judged,
-            )
-            for key, estimate in simulated.items()
-            for index, lam in enumerate(self.lam)
-        ]
+        settings, comparisons = [f"{setting}, λ={lam:g}" for lam in self.lam], []
+        rounding = ROUNDING * abs(self.omega)
+        for key, mean in means.items():
+            comparisons += mean.compare(key, settings, theory[key], rounding, judged)
+        return comparisons

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rmt._common.checks import Floats
-from rmt._common.variants import ESTIMATORS
+from rmt._common.variants import VARIANTS
 from rmt.simulation.models.penalties import ridge_losses, selected_penalties
 from rmt.theory import Empirical, MarchenkoPastur, SampleCovariance
 from rmt.theory.ridge.marginal_likelihood import likelihood_limit
@@ -24,7 +24,7 @@ def penalty_grid(reps: int) -> list[Check]:
     return [
         ridge_check(MarchenkoPastur(0.5), "Σ = I, r=0.5", reps),
         ridge_check(SampleCovariance(2, [1, 3, 10]), "Σ with eigenvalues 1, 3, 10, r=2", reps),
-        *(likelihood_check(estimator, False, reps) for estimator in ESTIMATORS),
+        *(likelihood_check(estimator, False, reps) for estimator in VARIANTS),
         likelihood_check("naive", True, reps),
     ]
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import Floats
-from rmt._common.variants import ESTIMATORS, PLUG_IN
+from rmt._common.variants import DEBIASED, VARIANTS, Target
 from rmt.hybrid_risk import affordable_design
 from rmt.simulation import simulate
 from rmt.theory import Empirical, GramLaw, MarchenkoPastur, SampleCovariance, ar1
@@ -43,8 +42,8 @@ def _delta_method(
         f"{k}={v:g}" for k, v in model.items()
     )
     comparisons = []
-    for estimator in ESTIMATORS:
-        is_plug_in = estimator in PLUG_IN
+    for estimator, variant in VARIANTS.items():
+        is_plug_in = variant.target is Target.FITTED_RESIDUAL
         own = {key: value for key, value in model.items() if is_plug_in or key != "lam_treatment"}
         theory, fit = formula(law, estimator, ROWS, PENALTIES, **own), fits[estimator]
         sd, slack = fit.error.std(axis=0, ddof=1), SLACK / theory.directions
@@ -54,7 +53,7 @@ def _delta_method(
             "posterior_sd": fit.posterior_sd,
             "coverage": fit.covers,
         }
-        if estimator == "debiased":
+        if variant is DEBIASED:
             draws["bias"] = fit.conditional_bias
         for quantity, values in draws.items():
             expected = getattr(theory, quantity)
@@ -62,8 +61,9 @@ def _delta_method(
             if quantity == "coverage":
                 # A share near 0 or 1 is a count, which is far from normal.
                 allowance = slack + 10 / reps
-            label = f"{quantity} of each fit" if quantity != "bias" else "debiased"
-            comparisons += _rows(label, f"{estimator}, {setting}", expected, values, allowance)
+            label = f"{quantity} of each fit" if quantity != "bias" else estimator
+            settings = _at_penalties(f"{estimator}, {setting}")
+            comparisons += average(values).compare(label, settings, expected, allowance)
     return comparisons
 
 
@@ -71,16 +71,9 @@ def _finite_sample(formula: RiskFormula, reps: int, seed: int) -> list[Compariso
     law = Empirical([400, 150, 60, *np.full(27, 0.02)], n=60)
     fits = simulate(law, law.n, PENALTIES, eta=0.02, reps=reps, seed=seed)["naive"]
     theory = formula(law, "naive", law.n, PENALTIES, 0.02).bias
-    setting = "three dominant factors, r=0.5, N=60, eta=0.02"
-    return _rows("finite-sample naive", setting, theory, fits.conditional_bias, 0 * theory)
+    settings = _at_penalties("three dominant factors, r=0.5, N=60, eta=0.02")
+    return average(fits.conditional_bias).compare("finite-sample naive", settings, theory)
 
 
-def _rows(
-    formula: str, setting: str, theory: Floats, draws: Floats, allowance: Floats
-) -> list[Comparison]:
-    found = average(draws)
-    columns = np.array([PENALTIES, theory, found.mean, found.standard_error, allowance])
-    return [
-        Comparison(formula, f"{setting}, λ={lam:g}", value, mean, se, len(draws) - 1, room)
-        for lam, value, mean, se, room in columns.T.tolist()
-    ]
+def _at_penalties(setting: str) -> list[str]:
+    return [f"{setting}, λ={lam:g}" for lam in PENALTIES]

@@ -79,6 +79,4 @@ def _growing(statistic: Statistic, p: int, omega: float, power: float, reps: int
 
 
 def unbiased(formula: str, setting: str, theory: float, draws: Floats) -> Comparison:
-    found = average(draws)
-    mean, error = float(found.mean), float(found.standard_error)
-    return Comparison(formula, setting, float(theory), mean, error, len(draws) - 1)
+    return average(draws).compare(formula, setting, theory)[0]

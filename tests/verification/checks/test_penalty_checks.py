@@ -26,7 +26,7 @@ def test_risks_that_assume_the_best_penalty_are_rejected():
     assert rejected(check) == {"prediction risk", "estimation risk"}
 
 
-@pytest.mark.parametrize("estimator", penalties.ESTIMATORS)
+@pytest.mark.parametrize("estimator", penalties.VARIANTS)
 def test_a_likelihood_limit_two_percent_high_is_rejected(estimator):
     def high(*arguments, **options):
         limit = rmt.likelihood_limit(*arguments, **options)
