@@ -81,7 +81,8 @@ def precise_quantile(
     x = solve_increasing(residual, ops.numbers([low]), ops.numbers([high]), x, slack)
     # Where q is below the cdf's rounding error, bisection ends at a jump of that error.
     (excess,), (slope,) = residual(x, None)
-    error = abs(excess / slope) if slope > 0 else min(x[0] - low, high - x[0])
-    if error > 2**16 * slack * abs(x[0]):
-        raise AccuracyError("the quantile did not converge; raise mpmath's precision")
+    is_inside = slope > 0 and abs(excess) < q
+    error = abs(excess / slope) if is_inside else min(x[0] - low, high - x[0])
+    if error > 2**30 * slack * abs(x[0]):  # just under the caller's precision
+        raise AccuracyError("q is too far in the tail for so many digits; lower mpmath's precision")
     return x[0]

@@ -16,6 +16,7 @@ def test_a_far_quantile_keeps_every_digit():
     assert below < mpmath.mpf("1e-20") < above
 
 
-def test_a_level_that_the_cdf_cannot_resolve_is_refused():
+@pytest.mark.parametrize("q", ["1e-80", "1e-100"])
+def test_a_level_that_the_cdf_cannot_resolve_is_refused(q):
     with mpmath.workdps(60), pytest.raises(rmt.AccuracyError, match="precision"):
-        LAW.ppf(mpmath.mpf("1e-80"))
+        LAW.ppf(mpmath.mpf(q))
