@@ -20,7 +20,8 @@ LAWS = [
     "--ratio 2 --noise-sd 1 --factors 2 --n 20",
     "--ratio 0.5 --noise-sd 1 --loadings matrix.txt",
     "--eigenvalues list.txt --n 24",
-    "--data matrix.txt",
+    "--data matrix.txt --separator space --decimal . --encoding utf-8",
+    "--data table.xlsx --sheet Sheet1",
 ]
 OTHER_LAWS = ["--wigner 1", "--wachter 0.5,0.25", "--tracy-widom 1"]
 AUDIT = "table.csv --treatment a --outcome y"
@@ -84,6 +85,8 @@ LINES = {
         "spike-and-slab --p 3 --phi-inclusion 0.5 --beta-inclusion 0.5 --reps 5",
         "gp --p 2 --bandwidth 1 --phi 1 --intercept 0 --reps 5",
         "gp --data matrix.txt --propensity shares.txt --reps 5",
+        "gp --data matrix.txt --separator space --decimal . --encoding utf-8 --reps 5",
+        "gp --data table.xlsx --sheet Sheet1 --reps 5",
         "bart --p 2 --trees 3 --base 0.5 --power 2 --phi-variance 1 --intercept 0 --reps 5",
         "ridge --p 3 --reps 5 --plot a.svg --title A",
     ],

@@ -6,7 +6,7 @@ import io
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,16 @@ def readable(value: Any) -> str:
     if value is None:
         return ""
     return f"{value + 0.0:.6g}" if isinstance(value, float) else str(value)
+
+
+def as_aligned(table: Table, left: Collection[str]) -> str:
+    """Columns for a terminal, flush right but for those named in `left`."""
+    columns = []
+    for name in table[0]:
+        cells = [name, *(readable(row[name]) for row in table)]
+        justify, width = str.ljust if name in left else str.rjust, max(map(len, cells))
+        columns.append([justify(cell, width) for cell in cells])
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
 
 
 def as_csv(table: Table) -> str:

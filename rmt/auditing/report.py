@@ -1,10 +1,10 @@
 """What an audit returns."""
 
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
-from importlib import import_module
 from typing import Any
 
 from rmt._common.output import Table
+from rmt.auditing.render.text import as_text
 from rmt.auditing.spectrum import SpectrumFit
 from rmt.estimators.results import Estimate
 
@@ -73,13 +73,14 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         return {item.name: _plain(getattr(self, item.name)) for item in fields(self)}
 
-    # Both renderings are loaded when asked for; the page's layer lies above this one.
     def __str__(self) -> str:
-        return import_module("rmt.auditing.render.text").as_text(self)
+        return as_text(self)
 
     def html(self) -> str:
         """One self-contained page, with plots."""
-        return import_module("rmt.auditing.render.page").page(self)
+        from rmt.auditing.render.page import page  # loads matplotlib
+
+        return page(self)
 
 
 def _plain(value: Any) -> Any:

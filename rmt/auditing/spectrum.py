@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import Floats, finite_floats, whole_number
-from rmt.errors import InputError
+from rmt._common.checks import Floats, floats_in, require_size, whole_number
+from rmt._common.domains import POSITIVE
 from rmt.theory import Discrete, Empirical, MarchenkoPastur, SampleCovariance
 from rmt.theory.covariance.deconvolution import estimate_population, independent_shape
 
@@ -78,10 +78,9 @@ class SpectrumFit:
 def fit_spectrum(eigenvalues: Any, rows: int, columns: int) -> SpectrumFit:
     """Fit the positive eigenvalues of XᵀX/rows, where `rows` is N − 1 for centred columns."""
     rows, columns = whole_number("rows", rows, least=1), whole_number("columns", columns, least=1)
-    rising = np.sort(finite_floats("eigenvalues", eigenvalues, ndim=1))
-    rank = whole_number("the number of eigenvalues", len(rising), 1, min(rows, columns))
-    if rising[0] <= 0:
-        raise InputError(f"eigenvalues must be positive, but one is {rising[0]:g}")
+    rising = np.sort(floats_in("eigenvalues", eigenvalues, POSITIVE, ndim=1))
+    rank = whole_number("the number of eigenvalues", len(rising), least=1)
+    require_size("the number of eigenvalues", rank, min(rows, columns))
     empirical = Empirical(np.append(np.zeros(columns - rank), rising), rows)
 
     n, p = independent_shape(rank, rows, columns)

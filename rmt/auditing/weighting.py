@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rmt._common.checks import Floats
-from rmt.auditing.tables.sample import Sample
+from rmt.auditing.tables.sample import Observations
 from rmt.errors import InputError
 from rmt.estimators.aipw.fit import AIPWFit, fit_aipw
 from rmt.estimators.scaling import standardised
@@ -13,7 +13,9 @@ CLIP = 0.01
 _TIE = 1e-10
 
 
-def weighted_estimate(sample: Sample, outcome: Floats, dropped: list[int], seed: int) -> AIPWFit:
+def weighted_estimate(
+    sample: Observations, outcome: Floats, dropped: list[int], seed: int
+) -> AIPWFit:
     """For one unit of a two-valued treatment. The seed deals the sorted rows into folds."""
     is_treated = sample.treatment == sample.treatment.max()
     p = sample.X.shape[1] - len(dropped)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 import numpy as np
 
-from rmt._common.checks import Floats, whole_number
+from rmt._common.checks import Floats, require_size
 from rmt._common.output import Table, rows_of
 from rmt.cli.numbers import MAX_POINTS, Exact, number, numbers, pair
 from rmt.cli.options import format_option, given, plot_option, title_option
@@ -78,11 +78,11 @@ def command(
 
 def _points(kappa: list[Exact], gamma: list[Exact], lam: list[Exact], best: bool) -> Floats:
     """Rows κ, γ and λ of every combination; the best penalty follows those that were given."""
-    whole_number("the number of rows", len(kappa) * len(gamma) * (len(lam) + best), 1, MAX_POINTS)
+    require_size("the number of rows", len(kappa) * len(gamma) * (len(lam) + best), MAX_POINTS)
     designs = [(float(k), float(g)) for k in kappa for g in gamma]
     penalties = [[float(penalty) for penalty in lam] for _ in designs]
     if best:
-        whole_number("the number of searches for --best", len(designs), most=MAX_SEARCHES)
+        require_size("the number of searches for --best", len(designs), MAX_SEARCHES)
         for design, own in zip(with_progress(designs), penalties, strict=True):
             own.append(best_aipw_penalty(*design))
     pairs = zip(designs, penalties, strict=True)

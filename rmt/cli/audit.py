@@ -7,7 +7,7 @@ import click
 
 import rmt
 from rmt._common.output import as_json, write_files
-from rmt.auditing.tables.files import read_table
+from rmt.cli.files import read, reading_options
 from rmt.cli.numbers import Exact, number
 from rmt.cli.options import file_option, format_option
 from rmt.cli.printing import progress_bar, show, show_text
@@ -36,10 +36,7 @@ from rmt.simulation.parallel.workers import workers
     "--seed", type=int, help="Seed of the simulations and of AIPW's folds; 0 unless given."
 )
 @file_option("--html", "Also write the report as one page with plots.")
-@click.option("--separator", help="What separates the cells: one character, tab or space.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.")
-@click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")
-@click.option("--encoding", help="Encoding of a text file that is not Unicode, such as cp1252.")
+@reading_options
 @format_option
 def command(
     file: Path,
@@ -54,14 +51,13 @@ def command(
     seed: int | None,
     html: Path | None,
     style: str,
-    **reading: str | None,
 ) -> None:
     """Audit a treatment effect in a CSV, TSV, xlsx or Parquet FILE."""
     if lam is not None and alpha is not None:
         raise click.UsageError("give --lam or --alpha, not both")
     if html is not None and html.exists() and file.exists() and html.samefile(file):
         raise click.UsageError(f"--html would overwrite the data in {file}")
-    table = read_table(file, **reading)
+    table = read(file)
     with progress_bar() as progress, workers(progress=progress):
         report = rmt.audit(
             table,

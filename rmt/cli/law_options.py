@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from rmt import theory
-from rmt.cli.arrays import read_list, read_matrix
 from rmt.cli.distributions import distribution
+from rmt.cli.files import read_list, read_matrix, reading_options
 from rmt.cli.numbers import number, numbers, pair
 from rmt.cli.options import Command, flags, given
 from rmt.theory import (
@@ -96,7 +96,7 @@ def law_options(
             law = build_law(chosen, {"n"} if with_n else set()) if chosen or required else None
             return command(law=law, **options)
 
-        return declared({name: _ALL[name][0] for name in offered})(with_law)
+        return declared({name: _ALL[name][0] for name in offered})(reading_options(with_law))
 
     return decorate
 

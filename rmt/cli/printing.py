@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from rmt._common.output import Table, as_csv, as_json, readable
+from rmt._common.output import Table, as_aligned, as_csv, as_json
 
 Step = TypeVar("Step")
 
@@ -21,8 +21,11 @@ def show(table: Table, style: str, footer: str = "", **summary: Any) -> None:
         _emit(as_json({**summary, "rows": table}))
     elif style == "csv":
         _emit(as_csv(table))
+    elif len(table) > MAX_TABLE_ROWS:
+        raise click.UsageError(f"for more than {MAX_TABLE_ROWS:,} rows, pass --format csv or json")
     else:
-        _emit(_aligned(table) + (f"\n{footer}\n" if footer else ""))
+        words = [name for name, cell in table[0].items() if isinstance(cell, str)]
+        show_text(as_aligned(table, left=words) + (f"\n\n{footer}" if footer else ""))
 
 
 def show_text(text: str) -> None:
@@ -48,17 +51,6 @@ def with_progress(steps: Sequence[Step]) -> Iterator[Step]:
         for done, step in enumerate(steps):
             progress(done, len(steps))
             yield step
-
-
-def _aligned(table: Table) -> str:
-    if len(table) > MAX_TABLE_ROWS:
-        raise click.UsageError(f"for more than {MAX_TABLE_ROWS:,} rows, pass --format csv or json")
-    columns = []
-    for name, first in table[0].items():
-        cells = [name, *(readable(row[name]) for row in table)]
-        justify, width = str.ljust if isinstance(first, str) else str.rjust, max(map(len, cells))
-        columns.append([justify(cell, width) for cell in cells])
-    return "".join(f"{'  '.join(line).rstrip()}\n" for line in zip(*columns, strict=True))
 
 
 def _emit(text: str) -> None:

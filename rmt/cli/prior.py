@@ -6,8 +6,9 @@ from typing import Any
 import click
 import numpy as np
 
-from rmt._common.checks import Floats, finite_floats, whole_number
-from rmt.cli.arrays import read_list, read_matrix
+from rmt._common.checks import Floats, floats_in, require_size, whole_number
+from rmt._common.domains import PROBABILITY
+from rmt.cli.files import read_list, read_matrix, reading_options
 from rmt.cli.numbers import Exact, number, numbers, orders
 from rmt.cli.options import (
     flags,
@@ -39,6 +40,7 @@ def _one_or_many(text: str) -> Any:
     metavar="NUMBERS",
     help="Numbers of independent standard normal covariates; 1,10,50 unless given.",
 )
+@reading_options
 @click.option("--data", type=read_matrix, metavar="FILE", help="Your own covariates, a row each.")
 @click.option(
     "--propensity", type=read_list, metavar="FILE", help="One for each row of --data (gp, bart)."
@@ -96,17 +98,15 @@ def command(
         raise click.UsageError(f"{flags(unused)} does not apply to {name}: it takes {flags(taken)}")
     if sizes and data is not None:
         raise click.UsageError("give --p or --data, not both")
-    levels = finite_floats("--quantiles", quantiles)
-    if levels.min() < 0 or levels.max() > 1:
-        raise click.UsageError("--quantiles must be between 0 and 1")
+    levels = floats_in("--quantiles", quantiles, PROBABILITY)
     whole_number("--reps", reps, 2)
     cases = {p: p for p in sizes or (1, 10, 50)} if data is None else {data.shape[1]: data}
-    whole_number("the number of values of --p", len(cases), most=MAX_SIZES)
+    require_size("the number of values of --p", len(cases), MAX_SIZES)
     if plot is not None:
         from rmt._common.plotting import save
         from rmt.figures.prior_draws import MAX_PANELS, draw_prior_histograms
 
-        whole_number("the number of panels", len(cases), most=MAX_PANELS)
+        require_size("the number of panels", len(cases), MAX_PANELS)
     table, panels = [], {}
     with progress_bar() as progress, workers(jobs, scheduler, progress):
         for p, covariates in cases.items():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import mpmath
 import numpy as np
+import polars as pl
 import pytest
 
 import rmt
@@ -141,6 +142,34 @@ def test_a_pipe_is_read_whole(rmtcalc):
     assert outcome.rows[0]["value"] == pytest.approx(5)
 
 
+@pytest.mark.parametrize(
+    ("option", "content"),
+    [
+        ("--data", b"1,5;2,25\n3,5;4,75\n"),
+        ("--data", b'"1,5","2,25"\n"3,5","4,75"\n'),
+        ("--data", b"# a, b\n 1.5  2.25\n# c\n3.5\t 4.75"),
+        ("--data", "Run 7\n\n1.5|2.25\n3.5|4.75\n".encode("utf-16")),
+        ("--separator space --data", b"1,5 2,25\n3,5 4,75\n"),
+        ("--encoding cp1252 --data", "é,à\n1.5,2.25\n3.5,4.75\n".encode("cp1252")),
+        ("--ratio 2 --population-file", b"Survey, 2024\n\nvariance\n10\n10,9375\n"),
+        ("--ratio 2 --decimal , --population-file", b"10\n10,9375\n"),
+    ],
+)
+def test_every_file_option_reads_what_the_audit_reads(rmtcalc, option, content):
+    Path("a.txt").write_bytes(content)
+    (row,) = rmtcalc(f"law {option} a.txt --moment 1 --format json").rows
+    data_mean = (1.5**2 + 2.25**2 + 3.5**2 + 4.75**2) / 4
+    assert row["value"] == pytest.approx(data_mean if "--data" in option else 20.9375 / 2)
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet"])
+def test_a_list_may_be_a_workbook_or_parquet(rmtcalc, suffix):
+    table = pl.DataFrame({"variance": [1.234, 3]})
+    (table.write_excel if suffix == "xlsx" else table.write_parquet)(f"a.{suffix}")
+    (row,) = rmtcalc(f"law --ratio 2 --population-file a.{suffix} --moment 1 --format json").rows
+    assert row["value"] == pytest.approx(2.117)
+
+
 def test_a_column_may_have_a_greek_name(rmtcalc):
     Path("a.csv").write_text("λ\n1\n4\n", "utf-8")
     outcome = rmtcalc("law --ratio 2 --population-file a.csv --moment 1 --format json")
@@ -157,18 +186,24 @@ def test_a_column_may_have_a_greek_name(rmtcalc):
         ("--n 5 --eigenvalues", "a.csv", b"about 1.5\n7\n3\n", "lacks a name"),
         ("--n 5 --eigenvalues", "a.csv", b'x\n7\n""\n3\n', "every row"),
         ("--data", "a.csv", b"y,x\n7,a\n3,4\n", "'x'"),
-        ("--data", "a.csv", b"1,5;2,25\n3,5;4,75\n", "decimal points"),
-        ("--data", "a.csv", b'"1,5","2,25"\n', "decimal points"),
-        ("--data", "a.txt", b"1,5 2,25\n3,5 4,75\n", "decimal points"),
+        ("--data", "a.txt", b"1,5 2,25\n3,5 4,75\n", "--separator"),
+        ("--data", "a.txt", b"1,5 200,25\n3,5 400,75\n", "--separator"),
+        ("--data", "a.txt", b"1.500;2\n3.500;4\n", "--decimal"),
+        ("--data", "a.csv", b"7\n2,3,4\n5,6,9\n", "line 1 has 1 cells"),
+        ("--data", "a.csv", b"7,,\n2,3,4\n5,6,9\n", "data row 1"),
         ("--data", "a.csv", b"0,1,2\n4,5,7\n1,2,2\n", "header"),
-        ("--data", "a.csv", b"1,2\n#N/A,3\n4,5\n", "#N/A"),
+        ("--data", "a.csv", b"1,2\n#N/A,3\n4,5\n", "data row 2"),
         ("--data", "a.csv", b"1,2\n3\n", "columns"),
         ("--data", "a.csv", b"1,2\nnan,3\n", "finite"),
         ("--data", "a.csv", b"", "no numbers"),
-        ("--data", "a.csv", "1,2\n3,4\n".encode("utf-16"), "UTF-8"),
+        ("--data", "a.csv", "1,2\n3,4\n".encode("utf-16-le"), "--encoding"),
         ("--data", "a.npy", b"1 2\n3 4\n", "not a .npy"),
-        ("--n 5 --eigenvalues", "a.csv", b"1,5\n2,25\n", "one number a line"),
-        ("--n 5 --eigenvalues", "a.csv", b"1,5\n", "one number a line"),
+        ("--n 5 --eigenvalues", "a.csv", b"1,5\n2,25\n", "--decimal"),
+        ("--n 5 --eigenvalues", "a.txt", b"1\t5\n2\t25\n", "one number a line"),
+        ("--n 5 --eigenvalues", "a.txt", b"1 5 7\n", "one number or several"),
+        ("--n 5 --eigenvalues", "a.txt", b"Title\nx\nNA\n2\n3\n", "every row"),
+        ("--n 5 --eigenvalues", "a.txt", b"x\n1.5?\n2\n3\n", "every row"),
+        ("--n 5 --eigenvalues", "a.csv", b"1,5\n", "--decimal"),
     ],
 )
 def test_an_ambiguous_file_is_refused(rmtcalc, option, name, content, cause):

@@ -1,8 +1,11 @@
 """The report as one HTML page that loads nothing and runs nothing."""
 
+from __future__ import annotations
+
 import base64
 import html
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
@@ -10,7 +13,9 @@ from rmt._common.output import as_html
 from rmt._common.plotting import render
 from rmt.auditing.render.plots import plots
 from rmt.auditing.render.sections import Section, printable, sections, shape, title
-from rmt.auditing.report import Report
+
+if TYPE_CHECKING:
+    from rmt.auditing.report import Report
 
 _STYLE = """
 body { font: 1rem/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff;

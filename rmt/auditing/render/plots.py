@@ -1,7 +1,10 @@
 """An audit's plots, each small enough for a phone. None holds any of the user's text."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,8 +14,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from rmt._common.colours import GREEN, LAW_COLOUR, ORANGE, PINK, RED, SAMPLE_COLOUR
 from rmt._common.plotting import HEADROOM
 from rmt.auditing.render.sentences import LABELS
-from rmt.auditing.report import Report
 from rmt.auditing.spectrum import SpectrumFit
+
+if TYPE_CHECKING:
+    from rmt.auditing.report import Report
 
 _COLOURS = {
     "ols": "0.35",

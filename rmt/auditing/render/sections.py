@@ -1,15 +1,20 @@
 """A report's content in reading order, for the terminal and the page alike."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rmt._common.output import Table
 from rmt.auditing.render.sentences import LABELS, number
-from rmt.auditing.report import Report
+
+if TYPE_CHECKING:
+    from rmt.auditing.report import Report
 
 _MAX_ROWS = 5
 _MAX_NAMES = 10

@@ -1,15 +1,20 @@
 """An audit's findings in plain words."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rmt.auditing.report import Report
 from rmt.auditing.weighting import CLIP
 from rmt.estimators.aipw.fit import AIPWFit
 from rmt.estimators.ridge.direct import direct_quantiles
 from rmt.estimators.ridge.effects import Effects
+
+if TYPE_CHECKING:
+    from rmt.auditing.report import Report
 
 LABELS = {
     "ols": "least squares",

@@ -1,10 +1,15 @@
 """The report for a terminal."""
 
-import textwrap
+from __future__ import annotations
 
-from rmt._common.output import Table
+import textwrap
+from typing import TYPE_CHECKING
+
+from rmt._common.output import as_aligned
 from rmt.auditing.render.sections import Section, printable, sections, shape, title
-from rmt.auditing.report import Report
+
+if TYPE_CHECKING:
+    from rmt.auditing.report import Report
 
 WIDTH = 80
 
@@ -17,7 +22,9 @@ def as_text(report: Report) -> str:
 def _section(section: Section) -> str:
     blocks = [_wrapped(paragraph) for paragraph in section.paragraphs]
     if section.table:
-        blocks.append(_aligned(section.table))
+        blocks.append(
+            textwrap.indent(as_aligned(section.table, left=list(section.table[0])[:1]), "  ")
+        )
     if section.items:
         blocks.append("\n".join(_wrapped(item, "- ") for item in section.items))
     return f"{section.title}\n{'-' * len(section.title)}\n" + "\n\n".join(blocks)
@@ -31,13 +38,4 @@ def _wrapped(text: str, bullet: str = "") -> str:
         subsequent_indent=" " * len(bullet),
         break_long_words=False,
         break_on_hyphens=False,
-    )
-
-
-def _aligned(table: Table) -> str:
-    lines = [list(table[0]), *(list(row.values()) for row in table)]
-    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-    return "\n".join(
-        "  ".join(["", name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
-        for name, *cells in lines
     )

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import Floats, floats, shown
+from rmt._common.checks import Floats, floats, require_size, shown
 from rmt.errors import InputError
 
 MAX_CELLS = 500_000_000
@@ -67,6 +67,24 @@ class Columns:
             hint = f"the columns are {listed(self.names)}"
         raise InputError(f"{role}: there is no column {shown(name)}; {hint}")
 
+    def store(self, j: int, cells: np.ndarray) -> None:
+        """Fill column j. Times are counted in days, and anything but a number is text."""
+        kind = cells.dtype.kind
+        if kind == "M":
+            cells = cells.astype("datetime64[ms]") - np.datetime64(0, "ms")
+            self.dates.add(j)
+        if kind in "Mm":
+            self.values[:, j] = cells / np.timedelta64(1, "D")
+        elif kind in "biuf":
+            self.values[:, j] = cells
+            if kind == "b":
+                self.texts[j] = ["False", "True"]
+        else:
+            codes: dict[str, int] = {}
+            texts = ("" if cell is None else str(cell) for cell in cells.tolist())
+            self.values[:, j] = [codes.setdefault(text, len(codes)) for text in texts]
+            self.texts[j] = list(codes)
+
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
@@ -78,10 +96,7 @@ def listed(names: Sequence[str], most: int = 10) -> str:
 
 
 def check_size(rows: int, columns: int) -> None:
-    if rows * columns > MAX_CELLS:
-        raise InputError(
-            f"{rows:,} rows by {columns:,} columns is past the limit of {MAX_CELLS:,} cells"
-        )
+    require_size(f"the number of cells in {rows:,} rows by {columns:,}", rows * columns, MAX_CELLS)
 
 
 def column_names(labels: Sequence[Any]) -> list[str]:
@@ -100,10 +115,8 @@ def is_from(library: str, kind: str, value: Any) -> bool:
 def table_columns(data: Any) -> Columns:
     if is_from("polars", "LazyFrame", data):
         data = data.collect()
-    if is_from("polars", "DataFrame", data):
-        return _from_polars(data)
-    if is_from("pandas", "DataFrame", data):
-        return _from_pandas(data)
+    if is_from("polars", "DataFrame", data) or is_from("pandas", "DataFrame", data):
+        return _from_frame(data)
     if np.ma.isMaskedArray(data):
         data = np.ma.filled(data.astype(float), np.nan)
     if isinstance(data, np.ndarray) and data.ndim == 2:
@@ -123,63 +136,33 @@ def vector_column(role: str, vector: Any) -> Columns:
     """A table of one column, named as the vector is or else after its role."""
     name = str(getattr(vector, "name", None) or role)
     if is_from("polars", "Series", vector) or is_from("pandas", "Series", vector):
-        column = table_columns(vector.to_frame(name))
-    else:
-        cells = np.asarray(vector, dtype=None if hasattr(vector, "dtype") else object)
-        if cells.ndim == 0 or cells.size != len(cells):
-            raise InputError(f"{role} must be one column, not an array of shape {cells.shape}")
-        column = Columns([name], np.empty((len(cells), 1)))
-        missing: Any = np.ma.getmaskarray(vector).ravel() if np.ma.isMaskedArray(vector) else []
-        if cells.dtype.kind in "biuf":
-            column.values[:, 0] = cells.ravel()
-            if cells.dtype.kind == "b":
-                column.texts[0] = ["False", "True"]
-        else:
-            _store_text(column, 0, cells.ravel().tolist())
-        column.values[missing] = np.nan
+        return _from_frame(vector.to_frame(name))
+    cells = np.asarray(vector, dtype=None if hasattr(vector, "dtype") else object)
+    if cells.ndim == 0 or cells.size != len(cells):
+        raise InputError(f"{role} must be one column, not an array of shape {cells.shape}")
+    column = Columns([name], np.empty((len(cells), 1)))
+    column.store(0, cells.ravel())
+    if np.ma.isMaskedArray(vector):
+        column.values[np.ma.getmaskarray(vector).ravel()] = np.nan
     return column
 
 
-def _from_polars(frame: Any) -> Columns:
-    import polars as pl
-
+def _from_frame(frame: Any) -> Columns:
+    """The numeric columns are converted together, and only the others one at a time."""
     check_size(*frame.shape)
-    table = Columns(column_names(frame.columns), np.empty(frame.shape, order="F"))
-    for j, series in enumerate(frame.get_columns()):
-        kind = series.dtype
-        if kind.is_decimal() or kind in (pl.Null, pl.Int128):
-            table.values[:, j] = series.cast(pl.Float64).to_numpy()
-        elif kind.is_numeric():
-            table.values[:, j] = series.to_numpy()
-        elif kind in (pl.Date, pl.Datetime):
-            table.values[:, j] = series.dt.epoch("ms").to_numpy() / 86_400_000
-            table.dates.add(j)
-        elif kind == pl.Duration:
-            table.values[:, j] = series.dt.total_microseconds().to_numpy() / 86_400_000_000
-        else:
-            _store_text(table, j, series.to_list())
-    return table
-
-
-def _from_pandas(frame: Any) -> Columns:
-    check_size(*frame.shape)
-    kinds = np.array([dtype.kind for dtype in frame.dtypes])
-    numeric = np.isin(kinds, list("iuf"))
-    names = column_names(frame.columns)
-    if numeric.all():
-        return Columns(names, frame.to_numpy(float, na_value=np.nan))
+    names, is_pandas = column_names(frame.columns), is_from("pandas", "DataFrame", frame)
+    numeric = [k.kind in "iuf" if is_pandas else k.is_numeric() for k in frame.dtypes]
+    by_position = frame.iloc if is_pandas else frame
+    block = frame if all(numeric) else by_position[:, numeric]
+    block = block.to_numpy(float, na_value=np.nan) if is_pandas else block.cast(float).to_numpy()
+    if all(numeric):
+        return Columns(names, block)
     table = Columns(names, np.empty(frame.shape, order="F"))
-    table.values[:, numeric] = frame.iloc[:, numeric].to_numpy(float, na_value=np.nan)
-    for j in np.flatnonzero(~numeric).tolist():
-        series = frame.iloc[:, j]
-        if kinds[j] == "M":
-            moments = series.dt.tz_localize(None).to_numpy("datetime64[ms]")
-            table.values[:, j] = (moments - np.datetime64(0, "ms")) / np.timedelta64(1, "D")
-            table.dates.add(j)
-        elif kinds[j] == "m":
-            table.values[:, j] = series.dt.total_seconds().to_numpy(float) / 86_400
-        else:
-            _store_text(table, j, series.astype(object).where(series.notna(), None).tolist())
+    table.values[:, numeric] = block.reshape(len(frame), sum(numeric))
+    for j in np.flatnonzero(np.logical_not(numeric)).tolist():
+        series = by_position[:, j]
+        is_time = series.dtype.kind in "Mm" if is_pandas else series.dtype.is_temporal()
+        table.store(j, series.to_numpy() if is_time else np.fromiter(series.to_list(), object))
     return table
 
 
@@ -187,11 +170,3 @@ def declared_categorical(data: Any) -> set[int]:
     """Positions of the columns whose type says that they are categorical."""
     kinds = getattr(data, "dtypes", ())
     return {j for j, k in enumerate(kinds) if type(k).__name__.startswith(("Categorical", "Enum"))}
-
-
-def _store_text(table: Columns, j: int, cells: list[Any]) -> None:
-    codes: dict[str, int] = {}
-    table.values[:, j] = [
-        codes.setdefault("" if cell is None else str(cell), len(codes)) for cell in cells
-    ]
-    table.texts[j] = list(codes)

@@ -1,134 +1,112 @@
 """The cells of a CSV or TSV file, as text."""
 
-import csv
-import io
-import json
+import math
 import re
 from collections import Counter
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
+import charset_normalizer
+import numpy as np
 import polars as pl
 
-from rmt.auditing.tables.columns import check_size
-from rmt.auditing.tables.layout import HEAD_ROWS, has_number, header_position
+from rmt._common.checks import require_size
+from rmt.auditing.tables.layout import HEAD_ROWS, Cells
 from rmt.errors import InputError
 
+MAX_PIPE_BYTES = 500 * 10**6
 # Where several fit as well, the first wins: commas and spaces also occur inside numbers and names.
 SEPARATORS = ("\t", ";", "|", ",", " ")
 SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 
 
-def text_cells(path: Path, separator: str | None, encoding: str | None) -> tuple[pl.DataFrame, str]:
-    """The cells from the header down, with null for an empty one, and the separator."""
-    text = _decoded(path, encoding)
-    if not text.strip():
-        raise InputError(f"{path} is empty")
-    if hint := re.match(r'"?sep=(.)"?\n', text, re.I):
-        separator, text = separator or hint[1], text[hint.end() - 1 :]
-    lines = text.split("\n")
+def text_cells(
+    path: Path, separator: str | None, encoding: str | None, require_header: bool
+) -> Cells:
+    # With a line break before the first line, every pattern can start with one.
+    text = re.sub("\r\n?", "\n", f"\n{_decoded(path, encoding)}\n")
+    if not require_header:
+        # With "#" alone as the comment mark, a spreadsheet's #N/A would drop its row.
+        text = re.sub("\n# .*", "\n", text).replace('\n""\n', "\nNA\n")
+        if separator is None and re.fullmatch(r"[-+.\deE\s]*", text):
+            separator = " "
+    if hint := re.match(r'\n"?sep=(.)"?(?=\n)', text, re.I):
+        separator, text = separator or hint[1], "\n" + text[hint.end() :]
+    separator = _likeliest_separator(text) if separator is None else _checked(separator)
+    if separator is None and require_header and text.strip():
+        raise InputError("found only one column; pass --separator")
+    separator = separator or "\t"
+    if separator == " ":
+        text = re.sub(" ?\n ?", "\n", re.sub("[ \t]+", " ", text))
+    quotes_labels = text.startswith('"', text.rfind("\n", 0, -2) + 1)
+
+    # The file is parsed as one column, with a cell "\n" between rows, so that a wide table costs
+    # no more than a long one and every row's length is known.
+    between_rows = f"{separator}\n{separator}"
+    text = text[1:].replace("\n", between_rows)
+    if has_quotes := '"' in text:
+        text = re.sub(f'{re.escape(separator)} +"', lambda _: f'{separator}"', text)
+        text = re.sub(f'" +(?={re.escape(separator)})', '"', text)
+        has_quotes = text.startswith('"') or f'{separator}"' in text
+    content = f"cell{separator}{text}".encode()
+    del text
     try:
-        separator = _separator(lines, separator)
-        return _cells(lines, separator), separator
-    except csv.Error as error:
-        raise InputError(f"cannot read {path}: a quotation mark is unmatched ({error})") from None
+        cells = pl.read_csv(
+            content,
+            separator="\0",
+            eol_char=separator,
+            quote_char='"' if has_quotes else None,
+            infer_schema=False,
+        ).to_series()
+    except pl.exceptions.ComputeError:
+        raise InputError(f"cannot read {path}: a quotation mark is unmatched") from None
+    del content
+    ends = (cells == "\n").arg_true().to_numpy().astype(np.intp)
+    if has_quotes:
+        cells = cells.str.replace_all(between_rows, "\n", literal=True)
+        if cells[-1] != "\n":
+            raise InputError(f"cannot read {path}: a quotation mark is unmatched")
+    starts = np.append(0, ends[:-1] + 1)
+    return Cells(cells, starts, ends - starts, separator, quotes_labels)
 
 
 def _decoded(path: Path, encoding: str | None) -> str:
-    content = path.read_bytes()
-    try:
-        # This reads the byte-order mark of UTF-8, UTF-16 and UTF-32.
-        encoding = encoding or json.detect_encoding(content)
-        return io.TextIOWrapper(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
-    except LookupError:
-        raise InputError(f"--encoding: {encoding!r} is not a text encoding") from None
-    except UnicodeError:
+    # A pipe has no size.
+    limit = path.stat().st_size or MAX_PIPE_BYTES
+    with path.open("rb") as file:
+        content = file.read(limit + 1)
+    require_size(f"the number of bytes in {path}", len(content), limit)
+    # Only a byte-order mark tells the three apart. No legacy code page is ever guessed.
+    allowed = [encoding.removesuffix("-sig")] if encoding else ["utf_8", "utf_16", "utf_32"]
+    match = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=math.inf).best()
+    if match is None or "\0" in (text := str(match)):
         raise InputError(
-            f"{path} is not {encoding} text; pass --encoding, such as cp1252 for a file from "
-            "Excel on Windows in western Europe or the Americas"
-        ) from None
+            f"{path} is not {encoding or 'Unicode'} text; pass its --encoding, such as cp1252 for "
+            "a file from Excel on Windows in western Europe or the Americas"
+        )
+    return text
 
 
-def _reader(lines: list[str], separator: str) -> Any:
-    lines_with_ends = (f"{line.strip(' ')}\n" for line in lines)
-    return csv.reader(lines_with_ends, delimiter=separator, skipinitialspace=True)
+def _checked(separator: str) -> str:
+    separator = SEPARATOR_NAMES.get(separator, separator)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise InputError(f"--separator must be one character, tab or space, not {separator!r}")
+    return separator
 
 
-def _separator(lines: list[str], given: str | None) -> str:
-    if given is not None:
-        given = SEPARATOR_NAMES.get(given, given)
-        if len(given) != 1 or not given.isascii() or given in '"\r\n':
-            raise InputError(f"--separator must be one character, tab or space, not {given!r}")
-        return given
-    head = list(islice(filter(str.strip, lines), HEAD_ROWS))
+def _likeliest_separator(text: str) -> str | None:
+    """The one that cuts the most of the first lines into equally many cells."""
+    lines = (line[0] for line in re.finditer(r".*\S.*", text))
+    head = re.sub('"[^"]*"', "_", "\n".join(islice(lines, HEAD_ROWS))).split("\n")
 
     def regular_rows(separator: str) -> int:
-        try:
-            widths = Counter(len(row) for row in _reader(head, separator))
-        except csv.Error:  # The wrong separator makes one overlong field of a wide row.
-            return 0
-        return max((count for width, count in widths.items() if width > 1), default=0)
+        if separator == " ":
+            cuts = Counter(len(line.split()) - 1 for line in head if " " in line)
+        else:
+            cuts = Counter(line.count(separator) for line in head)
+        rows = max((rows for count, rows in cuts.items() if count > 0), default=0)
+        # Any line of prose splits at its spaces.
+        return rows // 2 + (rows == len(head) == 1) if separator == " " else rows
 
-    counts = {separator: regular_rows(separator) for separator in SEPARATORS}
-    # Any line of prose splits at its spaces.
-    counts[" "] //= 2
-    if not any(counts.values()):
-        raise InputError("found only one column; pass --separator")
-    return max(counts, key=counts.__getitem__)
-
-
-def _cells(lines: list[str], separator: str) -> pl.DataFrame:
-    reader = _reader(lines, separator)
-    head, starts, start = [], [], 0
-    for row in reader:
-        if any(map(str.strip, row)):
-            head.append(row)
-            starts.append(start)
-        start = reader.line_num
-        if len(head) == HEAD_ROWS:
-            break
-    if not head:
-        return pl.DataFrame()
-    top = header_position(head)
-    header, below = head[top], head[top + 1 :]
-    check_size(len(lines), len(header))
-    body = lines[starts[top + 1] :] if below else []
-    # R's write.table leaves out the name of its column of row names.
-    if below and all(len(row) == len(header) + 1 and row[-1] for row in below[:5]):
-        quoted_or_counted = body[0].startswith(('"', f"1{separator}"))
-        if quoted_or_counted and len({row[0] for row in below}) == len(below):
-            header = ["", *header] if any(map(has_number, below)) else header
-    schema = {str(j): pl.String for j in range(len(header))}
-    names = pl.DataFrame([[name.strip() or None for name in header]], schema, orient="row")
-    if not below:
-        return names
-    return pl.concat([names, _body(body, starts[top + 1], separator, schema)])
-
-
-def _body(lines: list[str], skipped: int, separator: str, schema: dict) -> pl.DataFrame:
-    """Polars splits lines that have no quotes or padding; the csv module does the others."""
-    width = len(schema)
-    text = "\n".join(filter(None, lines))
-    if not any(mark in text for mark in ('"', f"{separator} ", " \n", "\n ")) and all(
-        line.count(separator) == width - 1 for line in lines if line
-    ):
-        return pl.read_csv(text.encode(), has_header=False, separator=separator, schema=schema)
-    reader = _reader(lines, separator)
-    blocks, rows = [], []
-    for row in reader:
-        cells = [cell.strip() or None for cell in row]
-        if not any(cells):
-            continue
-        if reader.line_num == len(lines) and row[-1].endswith("\n"):
-            raise csv.Error("it is still open at the end of the file")
-        if len(cells) < width or any(cells[width:]):
-            raise InputError(
-                f"line {skipped + reader.line_num} has {len(cells)} cells, but the header has "
-                f"{width}; correct the line or its quotation marks, or pass --separator"
-            )
-        rows.append(cells[:width])
-        if len(rows) == 10_000:
-            blocks.append(pl.DataFrame(rows, schema, orient="row"))
-            rows = []
-    return pl.concat([*blocks, pl.DataFrame(rows, schema, orient="row")])
+    votes = {separator: regular_rows(separator) for separator in SEPARATORS}
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None

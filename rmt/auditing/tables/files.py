@@ -1,15 +1,14 @@
 """Reading a table from a CSV, TSV, spreadsheet or Parquet file."""
 
 import os
-import re
 from pathlib import Path
 
 import polars as pl
 
-from rmt._common.checks import one_of
-from rmt.auditing.tables.columns import check_size, column_names
+from rmt._common.checks import one_of, require_size
+from rmt.auditing.tables.columns import check_size
 from rmt.auditing.tables.delimited import text_cells
-from rmt.auditing.tables.layout import HEAD_ROWS, header_position
+from rmt.auditing.tables.layout import find_body
 from rmt.auditing.tables.numerals import with_numbers
 from rmt.auditing.tables.workbook import sheet_cells
 from rmt.errors import InputError
@@ -22,8 +21,6 @@ OTHER_FORMATS = (
     *(".feather", ".arrow", ".json", ".jsonl", ".gz", ".zip", ".bz2", ".xz", ".zst"),
 )
 
-_SUMMARY_LABEL = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average):?", re.I)
-
 
 def read_table(
     path: str | os.PathLike[str],
@@ -32,8 +29,44 @@ def read_table(
     decimal: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    require_header: bool = True,
 ) -> pl.DataFrame:
-    """The file as a polars frame. The options are needed only where the file is ambiguous."""
+    """Read a CSV, TSV, spreadsheet or Parquet file as every command does.
+
+    A title above the header and empty rows are skipped. Numbers may have a decimal comma,
+    thousands separators, a currency sign or a percent sign. The options are needed only where
+    the file has two readings, and the error then names the one to pass.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, of 4 GB at most.
+    separator : str, optional
+        What separates the cells of a text file: one character, "tab" or "space".
+    decimal : {".", ","}, optional
+        The decimal mark.
+    sheet : str, optional
+        The name of a workbook's sheet.
+    encoding : str, optional
+        For text that is not UTF-8, or UTF-16 or UTF-32 with a byte-order mark.
+    require_header : bool
+        If False, a first row of numbers is data, in columns named x0, x1, ...; one column is
+        enough; and a line that starts with "# " is a comment.
+
+    Returns
+    -------
+    polars.DataFrame
+        Columns of floats or of text, with null for a missing number. Parquet keeps its types.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, rmt
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "wages.csv")
+    ...     _ = path.write_text("Wages in 2024\\n\\nwage;years\\n12,5;3\\n14,25;6\\n")
+    ...     rmt.read_table(path).rows()
+    [(12.5, 3.0), (14.25, 6.0)]
+    """
     path = Path(path).expanduser()
     suffix = path.suffix.lower()
     if decimal is not None:
@@ -43,8 +76,7 @@ def read_table(
     if sheet is not None and suffix not in WORKBOOKS:
         raise InputError(f"--sheet applies to spreadsheets, and {path} is not one")
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is past the limit of {MAX_FILE_BYTES // 10**9} GB")
+        require_size(f"the number of bytes in {path}", path.stat().st_size, MAX_FILE_BYTES)
         if suffix in PARQUET:
             scan = pl.scan_parquet(path, glob=False)
             check_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
@@ -52,33 +84,19 @@ def read_table(
         if suffix in WORKBOOKS:
             cells = sheet_cells(path, sheet)
         else:
-            cells, separator = text_cells(path, separator, encoding)
+            cells = text_cells(path, separator, encoding, require_header)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     except pl.exceptions.PolarsError as error:
         raise InputError(f"cannot read {path}: {str(error).splitlines()[0]}") from None
-    columns = _below_header(cells, path)
-    return pl.DataFrame(with_numbers(columns, decimal, points_may_group=separator == ";"))
-
-
-def _below_header(cells: pl.DataFrame, path: Path) -> list[pl.Series]:
-    """Named columns of text, without the title and the empty rows and columns."""
-    columns = [c for c in cells.get_columns() if c.null_count() < len(c)]
-    if not columns:
-        raise InputError(f"{path} is empty")
-    cells = pl.DataFrame(columns)
-    if all(column.has_nulls() for column in columns):
-        cells = cells.filter(pl.any_horizontal(pl.all().is_not_null()))
-    top = header_position(cells.head(HEAD_ROWS).rows())
-    labels, body = cells.row(top), cells.slice(top + 1)
-    if body.is_empty():
-        raise InputError(f"{path} has no rows below its header")
-    for j, cell in enumerate(body.row(-1)):
-        if cell and _SUMMARY_LABEL.fullmatch(cell.strip()) and (body[:, j] == cell).sum() == 1:
-            raise InputError(f"the last row of {path} is labelled {cell!r}; delete that summary")
-    names = column_names([label or "" for label in labels])
-    return [
-        column.alias(name)
-        for column, name, label in zip(body.get_columns(), names, labels, strict=True)
-        if label or column.null_count() < len(column)
-    ]
+    body = find_body(cells, require_header)
+    if decimal is None and not body.has_header:
+        # No header shows how many columns there are.
+        joined = r"\d[ ,]\d" if len(body.names) == 1 else r"\d +[-+]?\d"
+        data = body.text.slice(body.starts[0])
+        for cell in data.filter(data.str.contains(joined)).head(1):
+            raise InputError(
+                f"{cell[:40]!r} in {path} may be one number or several; pass --decimal or "
+                "--separator, or add a row of column names"
+            )
+    return with_numbers(body, decimal, points_may_group=cells.separator == ";")

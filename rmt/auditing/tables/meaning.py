@@ -6,7 +6,7 @@ from datetime import datetime
 
 import numpy as np
 
-from rmt._common.checks import Floats
+from rmt._common.checks import Floats, require_size
 from rmt.auditing.tables import spellings
 from rmt.auditing.tables.columns import Columns
 from rmt.errors import InputError
@@ -126,10 +126,7 @@ def reason_to_leave_out(column: Variable) -> str | None:
 
 def check_levels(column: Variable, is_declared: bool) -> None:
     count = len(column.levels or ())
-    if count > MAX_LEVELS:
-        raise InputError(
-            f"column {column.name!r} has {count:,} levels, past the limit of {MAX_LEVELS:,}"
-        )
+    require_size(f"the number of levels of column {column.name!r}", count, MAX_LEVELS)
     if not is_declared and count > min(MAX_UNDECLARED_LEVELS, max(5, len(column.values) / 2)):
         raise InputError(
             f"column {column.name!r} holds {count:,} different texts; exclude it, or name it as "

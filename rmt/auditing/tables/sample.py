@@ -26,7 +26,7 @@ MIN_ROWS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Observations:
     """Complete rows in the user's own units. `X` may be the user's array: never write to it."""
 
     X: Floats
@@ -49,7 +49,7 @@ def prepare(
     covariates: Any = None,
     exclude: Any = (),
     categorical: Any = (),
-) -> Sample:
+) -> Observations:
     """Choose the columns of an array, a frame or a file, and encode them as numbers.
 
     `treatment` and `outcome` are columns of `data` or vectors. Columns go by name, or by index
@@ -96,7 +96,7 @@ def prepare(
     vectors = [_as_numbers(meaning.on_used_rows(role, rows), notes) for role in roles]
     encoded = {j: meaning.on_used_rows(column, rows) for j, column in encoded.items()}
     X, names = _design(table, X[rows], chosen, encoded, notes)
-    return Sample(
+    return Observations(
         X=X,
         treatment=vectors[0],
         outcome=None if outcome is None else vectors[1],

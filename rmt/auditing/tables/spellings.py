@@ -9,6 +9,9 @@ MISSING_NUMBER = MISSING | {
     *("#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"),
 }
 
+CURRENCY = "[$€£¥]"
+SUMMARY_LABEL = r"(?i)^((grand )?totals?|sum|summe|gesamt|mean|average):?$"
+
 PLAIN_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.I)
 NUMBER_IN_ANY_STYLE = re.compile(r"[-+−(<>~$€£¥ ]*[.,]?\d[\d.,'’ ]*(e[+-]?\d+)?[-+)%$€£¥ ]*", re.I)
 NUMBER_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?[^\d\s]{1,8}|[A-Z]{3} [-+]?\d[\d.,]*")
@@ -19,3 +22,15 @@ DATE = re.compile(
     rf"|\d\d?[- ]?{_MONTH}[- ,]*\d{{2,4}}|{_MONTH}\.? \d\d?,? \d{{4}})([ T,]+\d\d?:\d\d.*)?",
     re.I,
 )
+
+
+def number_with(mark: str, group: str) -> str:
+    """The pattern of a number with this decimal mark, and with thousands or lakhs in groups."""
+    grouped = rf"[1-9]\d{{0,2}}(([{group} '’]\d{{3}})+|([{group}]\d\d)+[{group}]\d{{3}})"
+    return rf"[+-]?((\d*|{grouped})([{mark}]\d*)?(e[+-]?\d+)?|inf|infinity)"
+
+
+def may_be_data(label: str) -> bool:
+    """Whether a column's name could as well be a value, or a missing one."""
+    is_missing = label.startswith("Unnamed: ") or label.casefold() in MISSING_NUMBER
+    return is_missing or bool(PLAIN_NUMBER.fullmatch(label) or NUMBER_IN_ANY_STYLE.fullmatch(label))

@@ -3,50 +3,42 @@
 from pathlib import Path
 from typing import Any
 
-import fastexcel
+import numpy as np
 import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook
 
 from rmt.auditing.tables.columns import listed
-from rmt.auditing.tables.layout import HEAD_ROWS, has_number
+from rmt.auditing.tables.layout import HEAD_ROWS, Cells, has_number
 from rmt.errors import InputError
 
 
-def sheet_cells(path: Path, sheet: str | None) -> pl.DataFrame:
+def sheet_cells(path: Path, sheet: str | None) -> Cells:
     try:
-        book = fastexcel.read_excel(path)
-        name = _only_table(book) if sheet is None else str(sheet)
-        if name not in book.sheet_names:
-            raise InputError(f"there is no sheet {name!r}, only {listed(book.sheet_names)}")
-        texts, numbers, flags = (_load(book, name, k) for k in ("string", "float", "boolean"))
-    except fastexcel.FastExcelError as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"{path} is damaged, locked or not a spreadsheet ({cause})") from None
-    return pl.DataFrame([_exact(*views) for views in zip(texts, numbers, flags, strict=True)])
-
-
-def _load(book: Any, name: str, kind: str, rows: int | None = None) -> pl.DataFrame:
-    return book.load_sheet(name, header_row=None, dtypes=kind, n_rows=rows).to_polars()
-
-
-def _only_table(book: Any) -> str:
-    def is_table(name: str) -> bool:
-        head = _load(book, name, "string", HEAD_ROWS)
-        return head.width > 1 and sum(map(has_number, head.rows())) > 2
-
-    names = book.sheet_names
-    tables = list(filter(is_table, names)) if len(names) > 1 else names
+        with CalamineWorkbook.from_path(path) as book:
+            names = book.sheet_names if sheet is None else [str(sheet)]
+            if not set(names) <= set(book.sheet_names):
+                raise InputError(f"there is no sheet {sheet!r}, only {listed(book.sheet_names)}")
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+    except CalamineError as error:
+        raise InputError(f"{path} is damaged, locked or not a spreadsheet ({error})") from None
+    tables = [name for name in names if _is_table(sheets[name])]
+    tables = tables or [name for name in names if sheets[name].height] or names
     if len(tables) != 1:
-        raise InputError(f"pass --sheet to choose among the sheets {listed(tables or names)}")
-    return tables[0]
+        raise InputError(f"pass --sheet to choose among the sheets {listed(tables)}")
+    rows = sheets[tables[0]].to_python()
+    text = pl.Series([_text(cell) for row in rows for cell in row], dtype=pl.String)
+    widths = np.array([len(row) for row in rows], dtype=np.intp)
+    return Cells(text, np.cumsum(widths) - widths, widths)
 
 
-def _exact(text: pl.Series, number: pl.Series, flag: pl.Series) -> pl.Series:
-    """The reader's text rounds fractions, so write them again in full.
+def _is_table(sheet: Any) -> bool:
+    head = (pl.Series(list(map(_text, row))) for row in sheet.to_python(nrows=HEAD_ROWS))
+    return sheet.width > 1 and sum(map(has_number, head)) > 2
 
-    A cell that is stored as text has no boolean view. The others get an exponent, so that
-    1.234 cannot be taken for a thousand.
-    """
-    is_fraction = flag.is_not_null() & (number != number.floor()).fill_null(False)
-    full = number.cast(pl.String).str.replace(r"^([^e]*)$", "${1}e0")
-    cells = full.zip_with(is_fraction, text.str.strip_chars())
-    return cells.replace("", None).alias(text.name)
+
+def _text(cell: Any) -> str:
+    """A stored fraction gets an exponent, so that 1.234 cannot be taken for a thousand."""
+    if not isinstance(cell, float):
+        return str(cell)
+    text = repr(cell).removesuffix(".0")
+    return f"{text}e0" if "." in text and "e" not in text else text

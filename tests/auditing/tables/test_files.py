@@ -1,10 +1,12 @@
+import csv
+
 import polars as pl
 import pytest
 import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rmt.auditing.tables.files import read_table
+from rmt import read_table
 from rmt.auditing.tables.sample import prepare
 from rmt.errors import InputError
 
@@ -33,6 +35,8 @@ def read(tmp_path):
         CLEAN.replace("1200.25", '"$1,200.25"'),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-32"),
+        CLEAN.replace(",Süd", ', "Süd" '),
         CLEAN.replace(",", ", "),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", ",\r\n\r\n") + ",,,\n",
@@ -79,6 +83,33 @@ def test_options_settle_the_doubt(read):
     assert read("y;x\n1.234;1\n", decimal=".")["y"] == [1.234]
     assert read(CLEAN.encode("cp1252"), encoding="cp1252") == TABLE
     assert read(CLEAN.replace(",", ":"), separator=":") == TABLE
+
+
+def test_quotation_marks(read):
+    assert read('y,x\n1,"a,\n""b"""\n2,c\n')["x"] == ['a,\n"b"', "c"]
+    assert read('y,x\n1,5" pipe\n2,c\n3,6" pipe\n')["x"] == ['5" pipe', "c", '6" pipe']
+    with pytest.raises(InputError, match="quotation mark"):
+        read('y,x\n1,5" pipe\n2,"c,d"\n3,6" pipe\n')
+    with pytest.raises(InputError, match="line 4 has 1 cells"):
+        read('y,x\n1,"a\nb"\n2\n')
+
+
+def test_names_are_never_patterns(read):
+    assert read("^y$,*,^.*$\n1,a,NA\n2,b,3\n") == {
+        "^y$": [1, 2],
+        "*": ["a", "b"],
+        "^.*$": [None, 3],
+    }
+
+
+@settings(max_examples=50, derandomize=True, deadline=None)
+@given(st.lists(st.text('ab",;\n', max_size=6), min_size=1, max_size=5), st.sampled_from(",;\t"))
+def test_text_survives_the_csv_module(tmp_path_factory, texts, separator):
+    rows = [(i, f"a{text}b") for i, text in enumerate(texts)]
+    path = tmp_path_factory.mktemp("quotes") / "a.csv"
+    with path.open("w", newline="") as file:
+        csv.writer(file, delimiter=separator).writerows([("i", "text"), *rows])
+    assert read_table(path).rows() == rows
 
 
 def test_commas_in_every_line_are_not_the_separator(read):
