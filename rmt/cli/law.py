@@ -1,6 +1,5 @@
 """`rmtcalc law`."""
 
-from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,8 @@ from rmt.cli.law_options import law_options
 from rmt.cli.numbers import numbers, orders, points
 from rmt.cli.options import flags, format_option, given, plot_option, seed_option, title_option
 from rmt.cli.printing import show
-from rmt.cli.quantities import Entry, Quantities
-from rmt.theory import Law
+from rmt.cli.quantities import Entry, entries, summary
+from rmt.theory import CovarianceLaw, GramLaw, Law
 
 MAX_DRAWS = 1_000_000
 
@@ -62,44 +61,28 @@ def command(
     for name, partners in _NEEDS.items():
         if name in asked and asked.keys().isdisjoint(partners):
             raise click.UsageError(f"{flags([name])} needs {flags(partners).replace(',', ' or')}")
+    if "psi" in asked and len(asked["psi"]) != 2:
+        raise click.UsageError("--psi takes two whole numbers, J,K")
+    if (companion or "psi" in asked) and not isinstance(law, GramLaw):
+        raise click.UsageError(f"--{'companion' if companion else 'psi'} needs a law of covariates")
+    spikes = [name for name in ("spike", "outlier", "detectable") if name in asked]
+    if spikes and (companion or not isinstance(law, CovarianceLaw)):
+        raise click.UsageError(f"--{spikes[0]} needs the law of XᵀX/N for a population covariance")
 
-    def quantities_of(law: Law, in_mpmath: bool) -> Quantities:
-        quantities = Quantities(law, in_mpmath)
-        return quantities.companion() if companion else quantities
+    def chosen(law: Any) -> Law:
+        return law.companion() if companion else law
 
     with working_digits(digits) if digits else nullcontext():
-        quantities = quantities_of(precise_law(law) if digits else law, bool(digits))
-        table = _table(list(_entries(quantities, asked)) or list(quantities.summary()), digits)
+        shown = chosen(precise_law(law) if digits else law)
+        table = _table(list(entries(shown, asked, bool(digits))) or list(summary(shown)), digits)
     if "plot" in asked:
-        _plot(quantities_of(law, False).law, asked["plot"], title, asked.get("seed", 0))
+        _plot(chosen(law), asked["plot"], title, asked.get("seed", 0))
     show(table, style)
 
 
-def _entries(quantities: Quantities, asked: dict[str, Any]) -> Iterator[Entry]:
-    for method in ("pdf", "cdf", "sf", "ppf"):
-        if method in asked:
-            yield from quantities.distribution(method, asked[method])
-    if "moment" in asked:
-        yield from quantities.moments(asked["moment"])
-    if "rvs" in asked:
-        yield from quantities.draws(asked["rvs"], asked.get("seed", 0))
-    if "stieltjes" in asked:
-        yield from quantities.transform(asked["stieltjes"], asked.get("derivative", [0]))
-    if "psi" in asked:
-        yield from quantities.psi(asked["psi"], asked["lam"])
-    if "spike" in asked:
-        yield from quantities.spikes(asked["spike"])
-    if "outlier" in asked:
-        yield from quantities.spikes_behind(asked["outlier"])
-    if "detectable" in asked:
-        yield from quantities.detectable_spikes()
-    if "largest" in asked:
-        yield from quantities.largest(asked["largest"], asked.get("beta", 1))
-
-
-def _table(entries: list[Entry], digits: int | None) -> Table:
+def _table(found: list[Entry], digits: int | None) -> Table:
     """Imaginary parts get columns of their own, if any point is complex."""
-    is_complex = any(entry.at is not None and entry.at.imag for entry in entries)
+    is_complex = any(entry.at is not None and entry.at.imag for entry in found)
     parts = {"": "real", "_imag": "imag"} if is_complex else {"": "real"}
 
     def cell(quantity: str, number: Any, part: str) -> Any:
@@ -115,7 +98,7 @@ def _table(entries: list[Entry], digits: int | None) -> Table:
             for name, number in (("at", at), ("value", value))
             for suffix, part in parts.items()
         }
-        for quantity, at, value in entries
+        for quantity, at, value in found
     ]
 
 
