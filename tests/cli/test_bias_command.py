@@ -151,7 +151,7 @@ def test_a_pipe_is_read_whole(rmtcalc):
         ("--data", "Run 7\n\n1.5|2.25\n3.5|4.75\n".encode("utf-16")),
         ("--separator space --data", b"1,5 2,25\n3,5 4,75\n"),
         ("--encoding cp1252 --data", "é,à\n1.5,2.25\n3.5,4.75\n".encode("cp1252")),
-        ("--ratio 2 --population-file", b"Survey, 2024\n\nvariance\n10\n10,9375\n"),
+        ("--ratio 2 --population-file", b'Survey, 2024\n""\nvariance\n10\n10,9375\n'),
         ("--ratio 2 --decimal , --population-file", b"10\n10,9375\n"),
     ],
 )

@@ -16,20 +16,6 @@ from rmt.errors import InputError
 MAX_CELLS = 500_000_000
 
 
-class NumberedNames(Sequence[str]):
-    """x0, x1, ... for the columns of an array, each made when it is asked for."""
-
-    def __init__(self, positions: Any) -> None:
-        self.positions = positions
-
-    def __len__(self) -> int:
-        return len(self.positions)
-
-    def __getitem__(self, index: Any) -> Any:
-        chosen = self.positions[index]
-        return NumberedNames(chosen) if isinstance(index, slice) else f"x{chosen}"
-
-
 @dataclass
 class Columns:
     names: Sequence[str]
@@ -38,10 +24,8 @@ class Columns:
     texts: dict[int, list[str]] = field(default_factory=dict)
     # Columns that hold days since 1970.
     dates: set[int] = field(default_factory=set)
-
-    @property
-    def is_array(self) -> bool:
-        return isinstance(self.names, NumberedNames)
+    # An array's columns go by index.
+    is_array: bool = False
 
     def find(self, role: str, keys: Any) -> list[int]:
         """Positions of one column or several, each once."""
@@ -129,7 +113,7 @@ def table_columns(data: Any) -> Columns:
         ) from None
     if values.ndim != 2:
         raise InputError(f"data must have rows and columns, not the shape {values.shape}")
-    return Columns(NumberedNames(range(values.shape[1])), values)
+    return Columns([f"x{j}" for j in range(values.shape[1])], values, is_array=True)
 
 
 def vector_column(role: str, vector: Any) -> Columns:

@@ -27,7 +27,9 @@ def text_cells(
     text = re.sub("\r\n?", "\n", f"\n{_decoded(path, encoding)}\n")
     if not require_header:
         # With "#" alone as the comment mark, a spreadsheet's #N/A would drop its row.
-        text = re.sub("\n# .*", "\n", text).replace('\n""\n', "\nNA\n")
+        text = re.sub("\n# .*", "\n", text)
+        # This is how a list saves a missing number.
+        text = re.sub(r'\n""(?=\n+([-+.\d]|\Z))', "\nNA", text)
         if separator is None and re.fullmatch(r"[-+.\deE\s]*", text):
             separator = " "
     if hint := re.match(r'\n"?sep=(.)"?(?=\n)', text, re.I):
@@ -38,7 +40,7 @@ def text_cells(
     separator = separator or "\t"
     if separator == " ":
         text = re.sub(" ?\n ?", "\n", re.sub("[ \t]+", " ", text))
-    quotes_labels = text.startswith('"', text.rfind("\n", 0, -2) + 1)
+    quotes_labels = text.count('\n"') > 1
 
     # The file is parsed as one column, with a cell "\n" between rows, so that a wide table costs
     # no more than a long one and every row's length is known.
@@ -77,14 +79,14 @@ def _decoded(path: Path, encoding: str | None) -> str:
         content = file.read(limit + 1)
     require_size(f"the number of bytes in {path}", len(content), limit)
     # Only a byte-order mark tells the three apart. No legacy code page is ever guessed.
-    allowed = [encoding.removesuffix("-sig")] if encoding else ["utf_8", "utf_16", "utf_32"]
+    allowed = [encoding.lower().removesuffix("-sig")] if encoding else ["utf_8", "utf_16", "utf_32"]
     match = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=math.inf).best()
     if match is None or "\0" in (text := str(match)):
         raise InputError(
             f"{path} is not {encoding or 'Unicode'} text; pass its --encoding, such as cp1252 for "
             "a file from Excel on Windows in western Europe or the Americas"
         )
-    return text
+    return text.removeprefix("\ufeff")
 
 
 def _checked(separator: str) -> str:

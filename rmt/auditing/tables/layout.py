@@ -95,15 +95,13 @@ def find_body(cells: Cells, require_header: bool) -> Body:
 
 def _header_position(cells: Cells, rows: NDArray[np.intp], counts: list[int]) -> int:
     """The first row that is over half full, unless a fuller row of names follows it."""
-    width = max(counts)
+    if (width := max(counts)) == 1:
+        # A title is as wide as the header of a list, which is the last line before its numbers.
+        data = (k for k, i in enumerate(rows) if _starts_as_data(cells.row(i)))
+        return max(next(data, 0) - 1, 0)
     top = next(i for i, count in enumerate(counts) if 2 * count > width)
     for i in range(top + 1, len(rows)):
-        if width == 1:
-            # A title is as wide as the header of a list, so only the words tell them from data.
-            if _starts_as_data(cells.row(rows[top])) or _starts_as_data(cells.row(rows[i])):
-                break
-            top = i
-        elif counts[i] > counts[top] and not has_number(cells.row(rows[i])):
+        if counts[i] > counts[top] and not has_number(cells.row(rows[i])):
             top = i
         elif counts[i] > counts[top] or counts[i] == width:
             break

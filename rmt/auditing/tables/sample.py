@@ -11,7 +11,6 @@ from rmt._common.checks import Floats
 from rmt.auditing.tables import meaning
 from rmt.auditing.tables.columns import (
     Columns,
-    NumberedNames,
     check_size,
     declared_categorical,
     listed,
@@ -238,7 +237,7 @@ def _design(
 ) -> tuple[Floats, Sequence[str]]:
     """The plain columns, with the encoded ones put back in their places."""
     if not encoded:
-        return plain, NumberedNames(chosen) if table.is_array else [table.names[j] for j in chosen]
+        return plain, [table.names[j] for j in chosen.tolist()]
     names: list[str] = []
     starts = {}
     for j in chosen.tolist():
