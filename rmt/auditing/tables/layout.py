@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -82,7 +83,9 @@ def find_body(cells: Cells, require_header: bool) -> Body:
             f"line {line} has {cells.widths[i]} cells, but the table has {width} columns; correct "
             "the line or its quotation marks, or pass --separator"
         )
-    in_use = sliding_window_view(cells.text.is_not_null().to_numpy(), width)[starts].any(axis=0)
+    in_use: Any = sliding_window_view(cells.text.is_not_null().to_numpy(), width)[starts].any(
+        axis=0
+    )
     used = [j for j, label in enumerate(labels) if label or in_use[j]]
     names = column_names([(labels[j] or "") if has_header else f"x{j}" for j in used])
     body = Body(cells.text, starts, dict(zip(used, names, strict=True)), has_header)
