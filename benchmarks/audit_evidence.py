@@ -60,7 +60,7 @@ def coverage_row(name, draw_covariates, omega, rng):
 def peer_rows(ratio, omega, rng):
     shape = ROWS, int(ratio * ROWS)
     draws = [planted(rng.standard_normal(shape), omega, rng) for _ in range(PEER_REPS)]
-    fits = [DirectPrior().fit(X, y, a) for X, a, y in draws]
+    fits = [DirectPrior().fit(X, y, treatment=a) for X, a, y in draws]
     with tempfile.NamedTemporaryFile(suffix=".npz") as file:
         np.savez(file.name, *map(np.array, zip(*draws, strict=True)))
         printed = subprocess.check_output(

@@ -16,6 +16,7 @@ LAW = rmt.MarchenkoPastur(0.5)
 DESIGN = {"X": X, "treatment": A}
 DATA = DESIGN | {"outcome": Y}
 RIDGE = DATA | {"lam": 1.0, "intercept": True}
+EFFECT = RIDGE | {"standardise": False}
 FOLDS = {"folds": 2, "intercept": True, "clip": 0.01, "seed": 0}
 CHAINS = {"prior_inclusion": 0.5, "slab": 1.0, "intercept": True, "seed": 0}
 CHAINS |= {"draws": 2048, "max_draws": 2048}
@@ -27,8 +28,10 @@ WORKERS = {"jobs": None, "scheduler": None, "progress": None}
 LINEAR_PRIOR = {"beta_variance": 1.0, "treatment_noise": 1.0, "a": 1.0, "omega": 1.0} | REPS
 
 
-def adjusted(X, treatment, intercept, **options):
-    return estimators.Adjustment(X, treatment, intercept=intercept).fit(**options)
+def adjusted(X, treatment, intercept, standardise, **options):
+    return estimators.Adjustment(X, treatment, intercept=intercept, standardise=standardise).fit(
+        **options
+    )
 
 
 def attempted(outcome, prior, phi, **options):
@@ -37,7 +40,7 @@ def attempted(outcome, prior, phi, **options):
 
 def fitted(kind):
     def fit(X, y, treatment, **parameters):
-        found = kind().set_params(**parameters).fit(X, y, treatment)
+        found = kind().set_params(**parameters).fit(X, y, treatment=treatment)
         return found.effect_, found.se_, found.interval_, found.lam_
 
     return fit
@@ -62,7 +65,7 @@ def uniform_draws(rng, count):
 
 REGRESSION = DESIGN | {"y": Y}
 ESTIMATORS = [
-    ("Adjustment", RIDGE | {"estimator": "debiased_oracle", "phi": PHI, "lam_treatment": 2.0}),
+    ("Adjustment", EFFECT | {"estimator": "debiased_oracle", "phi": PHI, "lam_treatment": 2.0}),
     ("CrossFitAIPW", REGRESSION | FOLDS | {"lam": 1.0}),
     ("DirectPrior", REGRESSION),
     ("LeastSquares", REGRESSION),
@@ -74,9 +77,11 @@ ESTIMATORS = [
     ("effective_sample_size", {"draws": X.T}),
     ("split_rhat", {"draws": X.T}),
     ("fit_aipw", DATA | FOLDS | {"lam": 0}),
-    ("fit_debiased", RIDGE | {"lam_treatment": 2.0}),
-    ("fit_naive", RIDGE),
-    ("fit_zprior", RIDGE | {"lam_treatment": None, "phi": None}),
+    ("fit_direct", DATA | {"standardise": True}),
+    ("fit_least_squares", DATA | {"standardise": False}),
+    ("fit_debiased", EFFECT | {"lam_treatment": 2.0}),
+    ("fit_naive", EFFECT | {"noise": "ridge"}),
+    ("fit_zprior", EFFECT | {"lam_treatment": None, "phi": None, "noise": "ridge"}),
     ("fit_zprior", RIDGE | {"phi": PHI}),
     (
         "fit_gp",

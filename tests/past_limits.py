@@ -26,7 +26,7 @@ CALLS = {
         ]
         for name in names.split()
     },
-    "DirectPrior": lambda: estimators.DirectPrior().fit(X, A, A),
+    "DirectPrior": lambda: estimators.DirectPrior().fit(X, A, treatment=A),
     "audit": lambda: rmt.audit(X, A, A),
     "covariates": lambda: rmt.draw_selection_bias("ridge", X),
     "simulate, n": lambda: rmt.simulate(LAW, HUGE, 1, 1),

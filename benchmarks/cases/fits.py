@@ -80,7 +80,9 @@ def aipw(X, a, y):
 
 
 def class_case(kind, **options):
-    return by_rows(kind.__name__, 100, lambda X, a, y: kind().fit(X, y, a), least=120, **options)
+    return by_rows(
+        kind.__name__, 100, lambda X, a, y: kind().fit(X, y, treatment=a), least=120, **options
+    )
 
 
 def process(rng, n):
@@ -146,7 +148,12 @@ CASES = [
         **WEIGHTS,
     ),
     by_rows("fit_aipw", 50, partial(fits.fit_aipw, lam=1), ("scikit-learn", aipw), **WEIGHTS),
-    by_rows("CrossFitAIPW", 50, lambda X, a, y: fits.CrossFitAIPW("loo").fit(X, y, a), **WEIGHTS),
+    by_rows(
+        "CrossFitAIPW",
+        50,
+        lambda X, a, y: fits.CrossFitAIPW("loo").fit(X, y, treatment=a),
+        **WEIGHTS,
+    ),
     by_rows("aipw_weights", 50, lambda X, a, y: fits.aipw_weights(X, a, 1), **WEIGHTS),
     by_rows("aipw_weights_path", 50, lambda X, a, y: fits.aipw_weights_path(X, a, PATH), **WEIGHTS),
     Case(

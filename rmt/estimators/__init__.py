@@ -8,7 +8,15 @@ from rmt.estimators.logistic.fit import LogisticFit, SeparationError, fit_logist
 from rmt.estimators.message_passing import message_passing_fit, message_passing_path
 from rmt.estimators.results import Estimate
 from rmt.estimators.ridge.coefficients import ridge_coefficients
-from rmt.estimators.ridge.fits import Adjustment, Fit, fit_debiased, fit_naive, fit_zprior
+from rmt.estimators.ridge.fits import (
+    Adjustment,
+    fit_debiased,
+    fit_direct,
+    fit_least_squares,
+    fit_naive,
+    fit_zprior,
+)
+from rmt.estimators.ridge.given_penalty import Fit
 from rmt.estimators.ridge.likelihood import likelihood_penalty
 from rmt.estimators.sklearn import CrossFitAIPW, DirectPrior, LeastSquares, NaiveRidge, ZPrior
 from rmt.estimators.spike_slab.fit import SpikeSlab, SpikeSlabFit, fit_spike_slab
@@ -38,8 +46,10 @@ __all__ = [
     "effective_sample_size",
     "fit_aipw",
     "fit_debiased",
+    "fit_direct",
     "fit_gp",
     "fit_gp_continuous",
+    "fit_least_squares",
     "fit_logistic",
     "fit_naive",
     "fit_spike_slab",

@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt._common.checks import Floats, finite_floats, floats, whole_number
+from rmt._common.checks import Floats, finite_floats, floats, require_size
 from rmt.errors import InputError
 
 LARGEST_ENTRY = 1e50
@@ -53,11 +53,9 @@ def checked_matrix(X: ArrayLike, most_columns: float = np.inf) -> Floats:
         raise InputError(f"X must be a matrix, not an array of shape {X.shape}")
     if not X.size:
         raise InputError(f"X must be a non-empty matrix, not an array of shape {X.shape}")
-    whole_number("the number of covariates", X.shape[1], most=most_columns)
-    whole_number(
-        "the lesser of the numbers of rows and covariates", min(X.shape), most=MAX_SHORTER_SIDE
-    )
-    whole_number("the number of entries of X", X.size, most=MAX_ENTRIES)
+    require_size("the number of covariates", X.shape[1], most_columns)
+    require_size("the lesser of the numbers of rows and covariates", min(X.shape), MAX_SHORTER_SIDE)
+    require_size("the number of entries of X", X.size, MAX_ENTRIES)
     return X
 
 

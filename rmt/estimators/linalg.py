@@ -10,12 +10,6 @@ MAX_COLUMNS = 10_000
 _WELL_CONDITIONED = 1e-8
 # A direction with less than this share of the largest variance counts as an exact relation.
 _COLLINEAR = 1e-13
-_BLOCK, _MIN_BLOCK_SIDE = 100_000, 256
-
-
-def block_length(side: int) -> int:
-    """Of a block of X that stays in the processor's cache while it is centred and multiplied."""
-    return max(_BLOCK // side, _MIN_BLOCK_SIDE)
 
 
 def gram(Z: Floats) -> Floats:

@@ -1,75 +1,127 @@
-"""The audit's estimators, with scikit-learn's conventions."""
+"""The fits as scikit-learn estimators. That package is imported only when it calls on them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt._common.checks import one_of
-from rmt.estimators.aipw.fit import AIPWFit, fit_aipw
+from rmt._common.checks import Floats, one_of
+from rmt.errors import InputError
+from rmt.estimators.aipw.fit import fit_aipw
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix
-from rmt.estimators.results import Estimate
-from rmt.estimators.ridge.effects import Effects
+from rmt.estimators.ridge.coefficients import ridge_coefficients
+from rmt.estimators.ridge.fits import Noise, fit_direct, fit_least_squares, fit_naive, fit_zprior
+from rmt.estimators.ridge.likelihood import likelihood_penalty
 from rmt.estimators.ridge.penalties import one_penalty
-from rmt.estimators.ridge.rotation import rotate
+from rmt.estimators.scaling import standardised
 
 
 @dataclass(eq=False)
 class _Estimator:
-    _method: ClassVar[str]
+    """A subclass names its `_function`, and its fields are that function's options."""
+
+    _function: ClassVar[Any]
 
     @aligned
-    def fit(self, X: ArrayLike, y: ArrayLike, treatment: ArrayLike) -> Self:
-        """Centre and standardise X, then set `effect_`, `se_`, `interval_` and `lam_`."""
-        X = checked_matrix(X)
-        pair = checked_data("treatment", treatment, 1, len(X)), checked_data("y", y, 1, len(X))
-        lam = one_penalty(len(X), **self.get_params())
-        found = getattr(Effects(rotate(X, *pair).data, lam), self._method)()
-        return self._fitted(found, X.shape[1])
-
-    def _fitted(self, found: Estimate | AIPWFit, columns: int) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, *misplaced: Any, treatment: ArrayLike | None = None
+    ) -> Self:
+        """Set `effect_`, `se_`, `interval_`, `lam_`, and the function's whole `result_`."""
+        if misplaced or treatment is None:
+            raise InputError("pass the treatment by name: fit(X, y, treatment=...)")
+        X, options = checked_matrix(X), self.get_params()
+        y = checked_data("y", y, 1, len(X))
+        if "alpha" in options:
+            options["lam"] = one_penalty(len(X), options["lam"], options.pop("alpha"))
+        self.result_ = found = self._function(X, treatment, y, **options)
         self.effect_, self.se_, self.lam_ = found.estimate, found.se, found.lam
-        self.interval_, self.n_features_in_ = (found.low, found.high), columns
+        self.interval_, self.n_features_in_ = (found.low, found.high), X.shape[1]
+        self._training = X, y
         return self
 
+    def predict(self, X: ArrayLike) -> Floats:
+        """The outcome from the covariates alone, by ridge on the training data, which are kept.
+
+        The penalty is a ridge estimator's `lam_`, and otherwise REML's.
+        """
+        if not hasattr(self, "result_"):
+            raise InputError(f"this {type(self).__name__} is not fitted; call fit first")
+        (seen, y), X = self._training, checked_data("X", X, 2)
+        if X.shape[1] != seen.shape[1]:
+            raise InputError(f"X has {X.shape[1]} columns, but the fit had {seen.shape[1]}")
+        if getattr(self, "standardise", True):
+            design = standardised(seen)
+            seen, X = design.columns, (X - design.means) / design.scales
+        lam = None if isinstance(self, CrossFitAIPW) else self.lam_
+        if lam is None:
+            lam = likelihood_penalty(seen, y, np.ones(len(y)), noise_variance=None)
+        return y.mean() + (X - seen.mean(axis=0)) @ ridge_coefficients(seen, y, lam)
+
+    @aligned
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The R² of `predict`. It judges the prediction of the outcome, and not the effect."""
+        from sklearn.metrics import r2_score
+
+        return float(r2_score(y, self.predict(X), sample_weight=sample_weight))
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return asdict(self)
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
 
     def set_params(self, **parameters: Any) -> Self:
         for name, value in parameters.items():
             setattr(self, one_of("a parameter", name, self.get_params()), value)
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import RegressorTags, Tags, TargetTags
 
+        return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags())
+
+    def get_metadata_routing(self) -> Any:
+        """`fit` always asks for the treatment."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        request.fit.add_request(param="treatment", alias=True)
+        request.score.add_request(param="sample_weight", alias=None)
+        return request
+
+
+@dataclass(eq=False)
 class LeastSquares(_Estimator):
-    """Ordinary least squares, with the usual t interval."""
+    """`fit_least_squares`: ordinary least squares, with the usual t interval."""
 
-    _method = "ols"
+    standardise: bool = True
+    _function = staticmethod(fit_least_squares)
 
 
+@dataclass(eq=False)
 class DirectPrior(_Estimator):
-    """The direct prior, with the treatment model's hyperparameters integrated out."""
+    """`fit_direct`: the direct prior, with the treatment model's hyperparameters integrated out."""
 
-    _method = "direct"
+    standardise: bool = True
+    _function = staticmethod(fit_direct)
 
 
 @dataclass(eq=False)
 class _Penalised(_Estimator):
     lam: float | None = None
     alpha: float | None = None
+    standardise: bool = True
+    noise: Noise = "direct"
 
 
 class NaiveRidge(_Penalised):
-    """Give `lam`, or scikit-learn's `alpha` = N · lam, or leave it to restricted likelihood."""
+    """`fit_naive`. Give `lam`, or scikit-learn's `alpha` = N · lam, or leave it to REML."""
 
-    _method = "naive"
+    _function = staticmethod(fit_naive)
 
 
 class ZPrior(_Penalised):
-    """`NaiveRidge` with the treatment's ridge fit as one more unpenalised covariate."""
+    """`fit_zprior`: `NaiveRidge` with the fitted treatment as one more unpenalised covariate."""
 
-    _method = "zprior"
+    _function = staticmethod(fit_zprior)
 
 
 @dataclass(eq=False)
@@ -81,9 +133,4 @@ class CrossFitAIPW(_Estimator):
     intercept: bool = True
     clip: float | None = None
     seed: int | None = 0
-
-    @aligned
-    def fit(self, X: ArrayLike, y: ArrayLike, treatment: ArrayLike) -> Self:
-        """Use X as given. Set `effect_`, `se_`, `interval_`, `lam_`, and the whole `result_`."""
-        self.result_ = fit_aipw(X, treatment, y, **self.get_params())
-        return self._fitted(self.result_, np.shape(X)[1])
+    _function = staticmethod(fit_aipw)

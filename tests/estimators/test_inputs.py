@@ -18,7 +18,7 @@ Y = 2 * A + X.age + RNG.normal(size=90)
     [
         *(partial(fit, lam=1) for fit in (e.fit_naive, e.fit_zprior, e.fit_debiased, e.fit_aipw)),
         *(e.fit_gp, e.fit_gp_continuous, e.fit_spike_slab),
-        lambda X, a, y: e.DirectPrior().fit(X, y, a),
+        lambda X, a, y: e.DirectPrior().fit(X, y, treatment=a),
         lambda X, a, y: e.CrossFitAIPW(1).fit(X, y, treatment=a),
         lambda X, a, y: e.ridge_coefficients(X, y, 1),
         lambda X, a, y: e.fit_logistic(X, y > 1),

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.optimize.elementwise import find_root
 from scipy.special import stdtr, stdtrit
 
 from rmt._common.checks import Floats
@@ -70,21 +71,17 @@ class Conditional(NamedTuple):
 def direct_quantiles(data: Rotated, model: TreatmentModel) -> Floats:
     """The posterior's `QUANTILES`: one row for γ, and one for ω."""
     fit = conditional_fit(data, model, model.eta)
-    centres, sds, degrees = (part.T[:, None] for part in fit[:3])
-    ends = centres + sds * stdtrit(degrees, QUANTILES[:, None])
-    low, high = ends.min(axis=-1), ends.max(axis=-1)
-    point = ends @ model.weights
-    for _ in range(100):
-        # Newton's method, with the density's constant rounded, inside a shrinking bracket.
-        scores = (point[..., None] - centres) / sds
-        excess = stdtr(degrees, scores) @ model.weights - QUANTILES
-        if abs(excess).max() < 1e-11:
-            break
-        low, high = np.where(excess < 0, point, low), np.where(excess > 0, point, high)
-        slope = ((1 + scores**2 / degrees) ** (-(degrees + 1) / 2) / sds) @ model.weights
-        step = point - excess * np.sqrt(2 * np.pi) / np.maximum(slope, 1e-200)
-        point = np.where((low <= step) & (step <= high), step, (low + high) / 2)
-    return point
+    centres, sds, degrees = (part.T for part in fit[:3])
+
+    def excess(point: Floats, row: np.ndarray, level: Floats) -> Floats:
+        scores = (point[..., None] - centres[row]) / sds[row]
+        return stdtr(degrees[row], scores) @ model.weights - level
+
+    # A mixture's quantile lies among those of its components.
+    ends = centres + sds * stdtrit(degrees, QUANTILES[:, None, None])
+    bracket = (ends - sds / 100).min(axis=-1).T, (ends + sds / 100).max(axis=-1).T
+    arguments = np.arange(2)[:, None], QUANTILES
+    return find_root(excess, bracket, args=arguments, tolerances={"fatol": 1e-12}).x
 
 
 def conditional_fit(

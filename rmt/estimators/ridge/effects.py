@@ -1,5 +1,6 @@
 """Four estimates of a treatment effect from one decomposition, each with a 95% interval."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -7,12 +8,13 @@ import numpy as np
 from scipy.special import stdtrit
 
 from rmt._common.checks import Floats
-from rmt._common.variants import NORMAL_QUANTILE
+from rmt._common.variants import NAIVE, NORMAL_QUANTILE, ZPRIOR, Target, Variant
 from rmt.errors import InputError
 from rmt.estimators.results import Estimate
 from rmt.estimators.ridge.direct import TreatmentModel, conditional_fit, direct_quantiles
-from rmt.estimators.ridge.fits import Fit, fit_coordinates
-from rmt.estimators.ridge.reml import RestrictedFit, restricted_fit
+from rmt.estimators.ridge.given_penalty import Fit, fit_path
+from rmt.estimators.ridge.penalties import Penalties
+from rmt.estimators.ridge.reml import RemlFit, fit_reml
 from rmt.estimators.ridge.rotation import Rotated
 
 METHODS = ("ols", "naive", "zprior", "direct")
@@ -31,7 +33,7 @@ class Parameters(NamedTuple):
 class Effects:
     """Each method raises an InputError that says why, where its estimate does not exist.
 
-    Without `lam`, restricted likelihood chooses each ridge penalty and its noise variance.
+    Without `lam`, REML chooses each ridge penalty and its noise variance.
     """
 
     def __init__(self, data: Rotated, lam: float | None = None) -> None:
@@ -76,40 +78,62 @@ class Effects:
         return Estimate.around(estimate, abs(residual) / degrees**0.5, 0, stdtrit(degrees, 0.975))
 
     def naive(self) -> Estimate:
-        return self._by_likelihood() if self.lam is None else self._at_penalty("naive", self.lam)
+        return self._without_sd(NAIVE)
 
     def zprior(self) -> Estimate:
-        if self.lam is not None:
-            return self._at_penalty("zprior", self.lam)
-        x, a = self.data.eigenvalues, self.data.treatment
-        lam = self._restricted(a).lam[0]
-        if lam == 0:
-            raise InputError("the fitted treatment equals the treatment, so the two are collinear")
-        return self._by_likelihood(a * x / (1 + x / lam))
+        return self._without_sd(ZPRIOR)
 
-    def _restricted(self, *columns: Floats) -> RestrictedFit:
-        x = self.data.eigenvalues[None]
-        return restricted_fit(x, np.array([columns]), dimension=self.data.dimension)
+    def _without_sd(self, variant: Variant) -> Estimate:
+        fit = self.ridge(variant)
+        return Estimate(fit.estimate, fit.se, fit.low, fit.high, lam=fit.lam)
 
-    def _by_likelihood(self, *controls: Floats) -> Estimate:
-        fit = self._restricted(self.data.treatment, *controls, self.data.outcome)
-        return Estimate.around(fit.coefficients[0, 0], fit.posterior_sd[0, 0], fit.lam[0])
-
-    def _at_penalty(self, estimator: str, lam: float) -> Estimate:
+    def ridge(self, variant: Variant) -> Fit:
+        """At a given penalty, the noise variance is the direct prior's."""
         data = self.data
-        if lam == 0 and data.nullity > 1 and data.treatment[-2]:
-            return self.ols()
-        fit = self._ridge(estimator, data.outcome, lam)
+        if self.lam is None:
+            lam, noise, effects, sds = (part[0] for part in fit_effect(data, variant))
+            found = Estimate.around(effects[0], sds[0], lam)
+            return Fit(**vars(found), posterior_sd=float(sds[0] / np.sqrt(noise)))
+        fit = fit_path(variant, data, Penalties.checked(self.lam, None)).first()
+        if self.lam == 0 and data.nullity > 1 and data.treatment[-2]:
+            return replace(fit, **vars(self.ols()))
         se = fit.posterior_sd * np.sqrt(self.parameters.outcome_noise)
-        return Estimate.around(float(fit.estimate), float(se), lam)
+        return replace(fit, **vars(Estimate.around(fit.estimate, se, self.lam)))
 
     def naive_bias_per_omega(self, lam: float) -> float:
         """The naive estimate's mean error for ω = 1, given these covariates and this treatment."""
         x, eta = self.data.eigenvalues, self.design_parameters.eta
-        return float(self._ridge("naive", self.data.treatment * x / (x + eta), lam).estimate)
+        expected = replace(self.data, outcome=self.data.treatment * x / (x + eta))
+        return fit_path(NAIVE, expected, Penalties.checked(lam, None)).first().estimate
 
-    def _ridge(self, estimator: str, response: Floats, lam: float) -> Fit:
-        x = self.data.positive
-        # One null coordinate, along the treatment, is all that these fits see.
-        vectors = np.pad([self.data.treatment, 0 * response, response], [(0, 0), (0, 1)])
-        return fit_coordinates(estimator, x, vectors[:, : len(x) + 1], lam)
+
+def fit_effect(
+    data: Rotated,
+    variant: Variant,
+    lam_treatment: float | None = None,
+    noise_variance: float | None = None,
+) -> RemlFit:
+    """The outcome model by REML, for each data set. Its first coefficient is the effect.
+
+    Â's penalty is `lam_treatment`, or is chosen by REML too. `noise_variance` is the treatment's,
+    in that first stage. Left unknown, it can send the penalty to 0 when P ≫ N, and Â to A.
+    """
+    x, treatment, outcome = np.atleast_2d(data.eigenvalues, data.treatment, data.outcome)
+    columns = [treatment]
+    if variant.target is Target.TRUE_RESIDUAL:
+        assert data.signal is not None
+        signal = np.atleast_2d(data.signal)
+        columns = [treatment - signal, signal]
+    elif variant.target is Target.FITTED_RESIDUAL:
+        known = data.treatment_penalties
+        if lam_treatment is None and noise_variance not in known:
+            first_stage = fit_reml(x, treatment[:, None], data.dimension, noise_variance)
+            known[noise_variance] = first_stage.lam[:, None]
+        lam = known[noise_variance] if lam_treatment is None else lam_treatment
+        if not np.all(lam):
+            raise InputError("the fitted treatment equals the treatment, so the two are collinear")
+        residual = treatment / (1 + x / lam)
+        # This is λÂ, which keeps its direction where λ is infinite and Â is zero.
+        columns = [residual, x * residual]
+    regressors = columns[: 1 + variant.has_control]
+    return fit_reml(x, np.stack([*regressors, outcome], axis=1), data.dimension)

@@ -1,43 +1,41 @@
-"""The naive, Z-prior and debiased fits (Linero, sections 2.1 and 4.1)."""
+"""The fits of a treatment effect on arrays (Linero, sections 2.1 and 4.1)."""
 
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, flag, one_of
-from rmt._common.variants import ESTIMATORS, PLUG_IN, TRUE_PHI
+from rmt._common.variants import DEBIASED, NAIVE, ORACLE, ZPRIOR, Target, Variant, variant_named
 from rmt.errors import InputError
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix, checked_phi
+from rmt.estimators.results import Estimate
 from rmt.estimators.ridge.basis import Basis
-from rmt.estimators.ridge.directions import used_directions
-from rmt.estimators.ridge.forms import given_forms, plug_in_forms, regress
-from rmt.estimators.ridge.kernel import Kernel
-from rmt.estimators.ridge.penalties import Penalties, require_room
-from rmt.estimators.ridge.refinement import IllConditionedError, RidgeSolver, refinement_pays
+from rmt.estimators.ridge.covariates import Covariates
+from rmt.estimators.ridge.effects import Effects
+from rmt.estimators.ridge.given_penalty import Fit, fit_by_cholesky, fit_path
+from rmt.estimators.ridge.penalties import Penalties, one_penalty
+from rmt.estimators.ridge.rotation import Rotated, rotate
 
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """The treatment effect and its posterior standard deviation at unit noise variance.
-
-    Both are floats for one penalty, and arrays for a list of penalties.
-    """
-
-    estimate: Floats | float
-    posterior_sd: Floats | float
+Noise = Literal["ridge", "direct"]
 
 
 class Adjustment:
-    """Covariates and a treatment, decomposed once for any number of outcomes and fits."""
+    """Covariates and a treatment, for any number of outcomes and fits from one decomposition."""
 
     @aligned
-    def __init__(self, X: ArrayLike, treatment: ArrayLike, *, intercept: bool = True):
-        self._basis = basis = Basis(X, intercept=intercept)
-        self._treatment = checked_data("treatment", treatment, 1, basis.n)
-        if basis.is_rounding_error(basis.without_unpenalised(self._treatment), self._treatment):
-            raise InputError("treatment does not vary, so its effect is not identified")
+    def __init__(
+        self,
+        X: ArrayLike,
+        treatment: ArrayLike,
+        *,
+        intercept: bool = True,
+        standardise: bool = False,
+    ) -> None:
+        self._X = checked_matrix(X)
+        Z = Covariates(self._X, intercept, standardise)
+        self._treatment, self._basis = _checked_treatment(Z, treatment), Basis(Z)
 
     def fit(
         self,
@@ -49,42 +47,11 @@ class Adjustment:
         phi: ArrayLike | None = None,
     ) -> Fit:
         """Fit "naive", "zprior", "debiased" or, with `phi`, "oracle" or "debiased_oracle"."""
-        one_of("estimator", estimator, ESTIMATORS)
-        outcome = checked_data("outcome", outcome, 1, self._basis.n)
-        X = self._basis.X
-        control = X @ checked_phi(phi, X) if estimator in TRUE_PHI else np.zeros_like(outcome)
-        vectors = self._basis.coordinates(self._treatment, control, outcome)
-        vectors[1, -1] = 0  # Xφ has no part in the null space but its rounding error.
-        if estimator == "debiased_oracle":
-            vectors[0] -= vectors[1]
-        return fit_coordinates(estimator, self._basis.eigenvalues, vectors, lam, lam_treatment)
-
-
-def fit_coordinates(
-    estimator: str,
-    eigenvalues: Floats,
-    vectors: Floats,
-    lam: ArrayLike,
-    lam_treatment: ArrayLike | None = None,
-) -> Fit:
-    """`vectors` holds the target, control and outcome, as `Basis.coordinates` gives them."""
-    penalties, kernel = (
-        Penalties.checked(lam, lam_treatment),
-        Kernel(np.append(eigenvalues, 0.0)[None, None]),
-    )
-    require_room(len(penalties), vectors.shape[1])
-    pair, responses = vectors[:2, None], vectors[2:, None]
-    finite = penalties.near(kernel.scale)
-    weigh = kernel.residual_maker(finite.outcome)
-    weighted = weigh(pair[:, :, None])
-    if estimator in PLUG_IN:
-        forms = plug_in_forms(kernel, finite, weigh, pair[0], weighted[0], responses)
-    else:
-        forms = given_forms(weighted, pair, responses)
-    effect, sd = regress(estimator, forms, penalties, interpolates=not pair[0, 0, -1])
-    if np.ndim(lam) == 0:
-        return Fit(effect.item(), sd.item())
-    return Fit(effect[0, :, 0], sd[0])
+        variant, penalties = variant_named(estimator), Penalties.checked(lam, lam_treatment)
+        outcome = checked_data("outcome", outcome, 1, len(self._X))
+        data = _rotated(self._basis, self._treatment, outcome, _signal(variant, self._X, phi))
+        fit = fit_path(variant, data, penalties)
+        return fit if np.ndim(lam) else fit.first()
 
 
 @aligned
@@ -92,12 +59,21 @@ def fit_naive(
     X: ArrayLike,
     treatment: ArrayLike,
     outcome: ArrayLike,
-    lam: ArrayLike,
+    lam: ArrayLike | None = None,
     *,
     intercept: bool = True,
+    standardise: bool = False,
+    noise: Noise = "ridge",
 ) -> Fit:
-    """The γ that minimises ‖Y − γA − Xβ‖² + Nλ‖β‖²."""
-    return _fit_once("naive", X, treatment, outcome, lam, intercept)
+    """The γ that minimises ‖Y − γA − Xβ‖² + Nλ‖β‖².
+
+    Without `lam`, REML chooses it. `standardise` scales X's columns to unit variance, and drops
+    constant and repeated ones. At a given penalty, `se` takes its `noise` variance from the
+    "ridge" model's own residuals, or from the "direct" prior as the audit does.
+    """
+    if _needs_effects(lam, noise, intercept):
+        return _effects(X, treatment, outcome, standardise, lam).ridge(NAIVE)
+    return _fit(NAIVE, X, treatment, outcome, lam, intercept, standardise)
 
 
 @aligned
@@ -105,20 +81,24 @@ def fit_zprior(
     X: ArrayLike,
     treatment: ArrayLike,
     outcome: ArrayLike,
-    lam: ArrayLike,
+    lam: ArrayLike | None = None,
     *,
     lam_treatment: ArrayLike | None = None,
     phi: ArrayLike | None = None,
     intercept: bool = True,
+    standardise: bool = False,
+    noise: Noise = "ridge",
 ) -> Fit:
-    """The naive fit with one more unpenalised column, the clever covariate Â.
+    """`fit_naive` with one more unpenalised column, the clever covariate Â.
 
     Â is the ridge fit of the treatment at `lam_treatment` (by default `lam`), or X·`phi`.
     """
     if phi is not None and lam_treatment is not None:
         raise InputError("pass phi or lam_treatment, not both: a given phi is not fitted")
-    estimator = "zprior" if phi is None else "oracle"
-    return _fit_once(estimator, X, treatment, outcome, lam, intercept, lam_treatment, phi)
+    if _needs_effects(lam, noise, intercept, lam_treatment, phi):
+        return _effects(X, treatment, outcome, standardise, lam).ridge(ZPRIOR)
+    variant = ZPRIOR if phi is None else ORACLE
+    return _fit(variant, X, treatment, outcome, lam, intercept, standardise, lam_treatment, phi)
 
 
 @aligned
@@ -130,29 +110,130 @@ def fit_debiased(
     *,
     lam_treatment: ArrayLike | None = None,
     intercept: bool = True,
+    standardise: bool = False,
 ) -> Fit:
-    """The naive fit with A − Â in the place of A, which fixes the Z-prior's ω at −γ."""
-    return _fit_once("debiased", X, treatment, outcome, lam, intercept, lam_treatment)
+    """`fit_naive` with A − Â in the place of A, which fixes the Z-prior's ω at −γ."""
+    return _fit(DEBIASED, X, treatment, outcome, lam, intercept, standardise, lam_treatment)
 
 
-def _fit_once(
-    estimator: str,
+@aligned
+def fit_least_squares(
+    X: ArrayLike, treatment: ArrayLike, outcome: ArrayLike, *, standardise: bool = True
+) -> Estimate:
+    """Ordinary least squares with an intercept, and the usual t interval.
+
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates, with fewer independent columns than N − 2.
+    treatment, outcome : arrays of length N
+    standardise : bool
+        Scale the columns first. This changes only which of them count as collinear.
+
+    Returns
+    -------
+    Estimate
+
+    Examples
+    --------
+    >>> from rmt.estimators import fit_least_squares
+    >>> X, treatment = [[1], [2], [3], [1], [2], [3]], [0, 0, 0, 1, 1, 1]
+    >>> round(fit_least_squares(X, treatment, [1, 2, 4, 3, 5, 5]).estimate, 6)
+    2.0
+    """
+    return _effects(X, treatment, outcome, standardise).ols()
+
+
+@aligned
+def fit_direct(
+    X: ArrayLike, treatment: ArrayLike, outcome: ArrayLike, *, standardise: bool = True
+) -> Estimate:
+    """The direct prior, averaged over how much of the treatment the covariates explain.
+
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates. An intercept is added.
+    treatment, outcome : arrays of length N
+    standardise : bool
+        Scale the columns to unit variance, and drop constant and repeated ones.
+
+    Returns
+    -------
+    Estimate
+        The posterior's median and central interval. `se` is its half-width over 1.96.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import fit_direct
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(200, 20))
+    >>> treatment = X[:, 0] + rng.normal(size=200)
+    >>> fit = fit_direct(X, treatment, 2 * treatment + X[:, 0] + rng.normal(size=200))
+    >>> fit.low < 2 < fit.high
+    True
+    """
+    return _effects(X, treatment, outcome, standardise).direct()
+
+
+def _needs_effects(lam: object, noise: Noise, intercept: bool, *first_stage: object) -> bool:
+    if one_of("noise", noise, ("ridge", "direct")) == "ridge" and lam is not None:
+        return False
+    if not flag("intercept", intercept) or any(given is not None for given in first_stage):
+        raise InputError(
+            'with intercept=False, phi or lam_treatment, give lam and leave noise at "ridge"'
+        )
+    return True
+
+
+def _effects(
     X: ArrayLike,
     treatment: ArrayLike,
     outcome: ArrayLike,
-    lam: ArrayLike,
+    standardise: bool,
+    lam: ArrayLike | None = None,
+) -> Effects:
+    X = checked_matrix(X)
+    treatment = checked_data("treatment", treatment, 1, len(X))
+    outcome, penalty = checked_data("outcome", outcome, 1, len(X)), one_penalty(len(X), lam)
+    return Effects(rotate(X, treatment, outcome, standardise).data, penalty)
+
+
+def _fit(
+    variant: Variant,
+    X: ArrayLike,
+    treatment: ArrayLike,
+    outcome: ArrayLike,
+    lam: ArrayLike | None,
     intercept: bool,
+    standardise: bool,
     lam_treatment: ArrayLike | None = None,
     phi: ArrayLike | None = None,
 ) -> Fit:
     X, penalties = checked_matrix(X), Penalties.checked(lam, lam_treatment)
-    if refinement_pays(X, len(penalties)):
-        solver = RidgeSolver(checked_data("X", X, 2), flag("intercept", intercept))
-        treatment = checked_data("treatment", treatment, 1, len(X))
-        slopes = None if phi is None else checked_phi(phi, X)
-        with suppress(IllConditionedError):
-            directions = used_directions(estimator, solver, treatment, penalties, slopes)
-            X = np.column_stack([solver.X @ direction for direction in directions])
-            phi = None if slopes is None else directions @ slopes
-    adjustment = Adjustment(X, treatment, intercept=intercept)
-    return adjustment.fit(estimator, outcome, lam, lam_treatment=lam_treatment, phi=phi)
+    Z = Covariates(X, intercept, standardise)
+    vectors = _checked_treatment(Z, treatment), checked_data("outcome", outcome, 1, Z.n)
+    signal = _signal(variant, X, phi)
+    fit = fit_by_cholesky(variant, Z, *vectors, signal, penalties) if len(penalties) == 1 else None
+    fit = fit or fit_path(variant, _rotated(Basis(Z), *vectors, signal), penalties)
+    return fit if np.shape(lam) else fit.first()  # type: ignore[arg-type]
+
+
+def _checked_treatment(Z: Covariates, treatment: ArrayLike) -> Floats:
+    treatment = checked_data("treatment", treatment, 1, Z.n)
+    if Z.is_rounding_error(Z.centred(treatment), treatment):
+        raise InputError("treatment does not vary, so its effect is not identified")
+    return treatment
+
+
+def _signal(variant: Variant, X: Floats, phi: ArrayLike | None) -> Floats | None:
+    return X @ checked_phi(phi, X) if variant.target is Target.TRUE_RESIDUAL else None
+
+
+def _rotated(basis: Basis, treatment: Floats, outcome: Floats, signal: Floats | None) -> Rotated:
+    data = Rotated.on(basis, treatment, outcome)
+    if signal is None:
+        return data
+    inside, _ = basis.split(basis.covariates.centred(signal))
+    return replace(data, signal=np.append(inside, np.zeros(len(data.eigenvalues) - len(inside))))

@@ -1,23 +1,14 @@
 """Every estimator as a ratio of quadratic forms in M = λ(K + λ)⁻¹.
 
-Each is the M-weighted regression of a response on a target, beside at most one control:
-
-    naive             target A
-    oracle            target A, control Xφ
-    zprior            target A − Â, control Â
-    debiased          target A − Â
-    debiased_oracle   target A − Xφ
-
+Each `Variant` is the M-weighted regression of a response on a target, beside at most one control.
 A table of forms has the axes (row, matrix, penalty, column). Its rows are the target and the
 control; its columns are the target, the control and then the responses.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from rmt._common.checks import Floats
-from rmt._common.variants import PLUG_IN
+from rmt._common.variants import Target, Variant
 from rmt.errors import InputError
 from rmt.estimators.ridge.banded import Operator
 from rmt.estimators.ridge.kernel import Kernel
@@ -25,11 +16,6 @@ from rmt.estimators.ridge.penalties import Penalties
 
 # Below this share of the target left by the control, rounding takes over the estimate.
 COLLINEAR = 1e-12
-
-
-class Regression(NamedTuple):
-    coefficients: Floats  # (matrix, penalty, response)
-    posterior_sd: Floats  # (matrix, penalty)
 
 
 def given_forms(weighted_pair: Floats, pair: Floats, responses: Floats) -> Floats:
@@ -69,9 +55,15 @@ def plug_in_forms(
     return forms
 
 
-def regress(name: str, forms: Floats, penalties: Penalties, interpolates: bool) -> Regression:
-    """The estimator `name` from its forms. `interpolates` says that X fits A exactly at λ = 0."""
-    if name in PLUG_IN and interpolates and (penalties.treatment == 0).any():
+def regress(
+    variant: Variant, forms: Floats, penalties: Penalties, interpolates: bool
+) -> tuple[Floats, Floats]:
+    """The estimates, by (matrix, penalty, response), and their posterior standard deviations.
+
+    `interpolates` says that X fits A exactly at λ = 0.
+    """
+    name, is_plug_in = variant.name, variant.target is Target.FITTED_RESIDUAL
+    if is_plug_in and interpolates and (penalties.treatment == 0).any():
         raise InputError(
             f"the {name} estimate has no limit at a treatment penalty of 0, where the covariates "
             "fit the treatment exactly; use a positive lam or lam_treatment"
@@ -80,7 +72,7 @@ def regress(name: str, forms: Floats, penalties: Penalties, interpolates: bool) 
         raise InputError(f"the {name} estimate overflows; rescale the data or the parameters")
     target, control = forms
     adjusted = target
-    if name in ("zprior", "oracle"):
+    if variant.has_control:
         cross, size = target[..., 1], control[..., 1]
         slope = np.divide(cross, size, out=np.zeros_like(size), where=size > 0)
         adjusted = target - slope[..., None] * control
@@ -92,6 +84,4 @@ def regress(name: str, forms: Floats, penalties: Penalties, interpolates: bool) 
         )
     # An unpenalised fit that interpolates leaves the effect's posterior flat.
     flat = interpolates & (penalties.outcome == 0)
-    return Regression(
-        adjusted[..., 2:] / precision[..., None], np.where(flat, np.inf, precision**-0.5)
-    )
+    return adjusted[..., 2:] / precision[..., None], np.where(flat, np.inf, precision**-0.5)

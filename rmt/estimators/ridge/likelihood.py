@@ -2,12 +2,15 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import linalg
 
-from rmt._common.checks import Floats, finite_floats
+from rmt._common.checks import Floats, one_float
+from rmt._common.domains import POSITIVE
 from rmt.errors import InputError
-from rmt.estimators.inputs import aligned, checked_data
+from rmt.estimators.inputs import aligned, checked_data, checked_matrix
 from rmt.estimators.ridge.basis import Basis
-from rmt.estimators.ridge.reml import restricted_fit
+from rmt.estimators.ridge.covariates import Covariates
+from rmt.estimators.ridge.reml import fit_reml
 
 
 @aligned
@@ -23,26 +26,30 @@ def likelihood_penalty(
     is estimated where that is None. A maximum at either end gives 0 or infinity.
     """
     if noise_variance is not None:
-        noise_variance = float(finite_floats("noise_variance", noise_variance, 0))
-        if noise_variance <= 0:
-            raise InputError(f"noise_variance must be positive or None, not {noise_variance:g}")
-    basis = Basis(X, unpenalised)
-    response = checked_data("response", response, 1, basis.n)
-    _require_identified(basis, response, noise_variance)
-    fit = restricted_fit(
-        np.append(basis.eigenvalues, 0.0)[None],
-        basis.coordinates(response)[None],
-        dimension=basis.dimension,
-        noise_variance=noise_variance,
-    )
+        noise_variance = one_float("noise_variance", noise_variance, POSITIVE)
+    X = checked_data("X", checked_matrix(X), 2)
+    response, free = checked_data("response", response, 1, len(X)), np.empty((len(X), 0))
+    if unpenalised is not None:
+        free = checked_data("unpenalised", unpenalised, None, len(X)).reshape(len(X), -1)
+        lengths = np.linalg.norm(free, axis=0)
+        free = linalg.orth(free / np.where(lengths > 0, lengths, 1))
+    Z = Covariates(_residuals(X, free), intercept=False)
+    basis, residual = Basis(Z, free.shape[1], float(np.linalg.norm(X))), _residuals(response, free)
+    x = basis.eigenvalues
+    if noise_variance is None:
+        if not basis.nullity and Z.is_rounding_error(x - x.mean(), x):
+            raise InputError("XXᵀ has a single eigenvalue, so the penalty needs a noise_variance")
+        if Z.is_rounding_error(residual, response):
+            raise InputError("response is zero beside the unpenalised columns, so it has no noise")
+    inside, null = basis.split(residual)
+    outside = np.linalg.norm(null) * (basis.nullity and not Z.is_rounding_error(null, response))
+    columns = np.append(inside, outside)[None, None]
+    fit = fit_reml(np.append(x, 0)[None], columns, basis.dimension, noise_variance)
     return float(fit.lam[0])
 
 
-def _require_identified(basis: Basis, response: Floats, noise_variance: float | None) -> None:
-    x = basis.eigenvalues
-    if noise_variance is not None:
-        return
-    if len(x) == basis.dimension and basis.is_rounding_error(x - x.mean(), x):
-        raise InputError("XXᵀ has a single eigenvalue, so the penalty needs a noise_variance")
-    if basis.is_rounding_error(basis.without_unpenalised(response), response):
-        raise InputError("response is zero beside the unpenalised columns, so it has no noise")
+def _residuals(columns: Floats, orthonormal: Floats) -> Floats:
+    # The second pass removes what rounding leaves of a large component, such as a large mean.
+    for _ in range(2 if orthonormal.size else 0):
+        columns = columns - orthonormal @ (orthonormal.T @ columns)
+    return columns

@@ -5,39 +5,37 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmt._common.checks import Floats, floats, whole_number
+from rmt._common.checks import Floats, floats_in, one_float, require_size
+from rmt._common.domains import Domain
 from rmt.errors import InputError
 
 # The quadratic forms do not cancel at either end, so a penalty this far from the spectrum
 # gives the limit to rounding, and its cube is still a float.
 LIMIT_RATIO = 1e60
 MAX_PATH_ENTRIES = 50_000_000
+_NON_NEGATIVE = Domain("zero or positive", lambda x: x >= 0)
 
 
-def penalty_list(name: str, value: ArrayLike) -> Floats:
-    lam = np.atleast_1d(floats(name, value))
+def penalty_list(name: str, value: ArrayLike | None) -> Floats:
+    lam = np.atleast_1d(floats_in(name, value, _NON_NEGATIVE))
     if lam.ndim != 1 or lam.size == 0:
         raise InputError(f"{name} must be one number or a non-empty list of numbers")
-    if not (lam >= 0).all():
-        raise InputError(f"{name} must be zero or positive, not {lam[~(lam >= 0)][0]}")
     return lam
 
 
 def require_room(penalties: int, width: int) -> None:
     name = f"the number of penalties × the {width:,} numbers that each needs"
-    whole_number(name, penalties * width, most=MAX_PATH_ENTRIES)
+    require_size(name, penalties * width, MAX_PATH_ENTRIES)
 
 
-def one_penalty(rows: int, lam: float | None = None, alpha: float | None = None) -> float | None:
+def one_penalty(
+    rows: int, lam: ArrayLike | None = None, alpha: float | None = None
+) -> float | None:
     """λ, from itself or from scikit-learn's `alpha`; None where neither is given."""
     if lam is not None and alpha is not None:
         raise InputError("pass lam or alpha, not both: alpha is N × lam")
     name, value, unit = ("lam", lam, 1) if alpha is None else ("alpha", alpha, rows)
-    if value is None:
-        return None
-    if floats(name, value).ndim:
-        raise InputError(f"{name} must be one number")
-    return float(penalty_list(name, value)[0]) / unit
+    return None if value is None else one_float(name, value, _NON_NEGATIVE) / unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +46,7 @@ class Penalties:
     treatment: Floats
 
     @classmethod
-    def checked(cls, lam: ArrayLike, lam_treatment: ArrayLike | None) -> "Penalties":
+    def checked(cls, lam: ArrayLike | None, lam_treatment: ArrayLike | None) -> "Penalties":
         outcome = penalty_list("lam", lam)
         if lam_treatment is None:
             return cls(outcome, outcome)

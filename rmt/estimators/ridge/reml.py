@@ -1,15 +1,15 @@
-"""Ridge fits whose penalty and noise variance maximise the restricted likelihood, many at once.
+"""Ridge fits whose penalty and noise variance maximise the restricted likelihood (REML).
 
 The model is response ~ N(Uγ, σ²(I + K/λ)), in a basis where K = XXᵀ/N is diagonal. The deviance
 is Σ log(1 + x/λ) + log det(UᵀWU) + RSS/σ² + (N − k) log σ², for the weights W = λ/(x + λ) and the
 k columns of U. Slopes are its derivatives in log λ.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize.elementwise import find_root
 
 from rmt._common.checks import Floats
 from rmt.errors import InputError
@@ -17,13 +17,12 @@ from rmt.errors import InputError
 # This far beyond the spectrum the likelihood has reached its limit, and a maximum is at the end.
 MARGIN = 1e9
 STEPS_A_DECADE = 8
-MAX_REFINEMENTS = 60
 LOG_PENALTY_TOLERANCE = 1e-10
 # A column with less than this share of its length beside the earlier ones is rounding error.
 DEPENDENT = 1e-13
 
 
-class RestrictedFit(NamedTuple):
+class RemlFit(NamedTuple):
     """One entry or row for each problem. `posterior_sd` is at the penalty and noise found."""
 
     lam: Floats
@@ -32,13 +31,12 @@ class RestrictedFit(NamedTuple):
     posterior_sd: Floats
 
 
-def restricted_fit(
+def fit_reml(
     eigenvalues: Floats,
     columns: Floats,
-    *,
     dimension: int | None = None,
     noise_variance: float | None = None,
-) -> RestrictedFit:
+) -> RemlFit:
     """Fit the last of `columns` on the others, which are unpenalised, beside the ridge term.
 
     `eigenvalues` has the axes (problem, coordinate), and `columns` (problem, column, coordinate).
@@ -58,7 +56,14 @@ def restricted_fit(
     rising = problems.scanned_slopes(residuals, grid) > 0
 
     inner, step = np.nonzero(~rising[:, :-1] & rising[:, 1:])
-    minima = _root(problems[inner].slope, grid[inner, step], grid[inner, step + 1])
+    zeros = find_root(
+        lambda log_lam, chosen: problems[chosen].slope(log_lam),
+        (grid[inner, step], grid[inner, step + 1]),
+        args=(inner,),
+        tolerances={"xatol": LOG_PENALTY_TOLERANCE},
+    )
+    # The scan's rounding can make up a bracket where the deviance is flat.
+    minima = np.where(zeros.success, zeros.x, grid[inner, step + 1])
     lowest, highest = np.flatnonzero(rising[:, 0]), np.flatnonzero(~rising[:, -1])
     owners = np.concatenate([inner, lowest, highest])
     points = np.concatenate([minima, grid[lowest, 0], grid[highest, -1]])
@@ -66,7 +71,7 @@ def restricted_fit(
 
     order = np.lexsort([problems[owners].deviance(points), owners])
     best = order[np.searchsorted(owners[order], np.arange(count))]
-    return RestrictedFit(lam[best], *problems.posterior(points[best]))
+    return RemlFit(lam[best], *problems.posterior(points[best]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,23 +173,3 @@ def _gram_schmidt(columns: Floats) -> tuple[Floats, Floats, Floats]:
             columns[:, k] -= share * columns[:, j]
             recipes[:, k] -= share * recipes[:, j]
     return columns, squares, recipes
-
-
-def _root(rising: Callable[[Floats], Floats], low: Floats, high: Floats) -> Floats:
-    """A zero in each bracket, by the Anderson–Björck method.
-
-    A bracket that the scan's rounding made up, where the deviance is flat, gives its upper end.
-    """
-    old, new, at_old, at_new = low, high, rising(low), rising(high)
-    for _ in range(MAX_REFINEMENTS):
-        is_open = at_old * at_new < 0
-        step = np.where(is_open, at_new * (old - new) / np.where(is_open, at_new - at_old, 1), 0)
-        if not (np.abs(step) > LOG_PENALTY_TOLERANCE).any():
-            return new + step
-        at_next = rising(new + step)
-        crossed = at_next * at_new < 0
-        damping = 1 - at_next / np.where(is_open, at_new, 1)
-        at_old = np.where(crossed, at_new, at_old * np.where(damping > 0, damping, 0.5))
-        old, new, at_new = np.where(crossed, new, old), new + step, at_next
-        at_new[np.abs(step) <= LOG_PENALTY_TOLERANCE] = 0
-    return new

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rmt._common.variants import Variant
 from rmt.estimators import Adjustment
 from rmt.estimators.ridge.penalties import Penalties
 from rmt.simulation.engines.results import Replicates, Simulation
@@ -18,10 +19,14 @@ def _fit_all(model: Model, penalties: Penalties, data: Data) -> Simulation:
     adjustment = Adjustment(data.X, data.treatment, intercept=False)
     expected_outcome = model.gamma * data.treatment + model.omega * (data.X @ data.phi)
 
-    def fit(name: str) -> Replicates:
+    def fit(variant: Variant) -> Replicates:
         observed, expected = (
             adjustment.fit(
-                name, outcome, penalties.outcome, lam_treatment=penalties.treatment, phi=data.phi
+                variant.name,
+                outcome,
+                penalties.outcome,
+                lam_treatment=penalties.treatment,
+                phi=data.phi,
             )
             for outcome in (data.outcome, expected_outcome)
         )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rmt._common.checks import Floats
-from rmt._common.variants import PLUG_IN, TRUE_PHI
+from rmt._common.variants import Target, Variant
 from rmt.estimators.ridge.forms import given_forms, plug_in_forms, regress
 from rmt.estimators.ridge.kernel import Kernel
 from rmt.estimators.ridge.penalties import Penalties
@@ -33,11 +33,17 @@ def reduced_replicates(
     responses = np.stack([model.omega * vectors[1], vectors[2]])
     oracle, plug_in = _forms(kernel, penalties.near(kernel.scale), vectors[:2], responses)
 
-    def fit(name: str) -> Replicates:
-        forms = plug_in if name in PLUG_IN else oracle if name in TRUE_PHI else _summed(oracle)
-        coefficients, posterior_sd = regress(name, forms, penalties, interpolates=not nullity)
+    by_target = {
+        Target.TREATMENT: _summed(oracle),
+        Target.TRUE_RESIDUAL: oracle,
+        Target.FITTED_RESIDUAL: plug_in,
+    }
+
+    def fit(variant: Variant) -> Replicates:
+        forms = by_target[variant.target]
+        coefficients, posterior_sd = regress(variant, forms, penalties, interpolates=not nullity)
         bias, noise = np.moveaxis(coefficients, -1, 0)
-        if name.startswith("debiased"):
+        if variant.target is not Target.TREATMENT and not variant.has_control:
             # Its target is A − Â, so γÂ is left in the response.
             bias = bias + model.gamma * forms[0, ..., 1] / forms[0, ..., 0]
         return Replicates(bias + noise, bias.copy(), posterior_sd)

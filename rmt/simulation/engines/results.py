@@ -7,7 +7,7 @@ import numpy as np
 
 from rmt._common.checks import Floats
 from rmt._common.output import as_html
-from rmt._common.variants import ESTIMATORS, NORMAL_QUANTILE
+from rmt._common.variants import NORMAL_QUANTILE, VARIANTS, Variant
 from rmt.errors import InputError
 
 
@@ -72,7 +72,7 @@ class Simulation(dict[str, Replicates]):
     def __missing__(self, name: str) -> Replicates:
         if name in self._reasons:
             raise InputError(self._reasons[name])
-        raise KeyError(f"{name!r} is not one of {', '.join(ESTIMATORS)}")
+        raise KeyError(f"{name!r} is not one of {', '.join(VARIANTS)}")
 
     def _repr_html_(self) -> str:
         rows = [{"estimator": name} | row for name, fits in self.items() for row in fits._rows()]
@@ -81,17 +81,17 @@ class Simulation(dict[str, Replicates]):
         return as_html(rows, ". ".join([f"{reps} replicates", *absent]))
 
     @classmethod
-    def of(cls, fit: Callable[[str], Replicates]) -> "Simulation":
+    def of(cls, fit: Callable[[Variant], Replicates]) -> "Simulation":
         simulation = cls()
-        for name in ESTIMATORS:
+        for name, variant in VARIANTS.items():
             try:
-                simulation[name] = fit(name)
+                simulation[name] = fit(variant)
             except InputError as error:
                 simulation._reasons[name] = str(error)
         if not simulation:
-            raise InputError(simulation._reasons["naive"])
+            raise InputError(next(iter(simulation._reasons.values())))
         return simulation
 
     @classmethod
     def joined(cls, parts: Sequence["Simulation"]) -> "Simulation":
-        return cls.of(lambda name: Replicates.joined([part[name] for part in parts]))
+        return cls.of(lambda variant: Replicates.joined([part[variant.name] for part in parts]))

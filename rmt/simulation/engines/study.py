@@ -4,7 +4,7 @@ from functools import partial
 
 from numpy.typing import ArrayLike
 
-from rmt._common.checks import one_of, whole_number
+from rmt._common.checks import one_of, require_size, whole_number
 from rmt._common.design import Design
 from rmt.estimators.ridge.penalties import Penalties
 from rmt.simulation.engines.literal import literal_replicates
@@ -50,7 +50,7 @@ def simulate(
     penalties = Penalties.checked(lam, lam_treatment)
     one_of("engine", engine, ("auto", "literal"))
     reps = whole_number("reps", reps, 1)
-    whole_number("reps × len(lam)", reps * len(penalties), most=MAX_REPLICATES)
+    require_size("reps × len(lam)", reps * len(penalties), MAX_REPLICATES)
     model = Model(law, n, eta, omega, gamma, entries, eta_outcome)
 
     root = None

@@ -1,11 +1,11 @@
 """Ridge's losses, and the penalty that restricted likelihood selects, in simulated data."""
 
 import numpy as np
+from scipy.optimize.elementwise import find_minimum
 
 from rmt._common.checks import Floats
+from rmt._common.variants import Target, variant_named
 from rmt.simulation.parallel.replication import generator, replicate_rows
-
-_GOLDEN = (np.sqrt(5) - 1) / 2
 
 
 def ridge_losses(
@@ -47,29 +47,31 @@ def selected_penalties(
     mean = np.sqrt(x / eta) * phi
     treatment = mean + nu
     outcome = gamma * treatment + omega * mean + np.sqrt(x / eta_outcome) * b + epsilon
-    fitted = treatment * x / (x + eta)
-    regressors = {
-        "naive": [treatment],
-        "zprior": [treatment, fitted],
-        "oracle": [treatment, mean],
-        "debiased": [treatment - fitted],
-        "debiased_oracle": [treatment - mean],
-    }[estimator]
+    variant = variant_named(estimator)
+    control = {
+        Target.TREATMENT: 0 * mean,
+        Target.TRUE_RESIDUAL: mean,
+        Target.FITTED_RESIDUAL: treatment * x / (x + eta),
+    }[variant.target]
+    regressors = [treatment - control, control][: 1 + variant.has_control]
     columns, spare = np.stack([*regressors, outcome], axis=1), n - len(regressors)
 
-    def deviance_and_noise(log_lam: Floats) -> tuple[Floats, Floats]:
+    def deviance_and_noise(log_lam: Floats, rows: np.ndarray) -> tuple[Floats, Floats]:
         variances = 1 + x / np.exp(log_lam)[:, None]
-        gram = columns / variances[:, None] @ columns.swapaxes(1, 2)
+        gram = columns[rows] / variances[:, None] @ columns[rows].mT
         *pivots, squares = np.diagonal(np.linalg.cholesky(gram), axis1=1, axis2=2).T ** 2
-        noise = np.ones(reps) if known_noise else squares / spare
+        noise = np.ones(len(rows)) if known_noise else squares / spare
         size = np.log(variances).mean(axis=1) * n + np.log(pivots).sum(axis=0)
         return size + spare * np.log(noise) + squares / noise, noise
 
-    low, width = np.full(reps, -6.0), 12.0
-    for _ in range(30):
-        left, right = (deviance_and_noise(low + width * s)[0] for s in (1 - _GOLDEN, _GOLDEN))
-        low, width = np.where(left > right, low + width * (1 - _GOLDEN), low), width * _GOLDEN
-    return np.column_stack([np.exp(low + width / 2), deviance_and_noise(low + width / 2)[1]])
+    def deviance(log_lam: Floats, rows: np.ndarray) -> Floats:
+        return deviance_and_noise(log_lam, rows)[0]
+
+    grid, rows = np.linspace(-6, 6, 13), np.arange(reps)
+    best = grid[np.argmin([deviance(np.full(reps, point), rows) for point in grid], axis=0)]
+    found = find_minimum(deviance, (best - 1, best, best + 1), args=(rows,))
+    log_lam = np.where(found.success, found.x, best).clip(-6, 6)
+    return np.column_stack([np.exp(log_lam), deviance_and_noise(log_lam, rows)[1]])
 
 
 def _four_vectors(rng: np.random.Generator, reps: int, spaces: int, copies: int) -> Floats:

@@ -8,13 +8,11 @@ import numpy as np
 from scipy.linalg import eigh, eigvalsh_tridiagonal
 
 from rmt._common.checks import Floats
-from rmt.estimators.ridge.empirical_bayes import RotatedData
+from rmt.estimators.ridge.rotation import Rotated
 from rmt.simulation.ensembles.tridiagonal import laguerre
 
 
-def dense_data(
-    rng: np.random.Generator, n: int, p: int, gamma: Floats, omega: Floats
-) -> RotatedData:
+def dense_data(rng: np.random.Generator, n: int, p: int, gamma: Floats, omega: Floats) -> Rotated:
     """Σ = I with p ≥ n, a fixed φ of length 1 and β ~ N(ωφ, I/p); one data set for each γ and ω.
 
     X is never drawn. Its singular vectors are uniform and independent of its singular values,
@@ -31,7 +29,7 @@ def dense_data(
 
 def factor_data(
     rng: np.random.Generator, count: int, n: int, p: int, factors: int, noise_sd: float
-) -> RotatedData:
+) -> Rotated:
     """Latent factors with N(0, 1) loadings, γ = 1, and Xβ = Xφ = Σ E(factor | X)."""
     eigenvalues, signal = np.empty((2, count, n - 1))
     for i in range(count):
@@ -52,7 +50,7 @@ def _observed(
     signal: Floats,
     confounding: Floats,
     gamma: Floats,
-) -> RotatedData:
+) -> Rotated:
     treatment = signal + rng.standard_normal(signal.shape)
     outcome = gamma[:, None] * treatment + confounding + rng.standard_normal(signal.shape)
-    return RotatedData(eigenvalues, signal, treatment, outcome, gamma)
+    return Rotated(eigenvalues, treatment, outcome, signal=signal, truth=gamma)

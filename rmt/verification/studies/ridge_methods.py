@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from rmt.estimators.ridge.empirical_bayes import RotatedData, fit_effect
+from rmt._common.variants import variant_named
+from rmt.estimators.ridge.effects import fit_effect
+from rmt.estimators.ridge.rotation import Rotated
 from rmt.verification.studies.metrics import Estimates
 from rmt.verification.studies.study import Method
 
@@ -12,8 +14,8 @@ class Ridge:
     estimator: str
     lam_treatment: float | None = None
 
-    def __call__(self, data: RotatedData) -> Estimates:
-        fit = fit_effect(data, self.estimator, self.lam_treatment)
+    def __call__(self, data: Rotated) -> Estimates:
+        fit = fit_effect(data, variant_named(self.estimator), self.lam_treatment, noise_variance=1)
         return Estimates.normal(fit.coefficients[:, 0], fit.posterior_sd[:, 0])
 
 

@@ -8,7 +8,7 @@ from numpy.polynomial.hermite_e import hermegauss
 
 from rmt._common.checks import Floats
 from rmt._common.variants import NORMAL_QUANTILE, PLUG_IN
-from rmt.estimators.ridge.empirical_bayes import RotatedData
+from rmt.estimators.ridge.rotation import Rotated
 from rmt.simulation.models.rotated import dense_data
 from rmt.theory import MarchenkoPastur
 from rmt.theory.arithmetic.dispatch import arithmetic_for
@@ -25,7 +25,7 @@ ETA = P / N  # φ and b both have length 1.
 STEEP_NODES, SMOOTH_NODES = np.arange(0.1, 5, 0.2), 4
 
 
-class Effects(NamedTuple):
+class Coefficients(NamedTuple):
     """γ and ω are independent normal variables with these means and this standard deviation."""
 
     gamma: float
@@ -48,18 +48,18 @@ class Effects(NamedTuple):
         return gamma, omega, weights / weights.sum()
 
 
-def draw(effects: Effects, rng: np.random.Generator, count: int) -> RotatedData:
+def draw(effects: Coefficients, rng: np.random.Generator, count: int) -> Rotated:
     gamma, omega = rng.normal([[effects.gamma], [effects.omega]], effects.sd, (2, count))
     return dense_data(rng, N, P, gamma, omega)
 
 
-def predict(effects: Effects, method: Method) -> list[float]:
+def predict(effects: Coefficients, method: Method) -> list[float]:
     assert isinstance(method.fit, Ridge)
     return _limiting_metrics(effects, method.fit.estimator)
 
 
 @cache
-def _limiting_metrics(effects: Effects, estimator: str) -> list[float]:
+def _limiting_metrics(effects: Coefficients, estimator: str) -> list[float]:
     """The metrics with the penalties and the noise variance at their limits."""
     law = MarchenkoPastur(P / N)
     gamma, omega, weights = effects.quadrature(debiased=estimator.startswith("debiased"))
@@ -78,10 +78,10 @@ def _limiting_metrics(effects: Effects, estimator: str) -> list[float]:
 TABLE_1 = Study(
     title="Linero's Table 1",
     settings={
-        "Random": Effects(0, 0, sd=1),
-        "Fixed": Effects(2, -0.5),
-        "Debiased": Effects(2, -2),
-        "Naive": Effects(2, 0),
+        "Random": Coefficients(0, 0, sd=1),
+        "Fixed": Coefficients(2, -0.5),
+        "Debiased": Coefficients(2, -2),
+        "Naive": Coefficients(2, 0),
     },
     draw=draw,
     methods=[

@@ -30,14 +30,14 @@ def penalised_solve(X, y, free, lam):
 def test_ridge_fits_against_a_plain_solve(shape):
     X, y, a = data(*shape)
     fitted = Ridge(alpha=0.3 * len(X)).fit(scale(X), a).predict(scale(X))
-    assert NaiveRidge(lam=0.3).fit(X, y, a).effect_ == pytest.approx(
+    assert NaiveRidge(lam=0.3).fit(X, y, treatment=a).effect_ == pytest.approx(
         penalised_solve(X, y, [a], 0.3)
     )
-    found = ZPrior(alpha=0.3 * len(X)).fit(X, y, a)
+    found = ZPrior(alpha=0.3 * len(X)).fit(X, y, treatment=a)
     assert found.effect_ == pytest.approx(penalised_solve(X, y, [a, fitted], 0.3))
     free = np.column_stack([a, np.ones(len(X))])
     chosen = likelihood_penalty(scale(X), y, free, noise_variance=None)
-    assert NaiveRidge().fit(X, y, a).lam_ == pytest.approx(chosen, rel=1e-6)
+    assert NaiveRidge().fit(X, y, treatment=a).lam_ == pytest.approx(chosen, rel=1e-6)
 
 
 @pytest.mark.parametrize("gap", [1, 1e-3, 1e-6, 0])
@@ -48,7 +48,7 @@ def test_least_squares_with_nearly_collinear_columns(gap):
     se = np.sqrt(squares / (60 - Z.shape[1]) * np.linalg.inv(Z.T @ Z)[0, 0])
     X[:, 0] = X[:, 1] + X[:, 2] + gap * X[:, 0]
     for estimator in (LeastSquares(), NaiveRidge(lam=0), ZPrior(lam=0)):
-        estimator.fit(np.column_stack([X, 3 - X[:, 4]]), y, a)
+        estimator.fit(np.column_stack([X, 3 - X[:, 4]]), y, treatment=a)
         interval = stats.t(60 - Z.shape[1], coefficients[0], se).interval(0.95)
         assert estimator.interval_ == pytest.approx(interval, rel=1e-7)
 
@@ -71,10 +71,10 @@ def test_the_treatment_posterior_against_dense_likelihoods():
 @pytest.mark.parametrize(("p", "omega"), [(20, 2), (160, -2)])
 def test_the_direct_prior_covers_where_naive_ridge_does_not(p, omega):
     draws = [data(80, p, omega, seed) for seed in range(150)]
-    intervals = np.array([DirectPrior().fit(*draw).interval_ for draw in draws])
+    intervals = np.array([DirectPrior().fit(X, y, treatment=a).interval_ for X, y, a in draws])
     assert np.mean(intervals.prod(axis=1) < 0) >= 0.91
     assert np.median(np.diff(intervals)) < (0.6 if p < 80 else 4)
-    naive = np.array([NaiveRidge(lam=1).fit(*draw).interval_ for draw in draws[:30]])
+    naive = np.array([NaiveRidge(lam=1).fit(X, y, treatment=a).interval_ for X, y, a in draws[:30]])
     assert np.mean(naive.prod(axis=1) < 0) < 0.5
 
 
@@ -119,8 +119,14 @@ def test_a_seed_gives_one_simulation():
 
 def test_scikit_learn_conventions():
     estimator = clone(ZPrior(lam=2)).set_params(lam=3)
-    assert estimator.get_params() == {"lam": 3, "alpha": None}
-    assert estimator.fit(*data(20, 3)) is estimator
+    assert estimator.get_params() == {
+        "lam": 3,
+        "alpha": None,
+        "standardise": True,
+        "noise": "direct",
+    }
+    X, y, a = data(20, 3)
+    assert estimator.fit(X, y, treatment=a) is estimator
     assert (estimator.lam_, estimator.n_features_in_) == (3, 3)
     with pytest.raises(InputError, match="no residual"):
-        clone(LeastSquares()).fit(*data(20, 30))
+        clone(LeastSquares()).fit(data(20, 30)[0], y, treatment=a)

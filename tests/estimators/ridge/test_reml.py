@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.stats import multivariate_normal
 
 from rmt import InputError
-from rmt.estimators.ridge.reml import restricted_fit
+from rmt.estimators.ridge.reml import fit_reml
 
 
 def problem(seed, n, p, free):
@@ -42,7 +42,7 @@ def test_matches_the_density_of_the_contrasts_and_least_squares(p, noise_varianc
         posterior @ weighted @ y,
         posterior.diagonal() ** 0.5,
     ]
-    fit = restricted_fit(x[None], columns[None], noise_variance=noise_variance)
+    fit = fit_reml(x[None], columns[None], noise_variance=noise_variance)
     for ours, theirs in zip(fit, expected, strict=True):
         assert ours[0] == pytest.approx(theirs, rel=1e-3)
 
@@ -52,7 +52,7 @@ def test_matches_the_density_of_the_contrasts_and_least_squares(p, noise_varianc
 def test_a_batch_finds_each_global_maximum_even_at_an_end(seed, p, free):
     problems = [problem(seed + i, 12, p, free) for i in range(4)]
     x, columns = (np.stack([item[k] for item in problems]) for k in (3, 4))
-    lam = restricted_fit(x, columns).lam.clip(1e-9, 1e9)
+    lam = fit_reml(x, columns).lam.clip(1e-9, 1e9)
     for (X, U, y, *_), found in zip(problems, lam, strict=True):
         contrasts = null_space(U.T).T if free else np.eye(12)
         vectors, singular, _ = np.linalg.svd(contrasts @ X)
@@ -73,4 +73,4 @@ def test_a_batch_finds_each_global_maximum_even_at_an_end(seed, p, free):
 )
 def test_an_unidentified_fit_is_refused(columns, message):
     with pytest.raises(InputError, match=message):
-        restricted_fit(np.array([[1.0, 2, 3]]), np.array([columns], dtype=float))
+        fit_reml(np.array([[1.0, 2, 3]]), np.array([columns], dtype=float))

@@ -7,8 +7,10 @@ from scipy.linalg import helmert
 from scipy.stats import ks_2samp
 
 import rmt
+from rmt._common.variants import VARIANTS
 from rmt.estimators import Adjustment, likelihood_penalty
-from rmt.estimators.ridge.empirical_bayes import RotatedData, fit_effect
+from rmt.estimators.ridge.effects import fit_effect
+from rmt.estimators.ridge.rotation import Rotated
 from rmt.figures.catalogue import FIGURES
 from rmt.figures.selection import column, where
 from rmt.simulation.models.rotated import dense_data, factor_data
@@ -39,8 +41,8 @@ def literal_data(rng, count, n, p):
     Y += rng.normal(size=(count, n))
     centred = helmert(n) @ X
     x, vectors = np.linalg.eigh(centred @ centred.mT / n)
-    rotated = (np.vecdot(vectors.mT, (v @ helmert(n).T)[:, None]) for v in (signal, A, Y))
-    return X, A, Y, RotatedData(x, *rotated, np.full(count, 2.0))
+    mean, *rotated = (np.vecdot(vectors.mT, (v @ helmert(n).T)[:, None]) for v in (signal, A, Y))
+    return X, A, Y, Rotated(x, *rotated, signal=mean, truth=np.full(count, 2.0))
 
 
 @pytest.mark.parametrize("estimator", ["naive", "oracle", "zprior", "debiased", "debiased_oracle"])
@@ -57,7 +59,7 @@ def test_a_rotated_fit_is_the_fit_on_arrays(estimator):
         expected = Adjustment(X, A - signal).fit("naive", Y, lam)
     else:
         expected = Adjustment(X, A).fit(estimator, Y, lam, lam_treatment=mu, phi=[70**-0.5] * 70)
-    fit = fit_effect(data, estimator)
+    fit = fit_effect(data, VARIANTS[estimator], noise_variance=1)
     assert fit.lam[0] == pytest.approx(lam)
     assert fit.coefficients[0, 0] == pytest.approx(expected.estimate)
     assert fit.posterior_sd[0, 0] == pytest.approx(expected.posterior_sd * fit.noise[0] ** 0.5)

@@ -1,4 +1,4 @@
-"""The routes that avoid an SVD, against least squares on the augmented matrix."""
+"""The Cholesky route and the decomposition, against least squares on the augmented matrix."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rmt.estimators import Adjustment, fit_debiased, fit_naive, fit_zprior, ridge_coefficients
-from rmt.estimators.ridge.refinement import IllConditionedError, RidgeSolver
 
 SPOILS = {
     "plain": lambda X: X,
@@ -67,17 +66,16 @@ def test_one_penalty_and_a_shared_decomposition_match_least_squares(
 
 @pytest.mark.parametrize("shape", [(200, 40), (40, 200)])
 @pytest.mark.parametrize("unit", [1e-30, 1, 1e30])
-def test_refinement_reaches_double_precision(shape, unit):
+def test_one_penalty_reaches_double_precision(shape, unit):
     X, _, y = data(*shape)
     expected = augmented(X, [], y, 0.1, True)
-    found = RidgeSolver(unit * X, True).slopes(y, 0.1 * unit**2) * unit
+    found = ridge_coefficients(unit * X, y, 0.1 * unit**2) * unit
     assert abs(found - expected).max() < 1e-13 * abs(expected).max()
 
 
 @pytest.mark.parametrize("shape", [(400, 260), (260, 400)])
-def test_a_heavy_penalty_needs_no_gram_matrix(shape, monkeypatch):
+def test_a_heavy_penalty_reaches_double_precision(shape):
     X, a, y = data(*shape)
-    monkeypatch.delattr(RidgeSolver, "_gram")
     expected = augmented(X, [], y, 5, True)
     assert abs(ridge_coefficients(X + 1, y, 5) - expected).max() < 1e-13 * abs(expected).max()
     fitted = X @ augmented(X, [], a, 5, True)
@@ -89,6 +87,4 @@ def test_a_heavy_penalty_needs_no_gram_matrix(shape, monkeypatch):
 def test_a_singular_problem_is_left_to_the_decomposition(seed):
     X, _, y = data(120, 30, seed)
     X = SPOILS["duplicate"](X)
-    with pytest.raises(IllConditionedError):
-        RidgeSolver(X, False).slopes(y, 0)
     assert ridge_coefficients(X, y, 0, intercept=False) == pytest.approx(np.linalg.pinv(X) @ y)

@@ -1,0 +1,109 @@
+"""A ridge variant at given penalties, by either route."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from rmt._common.checks import Floats
+from rmt._common.variants import Target, Variant
+from rmt.estimators.results import Estimate
+from rmt.estimators.ridge.cholesky import CholeskyRidge
+from rmt.estimators.ridge.covariates import Covariates
+from rmt.estimators.ridge.forms import given_forms, plug_in_forms, regress
+from rmt.estimators.ridge.kernel import Kernel
+from rmt.estimators.ridge.penalties import Penalties, require_room
+from rmt.estimators.ridge.rotation import Rotated
+
+# Where the covariates leave less of a sum of squares, a residual by subtraction loses digits.
+_MIN_RESIDUAL_SHARE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Estimate):
+    """A ridge `Estimate`. Each field is a float for one penalty, and an array for a list.
+
+    `posterior_sd` is at unit noise variance, and `se` is at the estimated one. The interval is the
+    ridge model's own, which ignores the estimate's bias.
+    """
+
+    posterior_sd: Any
+
+    def first(self) -> "Fit":
+        return Fit(**{name: values.item() for name, values in vars(self).items()})
+
+
+def fit_path(variant: Variant, data: Rotated, penalties: Penalties) -> Fit:
+    """From a decomposition, at any number of penalties."""
+    kernel = Kernel(data.eigenvalues[None, None])
+    require_room(len(penalties), len(data.eigenvalues))
+    finite, outcome = penalties.near(kernel.scale), data.outcome[None, None]
+    weigh = kernel.residual_maker(finite.outcome)
+    pair = _regressors(variant, data.treatment, data.signal)[:, None]
+    weighted = weigh(pair[:, :, None])
+    if variant.target is Target.FITTED_RESIDUAL:
+        forms = plug_in_forms(kernel, finite, weigh, data.treatment[None], weighted[0], outcome)
+    else:
+        forms = given_forms(weighted, pair, outcome)
+    interpolates = not (data.nullity and data.treatment[-2])
+    squares = weigh(outcome)[0] @ data.outcome
+    return _summary(variant, forms, squares, penalties, data.dimension, interpolates)
+
+
+def fit_by_cholesky(
+    variant: Variant,
+    Z: Covariates,
+    treatment: Floats,
+    outcome: Floats,
+    signal: Floats | None,
+    penalties: Penalties,
+) -> Fit | None:
+    """At one pair of penalties. None where only a decomposition keeps the digits."""
+    (lam,), (lam_treatment,), gram = penalties.outcome, penalties.treatment, Z.gram()
+    own = None if lam_treatment == lam else CholeskyRidge.of(Z, gram.copy("F"), lam_treatment)
+    ridge = CholeskyRidge.of(Z, gram, lam)
+    first_stage = ridge if lam_treatment == lam else own
+    if ridge is None or first_stage is None:
+        return None
+    treatment, outcome = Z.centred(treatment), Z.centred(outcome)
+    if variant.target is Target.FITTED_RESIDUAL:
+        pair = np.array([first_stage.residual(treatment), Z.fitted(first_stage.slopes(treatment))])
+    else:
+        pair = _regressors(variant, treatment, None if signal is None else Z.centred(signal))
+    weighted = np.array([ridge.residual(v) if v.any() else v for v in (*pair, outcome)])
+    forms = given_forms(weighted[:2, None, None], pair[:, None], outcome[None, None])
+    if forms[0, 0, 0, 0] <= Z.is_tall * _MIN_RESIDUAL_SHARE * (treatment @ treatment):
+        return None
+    return _summary(variant, forms, weighted[2:] @ outcome, penalties, Z.dimension, False)
+
+
+def _regressors(variant: Variant, treatment: Floats, signal: Floats | None) -> Floats:
+    """The target and the control, where they are not fitted."""
+    if signal is None or variant.target is not Target.TRUE_RESIDUAL:
+        return np.array([treatment, np.zeros_like(treatment)])
+    # Beside Xφ, the treatment itself has the same coefficient, and shows when they are collinear.
+    return np.array([treatment if variant.has_control else treatment - signal, signal])
+
+
+def _summary(
+    variant: Variant,
+    forms: Floats,
+    squares: Floats,
+    penalties: Penalties,
+    dimension: int,
+    interpolates: bool,
+) -> Fit:
+    """With the t interval of a flat prior on log σ. `squares` is the outcome's form YᵀMY."""
+    coefficients, sds = regress(variant, forms, penalties, interpolates)
+    effect, sd, degrees = coefficients[0, :, 0], sds[0], dimension - 1 - variant.has_control
+    squares = squares - (effect / sd) ** 2
+    if variant.has_control:
+        _, size, cross = forms[1, 0].T
+        squares -= cross * np.divide(cross, size, out=np.zeros_like(size), where=size > 0)
+    se = np.full_like(sd, np.inf)
+    if degrees > 0:
+        np.multiply(sd, np.sqrt(squares.clip(0) / degrees), out=se, where=sd < np.inf)
+    half = se * stdtrit(max(degrees, 1), 0.975)
+    fields: Any = effect, se, effect - half, effect + half, sd
+    return Fit(*fields, lam=penalties.outcome.copy())  # type: ignore[arg-type]
