@@ -73,7 +73,10 @@ def fit_by_cholesky(
         pair = _regressors(variant, treatment, None if signal is None else Z.centred(signal))
     weighted = np.array([ridge.residual(v) if v.any() else v for v in (*pair, outcome)])
     forms = given_forms(weighted[:2, None, None], pair[:, None], outcome[None, None])
-    if forms[0, 0, 0, 0] <= Z.is_tall * _MIN_RESIDUAL_SHARE * (treatment @ treatment):
+    left, whole = forms[:, 0, 0].diagonal(), np.array([treatment @ treatment, pair[1] @ pair[1]])
+    # Â is no larger than A, so only a true Xφ can bring in an error of its own.
+    is_lost = left <= Z.is_tall * _MIN_RESIDUAL_SHARE * whole
+    if is_lost[0] or (is_lost[1] and variant.target is Target.TRUE_RESIDUAL):
         return None
     return _summary(variant, forms, weighted[2:] @ outcome, penalties, Z.dimension, False)
 

@@ -88,3 +88,10 @@ def test_a_singular_problem_is_left_to_the_decomposition(seed):
     X, _, y = data(120, 30, seed)
     X = SPOILS["duplicate"](X)
     assert ridge_coefficients(X, y, 0, intercept=False) == pytest.approx(np.linalg.pinv(X) @ y)
+
+
+def test_a_large_true_signal_keeps_its_digits():
+    X, a, y = data(60, 8)
+    X, phi = X * np.geomspace(1e-2, 1e4, 8), np.ones(8)
+    once, path = (fit_zprior(X, a, y, lam, phi=phi).estimate for lam in (1e-9, [1e-9, 1]))
+    assert once == pytest.approx(path[0], rel=1e-11)
