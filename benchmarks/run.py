@@ -43,7 +43,7 @@ SWEEP = """\
 Inputs are fresh random draws at the least size, a usual one, and ten times that. Growth is the last
 time over the usual one, and misses if it is twice the job's own. MB is the peak at the largest
 size: what a call allocates, or a command's whole process. A peer is timed at the usual size, after
-size 1 where there is one, and the goal is 2×.
+size 1 where there is one, and the goal is 2×, or 1× for a ridge fit at one penalty.
 
 """
 

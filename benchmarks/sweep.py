@@ -70,7 +70,7 @@ def row(case, rng):
         ours = {case.least: least, case.usual: usual} if case.least == 1 else {case.usual: usual}
         ratios = [seconds(case.peer[1](rng, size), time) / time for size, time in ours.items()]
         peer = " / ".join(f"{float(f'{ratio:.2g}'):,g}×" for ratio in ratios)
-        peer += f" {case.peer[0]}" + " MISSED" * (min(ratios) < 2)
+        peer += f" {case.peer[0]}" + " MISSED" * (min(ratios) < case.goal)
     # Tracing slows work on Python objects tenfold, and there it is time that runs out first.
     is_traced = large < 1 or case.arithmetic not in ("mpmath", "sympy")
     memory = f"{megabytes(jobs[-1]):.0f}" if is_traced else ""

@@ -23,6 +23,8 @@ class Case(NamedTuple):
     least: int = 1
     power: float = 1
     peer: tuple[str, Callable] | None = None
+    # The least ratio of the peer's time to ours.
+    goal: float = 2
 
 
 def uniform(rng, size, low, high, arithmetic="float"):

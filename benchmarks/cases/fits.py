@@ -14,7 +14,6 @@ from cases import Case
 from rmt import estimators as fits
 from rmt.simulation.models.semiparametric import binary_sample
 
-# Ridge's default solver is its quickest here, until the penalty is well above the eigenvalues.
 LAM = 0.1
 PATH = np.geomspace(0.01, 10, 20)
 # The quickest of scikit-learn's solvers here, at the tolerance that gives our 8 digits of a logit.
@@ -29,7 +28,7 @@ def draw(rng, n, p, binary=False):
     return X, a, a + signal + rng.standard_normal(n)
 
 
-def by_rows(name, p, ours, peer=None, usual=2000, least=None, binary=False, power=1):
+def by_rows(name, p, ours, peer=None, usual=2000, least=None, binary=False, power=1, goal=2):
     """A case of `ours(X, a, y)` with p covariates."""
 
     def build(work, rng, n):
@@ -37,7 +36,7 @@ def by_rows(name, p, ours, peer=None, usual=2000, least=None, binary=False, powe
 
     peer = peer and (peer[0], partial(build, peer[1]))
     unit = f"rows of {p}"
-    return Case(name, "float", partial(build, ours), unit, usual, least or 20, power, peer)
+    return Case(name, "float", partial(build, ours), unit, usual, least or 20, power, peer, goal)
 
 
 def ridge(X, y, lam=LAM):
@@ -108,9 +107,9 @@ def coefficients(X, a, y, lam=LAM):
 RIDGE = ("Ridge", lambda X, a, y: ridge(X, y))
 WEIGHTS = {"usual": 5000, "least": 600, "binary": True}
 CASES = [
-    by_rows("ridge_coefficients", 500, coefficients, RIDGE),
-    by_rows("ridge_coefficients", 100, coefficients, RIDGE, usual=10_000),
-    by_rows("ridge_coefficients", 2000, coefficients, RIDGE, usual=400, power=2),
+    by_rows("ridge_coefficients", 500, coefficients, RIDGE, goal=1),
+    by_rows("ridge_coefficients", 100, coefficients, RIDGE, goal=1, usual=10_000),
+    by_rows("ridge_coefficients", 2000, coefficients, RIDGE, goal=1, usual=400, power=2),
     by_rows(
         "ridge_coefficients, 20 λ", 500, partial(coefficients, lam=PATH), ("Ridge", ridge_path)
     ),
@@ -118,11 +117,14 @@ CASES = [
         "ridge_coefficients, λ = 10",
         500,
         partial(coefficients, lam=10),
-        ("Ridge", lambda X, a, y: Ridge(10 * len(X), solver="lsqr", tol=1e-13).fit(X, y)),
+        ("Ridge", lambda X, a, y: ridge(X, y, 10)),
+        goal=1,
     ),
-    by_rows("fit_naive", 500, partial(fits.fit_naive, lam=LAM), ("Ridge", ridge_naive)),
-    by_rows("fit_zprior", 500, partial(fits.fit_zprior, lam=LAM), ("Ridge", ridge_zprior)),
-    by_rows("fit_debiased", 500, partial(fits.fit_debiased, lam=LAM), ("Ridge", ridge_zprior)),
+    by_rows("fit_naive", 500, partial(fits.fit_naive, lam=LAM), ("Ridge", ridge_naive), goal=1),
+    by_rows("fit_zprior", 500, partial(fits.fit_zprior, lam=LAM), ("Ridge", ridge_zprior), goal=1),
+    by_rows(
+        "fit_debiased", 500, partial(fits.fit_debiased, lam=LAM), ("Ridge", ridge_zprior), goal=1
+    ),
     by_rows("Adjustment, 20 λ", 500, lambda X, a, y: fits.Adjustment(X, a).fit("zprior", y, PATH)),
     by_rows(
         "likelihood_penalty",

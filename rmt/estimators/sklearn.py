@@ -37,23 +37,22 @@ class _Estimator:
         self.result_ = found = self._function(X, treatment, y, **options)
         self.effect_, self.se_, self.lam_ = found.estimate, found.se, found.lam
         self.interval_, self.n_features_in_ = (found.low, found.high), X.shape[1]
-        self._training = X, y
+        self._training = X, y, options["lam"] if isinstance(self, _Penalised) else None
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
         """The outcome from the covariates alone, by ridge on the training data, which are kept.
 
-        The penalty is a ridge estimator's `lam_`, and otherwise REML's.
+        The penalty is the one given to a ridge estimator, and otherwise REML's.
         """
         if not hasattr(self, "result_"):
             raise InputError(f"this {type(self).__name__} is not fitted; call fit first")
-        (seen, y), X = self._training, checked_data("X", X, 2)
+        (seen, y, lam), X = self._training, checked_data("X", X, 2)
         if X.shape[1] != seen.shape[1]:
             raise InputError(f"X has {X.shape[1]} columns, but the fit had {seen.shape[1]}")
         if getattr(self, "standardise", True):
             design = standardised(seen)
             seen, X = design.columns, (X - design.means) / design.scales
-        lam = None if isinstance(self, CrossFitAIPW) else self.lam_
         if lam is None:
             lam = likelihood_penalty(seen, y, np.ones(len(y)), noise_variance=None)
         return y.mean() + (X - seen.mean(axis=0)) @ ridge_coefficients(seen, y, lam)

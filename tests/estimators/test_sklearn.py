@@ -45,8 +45,8 @@ def test_a_class_agrees_with_its_function(kind, settings, standardise):
     fitted = kind(standardise=standardise, **settings).fit(X, Y, treatment=A)
     found = FUNCTIONS[kind](scale(X) if standardise else X, A, Y, standardise=False, **settings)
     assert isinstance(found, e.Estimate)
-    assert (fitted.effect_, fitted.se_, *fitted.interval_, fitted.lam_) == pytest.approx(
-        (found.estimate, found.se, found.low, found.high, found.lam), rel=1e-8
+    assert (fitted.effect_, fitted.se_, *fitted.interval_, fitted.lam_ or 0) == pytest.approx(
+        (found.estimate, found.se, found.low, found.high, found.lam or 0), rel=1e-8
     )
 
 

@@ -41,8 +41,8 @@ class Covariates:
             self.means = column_means(self.X)
 
     def _standardise(self) -> None:
-        squares, products = np.zeros((2, self.p))
-        probe = np.random.default_rng(0).standard_normal(self.n)
+        squares, products = np.zeros(self.p), np.zeros(self.p)
+        probe = np.random.default_rng(0).standard_normal((self.n,))
         with np.errstate(all="ignore"):
             for rows, columns, block in self._centred_blocks():
                 squares[columns] += np.einsum("ij,ij->j", block, block)

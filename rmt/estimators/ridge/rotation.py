@@ -43,7 +43,7 @@ class Rotated:
         Z = basis.covariates
         pair = Z.centred(np.array([treatment, outcome]))
         inside, null = basis.split(pair)
-        outside = np.linalg.qr(null.T, mode="r") if basis.nullity else np.zeros((2, 2))
+        outside = np.array(np.linalg.qr(null.T, mode="r")) if basis.nullity else np.zeros((2, 2))
         noise = 1e-9 * pair[0] if Z.is_standardised else Z.rounding * treatment
         if abs(outside[0, 0]) <= np.linalg.norm(noise):
             outside = np.array([[0, np.linalg.norm(outside[:, 1])], [0, 0]])
