@@ -5,7 +5,7 @@ is Σ log(1 + x/λ) + log det(UᵀWU) + RSS/σ² + (N − k) log σ², for the w
 k columns of U. Slopes are its derivatives in log λ.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -36,13 +36,16 @@ def fit_reml(
     columns: Floats,
     dimension: int | None = None,
     noise_variance: float | None = None,
+    multiplicity: float = 1,
 ) -> RemlFit:
     """Fit the last of `columns` on the others, which are unpenalised, beside the ridge term.
 
     `eigenvalues` has the axes (problem, coordinate), and `columns` (problem, column, coordinate).
     Coordinates of K's null space where every column is zero may be left out; `dimension` then
-    counts them too. The noise variance is estimated unless given. A maximum at either end gives
-    a penalty of 0 or infinity, and the limits of the coefficients.
+    counts them too. Each other coordinate stands for `multiplicity` dimensions.
+
+    The noise variance is estimated unless given. A maximum at either end gives a penalty of 0 or
+    infinity, and the limits of the coefficients.
     """
     count, width, size = columns.shape
     degrees = (dimension or size) - (width - 1)
@@ -50,7 +53,7 @@ def fit_reml(
         raise InputError("the unpenalised columns fit every row, which leaves nothing to fit")
     if not (eigenvalues.max(axis=1) > 0).all():
         raise InputError("the penalty is not identified: X is zero beside the unpenalised columns")
-    problems = _Problems(eigenvalues, columns, degrees, noise_variance)
+    problems = _Problems(eigenvalues, columns, degrees, noise_variance, multiplicity)
     residuals = problems.independent_columns()
     grid = problems.log_penalty_grid(residuals[:, -1] ** 2)
     rising = problems.scanned_slopes(residuals, grid) > 0
@@ -80,9 +83,10 @@ class _Problems:
     columns: Floats
     degrees: int
     noise_variance: float | None
+    multiplicity: float
 
     def __getitem__(self, chosen: np.ndarray) -> "_Problems":
-        return _Problems(self.x[chosen], self.columns[chosen], self.degrees, self.noise_variance)
+        return replace(self, x=self.x[chosen], columns=self.columns[chosen])
 
     def independent_columns(self) -> Floats:
         residuals, squares, _ = _gram_schmidt(self.columns.copy())
@@ -115,7 +119,7 @@ class _Problems:
             products = products.reshape(width * width, -1)
             inverse = np.add.outer(self.x[i], lam[i])
             np.reciprocal(inverse, out=inverse)
-            slopes[i] = -self.x[i] @ inverse
+            slopes[i] = -self.multiplicity * self.x[i] @ inverse
             forms[:, :, i] = (products @ inverse).reshape(width, width, -1)
             inverse *= inverse
             changes[:, :, i] = (products * self.x[i] @ inverse).reshape(width, width, -1)
@@ -133,12 +137,12 @@ class _Problems:
         fitted_share = self.x / (self.x + np.exp(log_lam)[:, None])
         squares[:, -1] = self._noise(squares[:, -1])
         changes = np.vecdot(residuals * fitted_share[:, None], residuals)
-        return (changes / squares).sum(axis=1) - fitted_share.sum(axis=1)
+        return (changes / squares).sum(axis=1) - self.multiplicity * fitted_share.sum(axis=1)
 
     def deviance(self, log_lam: Floats) -> Floats:
         _, squares, _ = self._weighted(log_lam)
         noise = self._noise(squares[:, -1])
-        volume = np.log1p(self.x / np.exp(log_lam)[:, None]).sum(axis=1)
+        volume = self.multiplicity * np.log1p(self.x / np.exp(log_lam)[:, None]).sum(axis=1)
         volume += np.log(squares[:, :-1]).sum(axis=1)
         return volume + squares[:, -1] / noise + self.degrees * np.log(noise)
 

@@ -8,7 +8,7 @@ from rmt.estimators.ridge.forms import given_forms, plug_in_forms, regress
 from rmt.estimators.ridge.kernel import Kernel
 from rmt.estimators.ridge.penalties import Penalties
 from rmt.simulation.engines.results import Replicates, Simulation
-from rmt.simulation.ensembles.band_models import Root, correlated_normal, kernel_of
+from rmt.simulation.ensembles.band_models import BandModel, correlated_normal, kernel_of
 from rmt.simulation.models.random_effects import Model
 
 # Numbers in each working array: enough to hide Python's overhead, few enough to stay in cache.
@@ -16,11 +16,11 @@ TILE = 250_000
 
 
 def reduced_replicates(
-    model: Model, root: Root, penalties: Penalties, rng: np.random.Generator, count: int
+    model: Model, band_model: BandModel, penalties: Penalties, rng: np.random.Generator, count: int
 ) -> Simulation:
-    bands, treatment_noise, signal = root.draw(rng, count)
+    bands, treatment_noise, signal = band_model.draw(rng, count)
     kernel = kernel_of(bands)
-    nullity = model.design.n - root.rank
+    nullity = model.design.n - band_model.rank
     # A = e + Xφ and Y − γA = ωXφ + (Xb + ε). The last coordinate stands for K's null space.
     vectors = np.zeros((3, *kernel.bands.shape[1:]))
     vectors[:, :, :-1] = treatment_noise, signal, correlated_normal(bands, rng)

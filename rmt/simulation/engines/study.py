@@ -10,7 +10,7 @@ from rmt.estimators.ridge.penalties import Penalties
 from rmt.simulation.engines.literal import literal_replicates
 from rmt.simulation.engines.reduced import reduced_replicates
 from rmt.simulation.engines.results import Simulation
-from rmt.simulation.ensembles.band_models import root_for
+from rmt.simulation.ensembles.band_models import band_model_for
 from rmt.simulation.ensembles.designs import HasDesign
 from rmt.simulation.models.random_effects import Model
 from rmt.simulation.parallel.replication import MAX_REPLICATES, replicate
@@ -53,14 +53,16 @@ def simulate(
     require_size("reps × len(lam)", reps * len(penalties), MAX_REPLICATES)
     model = Model(law, n, eta, omega, gamma, entries, eta_outcome)
 
-    root = None
+    band_model = None
     if (engine, entries) == ("auto", "gaussian"):
-        root = root_for(model.design, min(penalties.outcome.min(), penalties.treatment.min()))
-    if root is None:
+        band_model = band_model_for(
+            model.design, min(penalties.outcome.min(), penalties.treatment.min())
+        )
+    if band_model is None:
         study = partial(literal_replicates, model, penalties)
         size = model.design.n * model.design.p
     else:
-        study, size = partial(reduced_replicates, model, root, penalties), root.entries
+        study, size = partial(reduced_replicates, model, band_model, penalties), band_model.entries
     block = min(LARGEST_BLOCK, 1 + BLOCK_ENTRIES // (size + 1))
     with workers(jobs, scheduler, progress):
         return Simulation.joined(replicate(study, reps, block=block, seed=seed, entries=size))

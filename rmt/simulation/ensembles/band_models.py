@@ -22,7 +22,9 @@ WIDEST_GRAM_SPREAD = 1e5
 NEGLIGIBLE_AMPLITUDE = 1e-9
 
 
-class Root(ABC):
+class BandModel(ABC):
+    """A banded matrix model of K."""
+
     @property
     @abstractmethod
     def rank(self) -> int:
@@ -45,13 +47,13 @@ def correlated_normal(bands: Floats, rng: np.random.Generator) -> Floats:
     return np.sum([band * g[:, k : k + size] for k, band in enumerate(bands)], axis=0)
 
 
-def kernel_of(root: Floats) -> Kernel:
+def kernel_of(factor: Floats) -> Kernel:
     """CᵀC, with one more row and column of zeros."""
-    width, count, rank = root.shape
+    width, count, rank = factor.shape
     bands = np.zeros((max(1, min(width, rank)), count, rank + 1))
     for d, band in enumerate(bands):
         band[:, : rank - d] = np.einsum(
-            "kij,kij->ij", root[d:, :, : rank - d], root[: width - d, :, d:]
+            "kij,kij->ij", factor[d:, :, : rank - d], factor[: width - d, :, d:]
         )
     return Kernel(bands)
 
@@ -61,7 +63,7 @@ def _with_vectors(bands: Floats, rng: np.random.Generator) -> tuple[Floats, Floa
 
 
 @dataclass(frozen=True, eq=False)
-class FixedRoot(Root):
+class FixedBands(BandModel):
     """A known spectrum, which needs no decomposition."""
 
     eigenvalues: Floats
@@ -79,7 +81,7 @@ class FixedRoot(Root):
 
 
 @dataclass(frozen=True, eq=False)
-class IsotropicRoot(Root):
+class IsotropicBands(BandModel):
     """p equal variances, in a basis that puts both vectors in the first two coordinates.
 
     Ridge fits of such vectors decay geometrically along the band, so only the columns that a
@@ -121,7 +123,7 @@ class IsotropicRoot(Root):
 
 
 @dataclass(frozen=True, eq=False)
-class SpikedRoot(Root):
+class SpikedBands(BandModel):
     """p variances: `bulk`, with `excess` added to the first few.
 
     With `random_factors`, the excess is instead the spectrum of ΛᵀΛ for fresh Gaussian loadings,
@@ -165,7 +167,7 @@ class SpikedRoot(Root):
 
 
 @dataclass(frozen=True, eq=False)
-class DenseRoot(Root):
+class DenseBands(BandModel):
     """Any positive variances, in descending order: one tridiagonalisation a replicate."""
 
     n: int
@@ -182,50 +184,50 @@ class DenseRoot(Root):
     def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats, Floats]:
         row_scales = np.sqrt(self.variances / self.n)[:, None]
         dense = (row_scales * bartlett(rng, len(row_scales), self.n) for _ in range(count))
-        return _with_vectors(np.stack([self._bidiagonal(root) for root in dense], axis=1), rng)
+        return _with_vectors(np.stack([self._bidiagonal(factor) for factor in dense], axis=1), rng)
 
-    def _bidiagonal(self, root: Floats) -> Floats:
+    def _bidiagonal(self, factor: Floats) -> Floats:
         rank = self.rank
         if rank > 1 and self.variances[0] < WIDEST_GRAM_SPREAD * self.variances[rank - 1]:
-            gram = blas.dsyrk(1.0, root.T, lower=True)
+            gram = blas.dsyrk(1.0, factor.T, lower=True)
             work = int(lapack.dsytrd_lwork(rank, lower=True)[0])
             _, diagonal, lower, *_ = lapack.dsytrd(gram, lower=True, lwork=work, overwrite_a=True)
             pivots, multipliers, failed = lapack.dpttrf(diagonal, lower)
             if not failed:
                 # Reversing the coordinates turns the Cholesky product LLᵀ into CᵀC.
                 return np.sqrt([pivots[::-1], np.append((multipliers**2 * pivots[:-1])[::-1], 0)])
-        return np.array([svdvals(root), np.zeros(rank)])
+        return np.array([svdvals(factor), np.zeros(rank)])
 
 
-def root_for(design: Design, least_penalty: float) -> Root | None:
+def band_model_for(design: Design, least_penalty: float) -> BandModel | None:
     """The cheapest exact route for Gaussian entries, or None where X has to be drawn."""
-    root: Root | None
+    model: BandModel | None
     if isinstance(design, FixedDesign):
-        root = FixedRoot(design.eigenvalues)
+        model = FixedBands(design.eigenvalues)
     elif design.factors:
-        root = _factor_root(design, least_penalty)
+        model = _factor_model(design, least_penalty)
     else:
-        root = _diagonal_root(design.n, design.variances, least_penalty)
-    if root is not None:
-        require_room("this covariance", root.entries)
-    return root
+        model = _diagonal_model(design.n, design.variances, least_penalty)
+    if model is not None:
+        require_room("this covariance", model.entries)
+    return model
 
 
-def _diagonal_root(n: int, variances: Floats, least_penalty: float) -> Root:
+def _diagonal_model(n: int, variances: Floats, least_penalty: float) -> BandModel:
     if variances.min() == 0:
         variances = variances[variances > 0]
     if len(variances) == 0:
-        return FixedRoot(variances)
+        return FixedBands(variances)
     bulk = variances.min()
     spikes = np.sort(variances[variances > bulk])[::-1]
     if len(spikes) == 0:
-        return IsotropicRoot(n, len(variances), bulk, least_penalty)
+        return IsotropicBands(n, len(variances), bulk, least_penalty)
     if len(spikes) <= MAX_SPIKES:
-        return SpikedRoot(n, len(variances), bulk, spikes - bulk)
-    return DenseRoot(n, np.sort(variances)[::-1])
+        return SpikedBands(n, len(variances), bulk, spikes - bulk)
+    return DenseBands(n, np.sort(variances)[::-1])
 
 
-def _factor_root(design: RandomDesign, least_penalty: float) -> Root | None:
+def _factor_model(design: RandomDesign, least_penalty: float) -> BandModel | None:
     bulk = design.variances.min()
     if bulk != design.variances.max():
         return None
@@ -233,11 +235,11 @@ def _factor_root(design: RandomDesign, least_penalty: float) -> Root | None:
         if design.factors > MAX_SPIKES:
             return None
         p = design.p if bulk else min(design.p, design.factors)
-        return SpikedRoot(design.n, p, bulk, np.empty(0), design.factors, design.p)
+        return SpikedBands(design.n, p, bulk, np.empty(0), design.factors, design.p)
     singular = svdvals(design.loadings)
     excess = singular[singular > singular[0] * design.p * np.finfo(float).eps] ** 2
     variances = bulk + np.pad(excess, (0, design.p - len(excess)))
-    return _diagonal_root(design.n, variances, least_penalty)
+    return _diagonal_model(design.n, variances, least_penalty)
 
 
 def chi(rng: np.random.Generator, degrees: np.ndarray, count: int) -> Floats:

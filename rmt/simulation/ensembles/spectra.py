@@ -9,11 +9,11 @@ from scipy.linalg import eigvals_banded, eigvalsh_tridiagonal, svdvals
 from rmt._common.checks import Floats, one_float, require_size, whole_number
 from rmt._common.design import Design
 from rmt.simulation.ensembles.band_models import (
-    FixedRoot,
-    IsotropicRoot,
-    SpikedRoot,
+    FixedBands,
+    IsotropicBands,
+    SpikedBands,
+    band_model_for,
     kernel_of,
-    root_for,
 )
 from rmt.simulation.ensembles.designs import HasDesign, covariates, design_of
 from rmt.simulation.ensembles.tridiagonal import hermite, jacobi
@@ -30,22 +30,22 @@ def covariance_eigenvalues(
 ) -> Floats:
     """The P eigenvalues of XᵀX/n, for n rows drawn from `law`."""
     design = design_of(law, n)
-    root = root_for(design, least_penalty=0)
-    if isinstance(root, IsotropicRoot):
-        # That root is cut short for ridge fits. A spike of no excess gives the whole band.
-        root = SpikedRoot(root.n, root.p, root.variance, np.zeros(1))
-    if not isinstance(root, FixedRoot):
+    band_model = band_model_for(design, least_penalty=0)
+    if isinstance(band_model, IsotropicBands):
+        # That model is cut short for ridge fits. A spike of no excess gives the whole band.
+        band_model = SpikedBands(band_model.n, band_model.p, band_model.variance, np.zeros(1))
+    if not isinstance(band_model, FixedBands):
         require_size("the shorter side of X", min(n, design.p), MAX_RANK)
 
     def draw(rng: np.random.Generator) -> Floats:
-        if root is None:
+        if band_model is None:
             X = covariates(design, "gaussian", rng)
             rank = np.count_nonzero(design.variances) + design.factors  # type: ignore[union-attr]
             positive = svdvals(X)[:rank] ** 2 / n
-        elif isinstance(root, FixedRoot):
-            positive = root.eigenvalues
+        elif isinstance(band_model, FixedBands):
+            positive = band_model.eigenvalues
         else:
-            positive = _squared_singular_values(root.draw(rng, 1)[0][:, 0])
+            positive = _squared_singular_values(band_model.draw(rng, 1)[0][:, 0])
         return np.append(np.zeros(design.p - len(positive)), np.sort(positive))
 
     return replicate_rows(draw, design.p, reps, seed)

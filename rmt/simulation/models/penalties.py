@@ -1,10 +1,10 @@
 """Ridge's losses, and the penalty that restricted likelihood selects, in simulated data."""
 
 import numpy as np
-from scipy.optimize.elementwise import find_minimum
 
 from rmt._common.checks import Floats
 from rmt._common.variants import Target, variant_named
+from rmt.estimators.ridge.reml import fit_reml
 from rmt.simulation.parallel.replication import generator, replicate_rows
 
 
@@ -38,7 +38,7 @@ def selected_penalties(
     reps: int,
     seed: int,
 ) -> Floats:
-    """A row a replicate: λ, searched from e^−6 to e^6, and the estimated noise variance.
+    """A row a replicate: REML's λ, and the estimated noise variance.
 
     XXᵀ/N has `copies` of each eigenvalue, and the treatment is fitted with the penalty `eta`.
     """
@@ -54,24 +54,9 @@ def selected_penalties(
         Target.FITTED_RESIDUAL: treatment * x / (x + eta),
     }[variant.target]
     regressors = [treatment - control, control][: 1 + variant.has_control]
-    columns, spare = np.stack([*regressors, outcome], axis=1), n - len(regressors)
-
-    def deviance_and_noise(log_lam: Floats, rows: np.ndarray) -> tuple[Floats, Floats]:
-        variances = 1 + x / np.exp(log_lam)[:, None]
-        gram = columns[rows] / variances[:, None] @ columns[rows].mT
-        *pivots, squares = np.diagonal(np.linalg.cholesky(gram), axis1=1, axis2=2).T ** 2
-        noise = np.ones(len(rows)) if known_noise else squares / spare
-        size = np.log(variances).mean(axis=1) * n + np.log(pivots).sum(axis=0)
-        return size + spare * np.log(noise) + squares / noise, noise
-
-    def deviance(log_lam: Floats, rows: np.ndarray) -> Floats:
-        return deviance_and_noise(log_lam, rows)[0]
-
-    grid, rows = np.linspace(-6, 6, 13), np.arange(reps)
-    best = grid[np.argmin([deviance(np.full(reps, point), rows) for point in grid], axis=0)]
-    found = find_minimum(deviance, (best - 1, best, best + 1), args=(rows,))
-    log_lam = np.where(found.success, found.x, best).clip(-6, 6)
-    return np.column_stack([np.exp(log_lam), deviance_and_noise(log_lam, rows)[1]])
+    columns, noise = np.stack([*regressors, outcome], axis=1), 1 if known_noise else None
+    fit = fit_reml(np.tile(x, (reps, 1)), columns, n, noise, multiplicity=copies / 4)
+    return np.column_stack([fit.lam, fit.noise])
 
 
 def _four_vectors(rng: np.random.Generator, reps: int, spaces: int, copies: int) -> Floats:

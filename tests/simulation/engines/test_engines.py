@@ -11,7 +11,7 @@ from rmt._common.design import FixedDesign, RandomDesign
 from rmt.estimators.ridge.penalties import Penalties
 from rmt.simulation import simulate
 from rmt.simulation.engines import reduced
-from rmt.simulation.ensembles import band_models as roots
+from rmt.simulation.ensembles import band_models
 
 LOADINGS = np.arange(14.0).reshape(7, 2) % 3
 DESIGNS = {
@@ -55,8 +55,10 @@ def test_engines_agree_in_distribution(name):
 
 @pytest.mark.parametrize("name", ["wide", "spikes", "random factors", "general"])
 def test_agreement_rejects_miscounted_degrees_of_freedom(name, monkeypatch):
-    chi = roots.chi
-    monkeypatch.setattr(roots, "chi", lambda rng, degrees, count: chi(rng, degrees + 2, count))
+    chi = band_models.chi
+    monkeypatch.setattr(
+        band_models, "chi", lambda rng, degrees, count: chi(rng, degrees + 2, count)
+    )
     assert least_p_value(name) < LEVEL
 
 
@@ -78,8 +80,8 @@ def test_drawn_spectra_have_the_exact_wishart_moments(name):
         trace, trace_of_square = covariance.trace(), (covariance**2).sum()
         squared_trace = trace**2
     count = 2000 if "general" in name else 30_000
-    bands, _, signal = roots.root_for(design, 0).draw(np.random.default_rng(0), count)
-    diagonal, *lower = roots.kernel_of(bands).bands
+    bands, _, signal = band_models.band_model_for(design, 0).draw(np.random.default_rng(0), count)
+    diagonal, *lower = band_models.kernel_of(bands).bands
     for sample, expected in [
         (diagonal, trace),
         (signal**2, trace),
@@ -98,15 +100,15 @@ def test_drawn_spectra_have_the_exact_wishart_moments(name):
      (40, 80, 5), (30, 30, 1e8), (10**4, 30, 1), (30, 10**4, 1)],
 )  # fmt: skip
 def test_the_cut_band_gives_the_forms_of_the_whole_one(n, p, lam):
-    class WholeRoot(roots.IsotropicRoot):
+    class WholeBands(band_models.IsotropicBands):
         depth = min(n, p)
 
-    depth = roots.IsotropicRoot(n, p, 1.0, lam).depth
+    depth = band_models.IsotropicBands(n, p, 1.0, lam).depth
     assert depth < min(n, p)
-    bands, *parts = WholeRoot(n, p, 1.0, lam).draw(np.random.default_rng(0), 30)
+    bands, *parts = WholeBands(n, p, 1.0, lam).draw(np.random.default_rng(0), 30)
 
     def forms_and_noise_weights(size):
-        kernel = roots.kernel_of(bands[..., :size])
+        kernel = band_models.kernel_of(bands[..., :size])
         vectors = np.pad(np.array(parts)[..., :size], ((0, 0), (0, 0), (0, 1)))
         weigh = kernel.residual_maker(np.array([lam]))
         weights = kernel.times(weigh(weigh(vectors.sum(axis=0)[:, None])))
