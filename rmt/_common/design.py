@@ -1,8 +1,16 @@
-"""Descriptions of a covariate matrix X: all that passes from a law to a simulation."""
+"""All that passes between a law and a simulation, neither of which imports the other."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
 
 from rmt._common.checks import Floats
+
+# The most entries of X, and the most covariates, that a size is raised to by choice.
+CHEAP_ENTRIES = 1_000_000
+CHEAP_COLUMNS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,3 +41,26 @@ class FixedDesign:
 
 
 Design = RandomDesign | FixedDesign
+
+
+class MatrixSize(NamedTuple):
+    """Matrices of this size and its multiples approach `law`, whose ratios may be rounded."""
+
+    law: Any
+    size: int
+    name: str = "N"
+
+
+class Sampler(Protocol):
+    """The simulations that a law may call. Each gives one sorted row for each replicate."""
+
+    def each(self, draw: Callable[[np.random.Generator], Floats], count: int) -> Floats:
+        """Of any matrix: `draw(rng)` gives the `count` eigenvalues of one replicate."""
+
+    def covariance(self, design: Design) -> Floats: ...
+
+    def manova(self, p: int, n1: int, n2: int) -> Floats: ...
+
+    def wigner(self, n: int, variance: float) -> Floats: ...
+
+    def wigner_largest(self, n: int, beta: int) -> Floats: ...

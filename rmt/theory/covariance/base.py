@@ -1,19 +1,22 @@
 """The spectral laws of XᵀX/N and of its companion XXᵀ/N."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, ClassVar
 
 import numpy as np
 
-from rmt._common.checks import whole_number
-from rmt._common.design import Design
+from rmt._common.checks import Floats, one_float, whole_number
+from rmt._common.design import CHEAP_ENTRIES, Design, MatrixSize, Sampler
 from rmt._common.domains import POSITIVE
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.limits import MAX_ORDER as MAX_EXACT_ORDER
-from rmt.theory.laws.base import MAX_ORDER, Law
+from rmt.theory.laws.base import MAX_ORDER, Law, Ring
+from rmt.theory.laws.moments import moment_series, series_terms
+from rmt.theory.numerics.series import Series
+from rmt.theory.numerics.series_rings import Workspace
 from rmt.theory.numerics.support import refuse_on_support
 from rmt.theory.spectra.base import Spectrum
 
@@ -21,9 +24,14 @@ MAX_PSI_ORDER = 40
 
 
 class GramLaw(Law):
-    """The law G of the eigenvalues of XᵀX/N, where X is N × P and `ratio` is P/N."""
+    """The law G of the eigenvalues of XᵀX/N, where X is N × P and `ratio` is P/N.
+
+    `n` is N for a law that belongs to one sample size, and infinite for a limit. The formulas are
+    in a `Spectrum`, which the law shares with its companion.
+    """
 
     ratio: Number
+    n: Any = math.inf
     _is_companion: ClassVar[bool] = False
 
     @abstractmethod
@@ -88,7 +96,7 @@ class GramLaw(Law):
 
     def _moment(self, ops: Arithmetic, k: int) -> Number:
         if ops.kind == Kind.SYMPY and k > MAX_EXACT_ORDER:  # as polynomials, which is far faster
-            return import_module("rmt.theory.laws.moments").derived_moment(self, ops, k)
+            return series_terms(moment_series, self, ops, k, skip=k - 1)[0]
         spectrum = self._spectrum(ops)
         return spectrum.moment(k) * self._share(spectrum)
 
@@ -98,7 +106,7 @@ class GramLaw(Law):
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
         return self._resolvents(ops, z, power)[-1]
 
-    def _angle(self, ops: Arithmetic, z: Number) -> Number:
+    def _im_log_potential(self, ops: Arithmetic, z: Number) -> Number:
         spectrum = self._spectrum(ops)
         positive = spectrum.angle(z) * self._share(spectrum)
         return positive + self._atom_at_zero(spectrum) * ops.angle(z)
@@ -109,6 +117,28 @@ class GramLaw(Law):
             refuse_on_support(z, z == 0)
         share = self._share(spectrum)
         return [term * share for term in spectrum.resolvents(-z, count, self._is_companion)]
+
+    def _exact_ratio(self, ops: Arithmetic) -> Number:
+        return ops.exactly(self.ratio)
+
+    def _companion_cumulants(self, work: Workspace, count: int) -> Series | None:
+        return None
+
+    def _companion_r_transform(self, ops: Arithmetic, w: Number) -> Number | None:
+        return None
+
+    def _matrix_size(self, count: int) -> MatrixSize:
+        if self.n != math.inf:
+            return MatrixSize(self, self.n)
+        ratio = one_float("ratio", self.ratio)
+        columns = min(count * max(ratio, 1), max(math.sqrt(CHEAP_ENTRIES * ratio), 2 * ratio, 1))
+        return MatrixSize(self, max(round(self._whole_columns(columns) / ratio), 2))
+
+    def _whole_columns(self, columns: float) -> float:
+        return columns
+
+    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
+        return sampler.covariance(self.design(size))
 
     def psi(self, j: int, k: int, lam: Number) -> Number:
         """ψ_jk(λ) = E[X^k / (X + λ)^j] for λ > 0: j is the resolvent's power, k that of X."""
@@ -158,3 +188,25 @@ class Companion(GramLaw):
 
     def design(self, n: int) -> Design:
         return self.law._transposed(self._arithmetic()).design(n)
+
+    def _moment_series(self, work: Workspace, count: int) -> Series:
+        ratio = work.lift(self.law._exact_ratio(work.ops))
+        return [moment * ratio for moment in moment_series(work, self.law, count)]
+
+    def _cumulant_series(self, work: Workspace, count: int) -> Series | None:
+        return self.law._companion_cumulants(work, count)
+
+    def _r_transform(self, ops: Arithmetic, w: Number) -> Number:
+        closed_form = self.law._companion_r_transform(ops, w)
+        return super()._r_transform(ops, w) if closed_form is None else closed_form
+
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        r = ring.exact(self.law._exact_ratio(ring.ops))
+        return ring.substituted(ring.of(self.law), (m + (1 - r) / z) / r, z)
+
+    def _matrix_size(self, count: int) -> MatrixSize:
+        return self.law._matrix_size(count)._replace(law=self)
+
+    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
+        largest = self.law._sample_eigenvalues(sampler, size)[:, -size:]
+        return np.pad(largest, ((0, 0), (size - largest.shape[1], 0)))

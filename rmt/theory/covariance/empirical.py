@@ -1,15 +1,21 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import Floats, finite_floats, whole_number
+from rmt._common.checks import Floats, finite_floats, require_size, whole_number
 from rmt._common.design import Design, FixedDesign
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import MAX_EIGENVALUES, eigenvalue_list
 from rmt.theory.covariance.base import GramLaw
+from rmt.theory.laws.base import Ring
+from rmt.theory.laws.discrete import Discrete
+from rmt.theory.laws.moments import moment_series
+from rmt.theory.numerics.series import Series
+from rmt.theory.numerics.series_rings import Workspace
 from rmt.theory.spectra.base import Spectrum
 from rmt.theory.spectra.empirical import SampleSpectrum
 from rmt.theory.spectra.population import PopulationMasses
@@ -22,7 +28,7 @@ class Empirical(GramLaw):
     """The P eigenvalues of XᵀX/n for one matrix X with n rows, each with mass 1/P."""
 
     eigenvalues: Any
-    n: int
+    n: int = field()  # required: it does not take `GramLaw.n` as its default
 
     def __post_init__(self) -> None:
         eigenvalues = eigenvalue_list("eigenvalues", self.eigenvalues)
@@ -41,7 +47,7 @@ class Empirical(GramLaw):
         if not X.size:
             raise InputError(f"X must have rows and columns, but its shape is {X.shape}")
         n, p = X.shape
-        whole_number("the shorter side of X", min(n, p), most=MAX_RANK)
+        require_size("the shorter side of X", min(n, p), MAX_RANK)
         return cls(np.append(np.zeros(max(p - n, 0)), squared_singular_values(X)[::-1] / n), n)
 
     @property
@@ -54,8 +60,21 @@ class Empirical(GramLaw):
             ops, PopulationMasses(ops, Fraction(p, self.n), self.eigenvalues, np.ones(p))
         )
 
+    def _exact_ratio(self, ops: Arithmetic) -> Number:
+        return ops.exactly(len(self.eigenvalues)) / self.n
+
+    @cached_property
+    def _discrete(self) -> Discrete:
+        return Discrete(self.eigenvalues)
+
+    def _moment_series(self, work: Workspace, count: int) -> Series:
+        return moment_series(work, self._discrete, count)
+
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        return ring.of(self._discrete)
+
     def _transposed(self, ops: Arithmetic) -> GramLaw:
-        whole_number("n, for the companion's eigenvalues,", self.n, most=MAX_EIGENVALUES)
+        require_size("n, for the companion's eigenvalues,", self.n, MAX_EIGENVALUES)
         positive = self.eigenvalues[self.eigenvalues != 0]
         return Empirical(np.append([0] * (self.n - len(positive)), positive), len(self.eigenvalues))
 

@@ -1,18 +1,26 @@
 """What the limits of sample covariance matrices share."""
 
+import math
 from abc import abstractmethod
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import Floats, whole_number
-from rmt._common.design import Design, RandomDesign
+from rmt._common.checks import Floats, floats, whole_number
+from rmt._common.design import CHEAP_COLUMNS, Design, RandomDesign
 from rmt._common.domains import POSITIVE
 from rmt.errors import InputError
-from rmt.theory.arithmetic.base import Arithmetic, Number
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.covariance import spikes
 from rmt.theory.covariance.base import GramLaw
+from rmt.theory.laws.base import Law, Ring
+from rmt.theory.laws.discrete import Discrete
+from rmt.theory.laws.moments import moment_series
+from rmt.theory.laws.transforms import quotient
+from rmt.theory.numerics.cumulants import moments_from_cumulants
+from rmt.theory.numerics.series import Series
+from rmt.theory.numerics.series_rings import Workspace
 from rmt.theory.spectra.base import Spectrum
 from rmt.theory.spectra.choice import limit_spectrum
 from rmt.theory.spectra.limit import LimitSpectrum
@@ -31,8 +39,37 @@ class CovarianceLaw(GramLaw):
     def _eigenvalues(self, ops: Arithmetic) -> tuple[Any, Any]:
         """Arrays of Σ's eigenvalues and of their relative weights, with nothing rounded."""
 
+    def _population_law(self, ops: Arithmetic) -> Law:
+        """H, the law of Σ's eigenvalues."""
+        return self._remembered(ops, "population", lambda ops: Discrete(*self._eigenvalues(ops)))
+
     def _build_spectrum(self, ops: Arithmetic) -> Spectrum:
         return limit_spectrum(ops, PopulationMasses(ops, self.ratio, *self._eigenvalues(ops)))
+
+    def _moment_series(self, work: Workspace, count: int) -> Series:
+        population = moment_series(work, self._population_law(work.ops), count)
+        return moments_from_cumulants(work.dot, population, work.lift(self.ratio), work.unit)
+
+    def _companion_cumulants(self, work: Workspace, count: int) -> Series:
+        """The companion is a compound free Poisson law: κ_k = ratio · ∫ t^k dH."""
+        population = moment_series(work, self._population_law(work.ops), count)
+        return [moment * work.lift(self.ratio) for moment in population]
+
+    def _companion_r_transform(self, ops: Arithmetic, w: Number) -> Number | None:
+        if ops.kind != Kind.SYMPY or not isinstance(law := self._population_law(ops), Discrete):
+            return None
+        values, weights = ops.numbers(law.points), ops.numbers(law.weights)
+        total = sum(quotient(values * weights, 1 - values * w))
+        return ops.number(self.ratio) * total / sum(weights)
+
+    def _s_transform(self, ops: Arithmetic, w: Number) -> Number:
+        population = self._population_law(ops)._s_transform(ops, w)
+        return quotient(population, 1 + ops.number(self.ratio) * w)
+
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        u = 1 - ring.exact(self.ratio) * (1 + z * m)
+        population = ring.of(self._population_law(ring.ops))
+        return ring.without(ring.substituted(population, m * u, z / u), u)
 
     def _limit(self, ops: Arithmetic) -> LimitSpectrum:
         spectrum = self._spectrum(ops)
@@ -81,6 +118,14 @@ class CovarianceLaw(GramLaw):
         self._require_floats("a simulation")
         p = round(float(self.ratio) * whole_number("n", n, least=1, most=MAX_COLUMNS))
         return whole_number("the number of covariates, ratio × n,", p, least=1, most=MAX_COLUMNS)
+
+    def _whole_columns(self, columns: float) -> float:
+        """A whole number of columns for the rarest eigenvalue, which rounding would drop."""
+        if self.weights is None:
+            return columns
+        weights = floats("weights", self.weights)
+        period = weights.sum() / weights[weights > 0].min()
+        return period * math.ceil(columns / period) if period <= CHEAP_COLUMNS else columns
 
     def design(self, n: int) -> Design:
         """P = ratio · n columns, whose variances are the population's evenly spaced quantiles."""

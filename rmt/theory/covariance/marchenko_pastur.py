@@ -7,21 +7,40 @@ from rmt._common.checks import Floats
 from rmt._common.domains import POSITIVE
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
-from rmt.theory.arithmetic.floats import FLOATS, PLAIN, PLAIN_TYPES
 from rmt.theory.covariance.base import GramLaw
 from rmt.theory.covariance.limit import CovarianceLaw
+from rmt.theory.laws.transforms import quotient
+from rmt.theory.numerics.cumulants import dilated
+from rmt.theory.numerics.series import Series
+from rmt.theory.numerics.series_rings import Workspace
 from rmt.theory.numerics.square_root_bulk import semicircle_draws
-from rmt.theory.spectra.base import Spectrum
-from rmt.theory.spectra.isotropic import WhiteSpectrum, white_density, white_edges
-from rmt.theory.spectra.population import OneEigenvalue
 
 
 @dataclass(frozen=True)
 class MarchenkoPastur(CovarianceLaw):
     """Limiting spectrum of XᵀX/N for Σ = scale · I and P/N → ratio.
 
-    The bulk's edges are scale · (1 ± √ratio)². A ratio above 1 puts an atom of mass 1 − 1/ratio
-    at zero.
+    With r for `ratio` and s for `scale`::
+
+        edges       a, b = s (1 ∓ √r)²
+        density     √((x − a)(b − x)) / (2π r s x), with an atom of 1 − 1/r at zero if r > 1
+        transform   m(z) = (s(1 − r) − z + √(z − a) √(z − b)) / (2 r s z)
+
+    Every population with one positive eigenvalue shares these, so their code is in
+    `rmt.theory.spectra.isotropic`.
+
+    Examples
+    --------
+    >>> from math import pi, sqrt
+    >>> r, s, x, z = 0.25, 4, 2, 10
+    >>> law = MarchenkoPastur(r, s)
+    >>> a, b = law.support()
+    >>> a, b
+    (1.0, 9.0)
+    >>> round(law.pdf(x), 9), round(sqrt((x - a) * (b - x)) / (2 * pi * r * s * x), 9)
+    (0.2105422, 0.2105422)
+    >>> round(law.stieltjes(z), 9), (s * (1 - r) - z + sqrt((z - a) * (z - b))) / (2 * r * s * z)
+    (-0.2, -0.2)
     """
 
     ratio: Number
@@ -39,20 +58,14 @@ class MarchenkoPastur(CovarianceLaw):
     def weights(self) -> Any:
         return np.ones(1)
 
-    @property
-    def _is_plain(self) -> bool:
-        return type(self.ratio) in PLAIN_TYPES and type(self.scale) in PLAIN_TYPES
+    def _cumulant_series(self, work: Workspace, count: int) -> Series:
+        """κ_k = r^(k−1) s^k."""
+        r, s = work.lift(self.ratio), work.lift(self.scale)
+        return dilated([s] * count, r * s, first=0)
 
-    def _build_spectrum(self, ops: Arithmetic) -> Spectrum:
-        if ops is FLOATS and self._is_plain:
-            return WhiteSpectrum(ops, OneEigenvalue(self.ratio, self.scale))
-        return super()._build_spectrum(ops)
-
-    def _density(self, ops: Arithmetic, x: Number) -> Number:
-        if ops is not PLAIN:
-            return super()._density(ops, x)
-        edges = white_edges(ops, self.scale, self.ratio, 1 - self.ratio)
-        return white_density(ops, x, edges, self.scale, 1 / self.ratio)
+    def _r_transform(self, ops: Arithmetic, w: Number) -> Number:
+        r, s = ops.number(self.ratio), ops.number(self.scale)
+        return quotient(s, 1 - r * s * w)
 
     def _draws(self, rng: Any, count: int) -> Floats:
         """For r ≤ 1, the squared distance from √r to a point on the unit circle.

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import Floats, finite_floats, whole_number
+from rmt._common.checks import Floats, one_float, whole_number
 from rmt.errors import InputError
 from rmt.theory.arithmetic.dispatch import MAX_EIGENVALUES
 from rmt.theory.numerics.roots import solve_increasing
@@ -15,8 +15,8 @@ def _size(p: int) -> int:
 
 
 def ar1(rho: float, p: int) -> Floats:
-    """Of the p × p matrix with entries rho^|i − j|, in O(p)."""
-    rho, p = abs(float(finite_floats("rho", rho, ndim=0))), _size(p)
+    """The eigenvalues of the p × p matrix with entries rho^|i − j|, in O(p)."""
+    rho, p = abs(one_float("rho", rho)), _size(p)
     if rho >= 1:
         raise InputError("rho must be strictly between -1 and 1")
     multiples = np.pi * np.arange(p)
@@ -35,16 +35,16 @@ def ar1(rho: float, p: int) -> Floats:
 
 
 def equicorrelated(rho: float, p: int) -> Floats:
-    """Of the p × p matrix with ones on the diagonal and rho elsewhere."""
-    rho, p = float(finite_floats("rho", rho, ndim=0)), _size(p)
+    """The eigenvalues of the p × p matrix with ones on the diagonal and rho elsewhere."""
+    rho, p = one_float("rho", rho), _size(p)
     if not -1 / max(p - 1, 1) <= rho <= 1:
         raise InputError(f"rho must be between -1/(p - 1) and 1, not {rho}")
     return np.sort(np.append(max(1 + (p - 1) * rho, 0), np.full(p - 1, 1 - rho)))[::-1]
 
 
 def power_law(exponent: float, p: int) -> Floats:
-    """In proportion to i^−exponent for i = 1, ..., p, with mean 1."""
-    exponent, p = float(finite_floats("exponent", exponent, ndim=0)), _size(p)
+    """Eigenvalues in proportion to i^−exponent for i = 1, ..., p, with mean 1."""
+    exponent, p = one_float("exponent", exponent), _size(p)
     if exponent < 0:
         raise InputError(f"exponent must be zero or positive, not {exponent}")
     decay = np.arange(1.0, p + 1) ** -exponent

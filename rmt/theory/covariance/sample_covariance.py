@@ -12,8 +12,7 @@ from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter, eigenvalue_list, weight_list
 from rmt.theory.covariance.empirical import MAX_RANK, Empirical
 from rmt.theory.covariance.limit import CovarianceLaw
-from rmt.theory.free.base import check_nonnegative
-from rmt.theory.laws.base import Law
+from rmt.theory.laws.base import Law, check_nonnegative
 from rmt.theory.laws.continuous import Continuous, is_distribution
 from rmt.theory.laws.discrete import Discrete, merged_atoms
 from rmt.theory.spectra.base import Spectrum
@@ -56,6 +55,9 @@ class SampleCovariance(CovarianceLaw):
     def _eigenvalues(self, ops: Arithmetic) -> tuple[Any, Any]:
         return self.population, self.weights
 
+    def _population_law(self, ops: Arithmetic) -> Law:
+        return self.population if isinstance(self.population, Law) else super()._population_law(ops)
+
     @property
     def _is_truncated(self) -> bool:
         return isinstance(self.population, Law) and self.population._is_truncated
@@ -76,8 +78,8 @@ class SampleCovariance(CovarianceLaw):
         if not isinstance(self.population, Law):
             return super()._atoms(ops)
         null = self.population._mass_at_zero(ops)
-        spare = ops.number(1 - 1 / ops.exactly(self.ratio))
-        return merged_atoms(ops, [0], [ops.greatest([null, spare])])
+        nullity = ops.number(1 - 1 / ops.exactly(self.ratio))
+        return merged_atoms(ops, [0], [ops.greatest([null, nullity])])
 
     def _build_spectrum(self, ops: Arithmetic) -> Spectrum:
         if isinstance(self.population, Law):

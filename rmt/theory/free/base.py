@@ -2,55 +2,23 @@
 
 from typing import Any
 
-from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
-from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.laws.base import Law
+from rmt.theory.laws.moments import moment_series, series_terms
 from rmt.theory.numerics.jets import Jet
 
 # Each level of solving multiplies the work by about ten.
 MAX_NESTED_SOLVES = 4
-MAX_DEPTH = 30
 
 
 class Derived(Law):
-    """Subclasses give `_resolvents`; the moments come from those of the operands."""
+    """Subclasses give `_resolvents`, and `_moment_series` or `_cumulant_series`."""
 
     def _moment(self, ops: Arithmetic, k: int) -> Number:
-        from rmt.theory.laws.moments import derived_moment
-
-        return derived_moment(self, ops, k)
-
-    def _variance(self, ops: Arithmetic) -> Number:
-        from rmt.theory.laws.moments import derived_variance
-
-        return derived_variance(self, ops)
+        return series_terms(moment_series, self, ops, k, skip=k - 1)[0]
 
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
         return self._resolvents(ops, z, power)[-1]
-
-
-def check_operand(name: str, law: Any) -> None:
-    if not isinstance(law, Law):
-        raise InputError(f"{name} must be a law, such as Wigner() or Discrete([0, 1]), not {law!r}")
-    if not law._is_bounded:
-        raise InputError(f"{name} must have bounded support")
-    if law._depth >= MAX_DEPTH:
-        raise InputError(f"operations may be nested {MAX_DEPTH} deep at most")
-
-
-def check_nonnegative(name: str, law: Law) -> None:
-    if not is_nonnegative(law):
-        raise InputError(f"{name} must live on [0, inf), but it reaches {law.support()[0]:g}")
-
-
-def is_nonnegative(law: Law) -> bool:
-    """A law with symbols is taken to be, unless its bounds show otherwise."""
-    if law._symbols:
-        from rmt.theory.arithmetic.exact import ExactArithmetic
-
-        return not ExactArithmetic().number(law._bounds(ExactArithmetic())[0]).is_negative
-    return law._bounds(FLOATS)[0] >= 0 or law._hull(FLOATS)[0] >= 0
 
 
 def transform(law: Law, ops: Arithmetic, z: Jet) -> Jet:

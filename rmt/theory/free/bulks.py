@@ -59,10 +59,10 @@ def _around_edges(x: Floats, density: Floats, cells: np.ndarray) -> Floats:
 
 
 def _unresolved(x: Floats, mass: Floats, density: Floats, radius: float) -> np.ndarray:
-    width, held, is_inside = np.diff(x), np.diff(mass), density > 0
+    width, cell_mass, is_inside = np.diff(x), np.diff(mass), density > 0
     has_edge = np.diff(is_inside)
     expected = width * (density[:-1] + density[1:]) / 2
-    is_surprising = abs(held - expected) > 0.2 * expected + _MIN_MASS
+    is_surprising = abs(cell_mass - expected) > 0.2 * expected + _MIN_MASS
     left, middle, right = density[:-2], density[1:-1], density[2:]
     is_dip = (middle > 0) & (middle <= np.minimum(left, right))
     is_dip &= np.maximum(left, right) > 1.02 * middle

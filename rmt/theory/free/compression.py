@@ -5,11 +5,15 @@ from rmt._common.domains import POSITIVE, PROBABILITY
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.free.base import check_operand, self_energy, transform
+from rmt.theory.free.base import self_energy, transform
 from rmt.theory.free.subordination import Subordinated
-from rmt.theory.laws.base import Law
+from rmt.theory.laws.base import Law, Ring, check_operand
 from rmt.theory.laws.discrete import merged_atoms
+from rmt.theory.laws.moments import cumulant_series
+from rmt.theory.numerics.cumulants import dilated
 from rmt.theory.numerics.jets import Jet
+from rmt.theory.numerics.series import Series
+from rmt.theory.numerics.series_rings import Workspace
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,19 @@ class Compression(Subordinated):
     def _transform(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
         return transform(self.law, ops, omega) / ops.number(self.fraction)
 
-    def _angle_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
+    def _im_log_potential_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
         t, m = ops.number(self.fraction), self.law._resolvent(ops, omega, 1)
-        return (self.law._angle(ops, omega) - (1 - t) * (ops.pi - ops.angle(m))) / t
+        return (self.law._im_log_potential(ops, omega) - (1 - t) * (ops.pi - ops.angle(m))) / t
+
+    def _cumulant_series(self, work: Workspace, count: int) -> Series:
+        return dilated(cumulant_series(work, self.law, count), work.lift(self.fraction), first=0)
+
+    def _r_transform(self, ops: Arithmetic, w: Number) -> Number:
+        return self.law._r_transform(ops, ops.number(self.fraction) * w)
+
+    def _s_transform(self, ops: Arithmetic, w: Number) -> Number:
+        return self.law._s_transform(ops, ops.number(self.fraction) * w)
+
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        t = ring.exact(self.fraction)
+        return ring.without(ring.substituted(ring.of(self.law), t * m, z + (t - 1) / (t * m)), m)

@@ -5,14 +5,18 @@ from typing import Any
 
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.free.base import check_nonnegative, check_operand, self_energy, transform
+from rmt.theory.free.base import self_energy, transform
 from rmt.theory.free.compression import Compression
 from rmt.theory.free.free_sum import shared_eigenspaces
 from rmt.theory.free.subordination import Subordinated
 from rmt.theory.free.two_atoms import degenerate_points, fixed_point
-from rmt.theory.laws.base import Law
+from rmt.theory.laws.base import Law, Ring, check_nonnegative, check_operand
 from rmt.theory.laws.discrete import merged_atoms
+from rmt.theory.laws.moments import moment_series
+from rmt.theory.numerics.cumulants import product_moments
 from rmt.theory.numerics.jets import Jet
+from rmt.theory.numerics.series import Series
+from rmt.theory.numerics.series_rings import Workspace
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +78,31 @@ class FreeProduct(Subordinated):
     def _transform(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
         return -transform(self.second, ops, omega) / self._first_energy(ops, omega, z)
 
-    def _angle_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
+    def _im_log_potential_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
         energy = self_energy(self.second, ops, Jet([omega])).terms[0]
         other = self._lifted(ops, -z / energy)
-        turn = self.first._angle(ops, other) - ops.angle(other)
+        turn = self.first._im_log_potential(ops, other) - ops.angle(other)
         # The first factor's point is below the axis where E[X/(z − X)] is above it.
         side = (energy / (omega + energy)).imag
         turn = ops.where(side < 0, lambda: -turn, lambda: turn)
-        return ops.angle(z) + self.second._angle(ops, omega) + turn - ops.angle(omega + energy)
+        return (
+            ops.angle(z)
+            + self.second._im_log_potential(ops, omega)
+            + turn
+            - ops.angle(omega + energy)
+        )
+
+    def _moment_series(self, work: Workspace, count: int) -> Series:
+        first, second = (moment_series(work, law, count) for law in (self.first, self.second))
+        return product_moments(work.dot, first, second)
+
+    def _s_transform(self, ops: Arithmetic, w: Number) -> Number:
+        return self.first._s_transform(ops, w) * self.second._s_transform(ops, w)
+
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        # Until the last line m stands for w = −1 − zm, which the three laws share.
+        x = ring.x
+        first = ring.substituted(ring.of(self.first), -(1 + m) / x, x)
+        second = ring.substituted(ring.of(self.second), -m * x / z, z * (1 + m) / (m * x))
+        both = ring.primitive(ring.eliminated(*map(ring.without_powers_of_x, (first, second))))
+        return ring.own_factor(self, ring.substituted(both, -1 - z * m, z))

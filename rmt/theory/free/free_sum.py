@@ -5,12 +5,16 @@ from typing import Any
 
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.free.base import check_operand, self_energy, transform
+from rmt.theory.free.base import self_energy, transform
 from rmt.theory.free.subordination import Subordinated
 from rmt.theory.free.two_atoms import degenerate_points, fixed_point
-from rmt.theory.laws.base import Law
+from rmt.theory.laws.base import Law, Ring, check_operand
 from rmt.theory.laws.discrete import merged_atoms
+from rmt.theory.laws.moments import cumulant_series
+from rmt.theory.laws.wigner import Wigner
 from rmt.theory.numerics.jets import Jet
+from rmt.theory.numerics.series import Series
+from rmt.theory.numerics.series_rings import Workspace
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +63,25 @@ class FreeSum(Subordinated):
     def _transform(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
         return transform(self.first, ops, omega)
 
-    def _angle_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
+    def _im_log_potential_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
         energy = self_energy(self.first, ops, Jet([omega])).terms[0]
-        other = self.second._angle(ops, self._lifted(ops, z + energy))
-        return self.first._angle(ops, omega) + other - ops.angle(omega + energy)
+        other = self.second._im_log_potential(ops, self._lifted(ops, z + energy))
+        return self.first._im_log_potential(ops, omega) + other - ops.angle(omega + energy)
+
+    def _cumulant_series(self, work: Workspace, count: int) -> Series:
+        first, second = (cumulant_series(work, law, count) for law in (self.first, self.second))
+        return [a + b for a, b in zip(first, second, strict=True)]
+
+    def _r_transform(self, ops: Arithmetic, w: Number) -> Number:
+        return self.first._r_transform(ops, w) + self.second._r_transform(ops, w)
+
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        for one, other in ((self.first, self.second), (self.second, self.first)):
+            if isinstance(one, Wigner):  # its R-transform is linear, so nothing is eliminated
+                return ring.substituted(ring.of(other), m, z + ring.exact(one.variance) * m)
+        first = ring.substituted(ring.of(self.first), m, ring.x)
+        second = ring.substituted(ring.of(self.second), m, z - ring.x - 1 / m)
+        return ring.own_factor(self, ring.without(ring.eliminated(first, second), m))
 
 
 def shared_eigenspaces(ops: Arithmetic, first: Law, second: Law) -> list[tuple[Number, ...]]:

@@ -2,15 +2,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from rmt._common.domains import POSITIVE
-from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.free.base import check_nonnegative, check_operand, transform
+from rmt.theory.free.base import transform
+from rmt.theory.free.mixture import check_rank, companion_mixture
 from rmt.theory.free.subordination import Subordinated
-from rmt.theory.laws.base import Law
+from rmt.theory.laws.base import Law, Ring, check_nonnegative, check_operand
 from rmt.theory.laws.discrete import merged_atoms
+from rmt.theory.laws.moments import moment_series
+from rmt.theory.numerics.cumulants import cumulants_from_moments, moments_from_cumulants, shifted
 from rmt.theory.numerics.jets import Jet
+from rmt.theory.numerics.series import Series
+from rmt.theory.numerics.series_rings import Workspace
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +41,7 @@ class InformationPlusNoise(Subordinated):
 
     def companion(self) -> Law:
         """The law of (S + E)(S + E)ᵀ/N."""
-        from rmt.theory.free.operations import companion
-
-        return companion(self, self.ratio)
+        return companion_mixture(self, self.ratio)
 
     def _constants(self, ops: Arithmetic) -> tuple[Number, Number]:
         """σ²r and σ²(1 − r)."""
@@ -57,29 +59,33 @@ class InformationPlusNoise(Subordinated):
         return 0 * top, top if ops.kind == Kind.SYMPY else top * (1 + ops.epsilon * 8)
 
     def _far_root(self, z: Number) -> Number:
-        pull, shift = self._constants(FLOATS)
-        return z - 2 * pull - shift
+        coupling, shift = self._constants(FLOATS)
+        return z - 2 * coupling - shift
 
     def _residual(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
-        pull, shift = self._constants(ops)
-        gain = 1 - transform(self.signal, ops, omega) * pull
+        coupling, shift = self._constants(ops)
+        gain = 1 - transform(self.signal, ops, omega) * coupling
         return (omega * gain + shift) * gain - z
 
     def _transform(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
         m = transform(self.signal, ops, omega)
         return m / (1 - m * self._constants(ops)[0])
 
-    def _angle_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
-        (pull, shift), m = self._constants(ops), self.signal._resolvent(ops, omega, 1)
-        gain = 1 - pull * m
-        noise = pull * (omega * m * m).imag + shift / pull * (gain.imag + ops.angle(gain))
-        return self.signal._angle(ops, omega) + noise
+    def _im_log_potential_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
+        (coupling, shift), m = self._constants(ops), self.signal._resolvent(ops, omega, 1)
+        gain = 1 - coupling * m
+        noise = coupling * (omega * m * m).imag + shift / coupling * (gain.imag + ops.angle(gain))
+        return self.signal._im_log_potential(ops, omega) + noise
 
+    def _moment_series(self, work: Workspace, count: int) -> Series:
+        # Undo the product with Marchenko–Pastur, shift by σ², and take the product again.
+        ratio, signal = work.lift(self.ratio), moment_series(work, self.signal, count)
+        population = cumulants_from_moments(work.dot, signal, ratio, work.unit)
+        population = shifted(work.dot, population, work.lift(self.noise_variance))
+        return moments_from_cumulants(work.dot, population, ratio, work.unit)
 
-def check_rank(name: str, law: Law, ratio: Number) -> None:
-    null, needed = law._mass_at_zero(FLOATS), 1 - 1 / float(ratio)
-    if null < needed - 1e-12:
-        raise InputError(
-            f"at ratio {ratio}, {name} must have an atom of at least {needed:g} at zero, because "
-            f"the rank is at most N, but it has {null:g}"
-        )
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        r, variance = ring.exact(self.ratio), ring.exact(self.noise_variance)
+        b = 1 + variance * r * m
+        point = b * (b * z - variance * (1 - r))
+        return ring.without(ring.substituted(ring.of(self.signal), m / b, point), b)

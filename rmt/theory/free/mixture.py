@@ -4,12 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import whole_number
-from rmt.errors import NoClosedFormError
+from rmt._common.checks import require_size
+from rmt.errors import InputError, NoClosedFormError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
-from rmt.theory.free.base import Derived, check_operand
-from rmt.theory.laws.base import Law
-from rmt.theory.laws.discrete import merged_atoms
+from rmt.theory.arithmetic.floats import FLOATS
+from rmt.theory.free.base import Derived
+from rmt.theory.laws.base import Law, Ring, check_nonnegative, check_operand
+from rmt.theory.laws.discrete import Discrete, merged_atoms
+from rmt.theory.laws.moments import moment_series, shares
+from rmt.theory.numerics.series import Series
+from rmt.theory.numerics.series_rings import Workspace
 
 MAX_COMPONENTS = 1000
 
@@ -25,7 +29,7 @@ class Mixture(Derived):
     weights: Any
 
     def __post_init__(self) -> None:
-        whole_number("the number of laws", len(self.laws), least=1, most=MAX_COMPONENTS)
+        require_size("the number of laws", len(self.laws), MAX_COMPONENTS)
         for law in self.laws:
             check_operand("each of laws", law)
 
@@ -62,8 +66,47 @@ class Mixture(Derived):
         rows = [(share, law._resolvents(ops, z, count)) for share, law in self._parts(ops)]
         return [sum(row[k] * share for share, row in rows) for k in range(count)]
 
-    def _angle(self, ops: Arithmetic, z: Number) -> Number:
-        return self._average(ops, lambda law: law._angle(ops, z))
+    def _im_log_potential(self, ops: Arithmetic, z: Number) -> Number:
+        return self._average(ops, lambda law: law._im_log_potential(ops, z))
+
+    def _moment_series(self, work: Workspace, count: int) -> Series:
+        weights = shares(work, self.weights)
+        rows = [moment_series(work, law, count) for law in self.laws]
+        return [work.dot(weights, list(column)) for column in zip(*rows, strict=True)]
+
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        *others, last = kept = [i for i, weight in enumerate(self.weights) if weight != 0]
+        if not others:
+            return ring.of(self.laws[last])
+        rest = self.laws[others[0]]
+        if len(others) > 1:
+            rest = Mixture(tuple(self.laws[i] for i in others), self.weights[others])
+        share = ring.exact(self.weights[last]) / sum(map(ring.exact, self.weights[kept]))
+        first, second, x = ring.of(rest), ring.of(self.laws[last]), ring.x
+        both = ring.eliminated(
+            ring.substituted(first, x, z),
+            ring.substituted(second, (m - (1 - share) * x) / share, z),
+        )
+        is_linear = 1 in (first.degree(1), second.degree(1))
+        return both if is_linear else ring.own_factor(self, both)
+
+
+def companion_mixture(law: Law, ratio: Number) -> Law:
+    """F = ratio · G + (1 − ratio) · δ₀."""
+    check_nonnegative("law", law)
+    if not law._symbols and not getattr(ratio, "free_symbols", None):
+        check_rank("law", law, ratio)
+    ratio = law._arithmetic(ratio).exactly(ratio) if isinstance(ratio, int) else ratio
+    return Mixture((Discrete([0]), law), np.array([1 - ratio, ratio], dtype=object))
+
+
+def check_rank(name: str, law: Law, ratio: Number) -> None:
+    null, needed = law._mass_at_zero(FLOATS), 1 - 1 / float(ratio)
+    if null < needed - 1e-12:
+        raise InputError(
+            f"at ratio {ratio}, {name} must have an atom of at least {needed:g} at zero, because "
+            f"the rank is at most N, but it has {null:g}"
+        )
 
 
 def merged_bulks(

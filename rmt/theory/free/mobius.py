@@ -7,10 +7,14 @@ from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.free.base import Derived, check_operand, pencil, transform
-from rmt.theory.laws.base import Law
+from rmt.theory.free.base import Derived, pencil, transform
+from rmt.theory.laws.base import Law, Ring, check_operand
 from rmt.theory.laws.discrete import merged_atoms
+from rmt.theory.laws.moments import cumulant_series, moment_series
+from rmt.theory.numerics.cumulants import dilated, shifted
 from rmt.theory.numerics.jets import Jet
+from rmt.theory.numerics.series import Series
+from rmt.theory.numerics.series_rings import Workspace
 from rmt.theory.numerics.support import naming
 
 
@@ -104,11 +108,47 @@ class Mobius(Derived):
             plain, weighted = pencil(self.law, ops, top, bottom)
         return (weighted * c + plain * d).terms
 
-    def _angle(self, ops: Arithmetic, z: Number) -> Number:
+    def _im_log_potential(self, ops: Arithmetic, z: Number) -> Number:
         a, _, c, d, determinant = self._coefficients(ops)
         top, bottom = self._source(ops, z)
-        angle = self.law._angle(ops, ops.upper(top / bottom))
+        angle = self.law._im_log_potential(ops, ops.upper(top / bottom))
         if c == 0:
             return angle if determinant > 0 else ops.pi - angle
         angle = angle - ops.pi * self.law._sf(ops, -d / c)
         return ops.angle(z - a / c) + (angle if determinant > 0 else -angle)
+
+    def _affine_part(self, work: Workspace) -> tuple[Number, Number]:
+        """The map is slope · Y + offset, where Y is X, or 1/(X − pole) if there is a pole."""
+        a, b, c, d = map(work.ops.exactly, (self.a, self.b, self.c, self.d))
+        slope, offset = (a / d, b / d) if c == 0 else ((b * c - a * d) / c**2, a / c)
+        return work.lift(slope), work.lift(offset)
+
+    def _moment_series(self, work: Workspace, count: int) -> Series:
+        def at_pole(ops: Arithmetic) -> Series:
+            pole = ops.number(-work.ops.exactly(self.d) / work.ops.exactly(self.c))
+            return self.law._resolvents(ops, pole, count)
+
+        slope, offset = self._affine_part(work)
+        if self.c == 0:
+            inner = moment_series(work, self.law, count)
+        else:
+            inner = work.measured((self, count), at_pole)
+        return shifted(work.dot, dilated(inner, slope), offset)
+
+    def _cumulant_series(self, work: Workspace, count: int) -> Series | None:
+        if self.c != 0:
+            return None
+        slope, offset = self._affine_part(work)
+        mean, *rest = dilated(cumulant_series(work, self.law, count), slope)
+        return [mean + offset, *rest]
+
+    def _r_transform(self, ops: Arithmetic, w: Number) -> Number:
+        if self.c != 0:
+            return super()._r_transform(ops, w)
+        a, b, d = map(ops.number, (self.a, self.b, self.d))
+        return (a * self.law._r_transform(ops, a * w / d) + b) / d
+
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        a, b, c, d = map(ring.exact, (self.a, self.b, self.c, self.d))
+        inner = (m * (a - c * z) - c) * (a - c * z) / (a * d - b * c)
+        return ring.substituted(ring.of(self.law), inner, (d * z - b) / (a - c * z))

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
-import numpy as np
-
 from rmt._common.domains import FINITE, POSITIVE
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Kind, Number
@@ -14,15 +12,14 @@ from rmt.theory.covariance.base import GramLaw
 from rmt.theory.covariance.limit import CovarianceLaw
 from rmt.theory.covariance.marchenko_pastur import MarchenkoPastur
 from rmt.theory.covariance.sample_covariance import SampleCovariance
-from rmt.theory.free.base import check_nonnegative, check_operand, is_nonnegative
 from rmt.theory.free.compression import Compression
 from rmt.theory.free.free_product import FreeProduct
 from rmt.theory.free.free_sum import FreeSum
-from rmt.theory.free.information_plus_noise import InformationPlusNoise, check_rank
-from rmt.theory.free.mixture import Mixture
+from rmt.theory.free.information_plus_noise import InformationPlusNoise
+from rmt.theory.free.mixture import Mixture, companion_mixture
 from rmt.theory.free.mobius import Mobius
 from rmt.theory.free.square import Square
-from rmt.theory.laws.base import Law
+from rmt.theory.laws.base import Law, check_operand, is_nonnegative
 from rmt.theory.laws.discrete import Discrete
 from rmt.theory.laws.wigner import Wigner
 
@@ -83,11 +80,7 @@ def companion(law: Law, ratio: Number = None) -> Law:
     check_parameter("ratio", ratio, POSITIVE)
     if isinstance(law, GramLaw) and ratio == law.ratio:
         return law.companion()
-    check_nonnegative("law", law)
-    if not law._symbols and not getattr(ratio, "free_symbols", None):
-        check_rank("law", law, ratio)
-    ratio = law._arithmetic(ratio).exactly(ratio) if isinstance(ratio, int) else ratio
-    return Mixture((Discrete([0]), law), np.array([1 - ratio, ratio], dtype=object))
+    return companion_mixture(law, ratio)
 
 
 def compress(law: Law, fraction: Number) -> Law:

@@ -2,13 +2,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from rmt._common.checks import require_size
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.free.base import Derived, check_operand, transform
+from rmt.theory.free.base import Derived, transform
 from rmt.theory.free.mixture import merged_bulks
-from rmt.theory.laws.base import Law
+from rmt.theory.laws.base import MAX_ORDER, Law, Ring, check_operand
 from rmt.theory.laws.discrete import merged_atoms
+from rmt.theory.laws.moments import moment_series
 from rmt.theory.numerics.jets import Jet
+from rmt.theory.numerics.series import Series
+from rmt.theory.numerics.series_rings import Workspace
 from rmt.theory.numerics.support import naming
 
 
@@ -76,9 +80,24 @@ class Square(Derived):
             )
         return [ops.like(z, term) for term in result.terms]
 
-    def _angle(self, ops: Arithmetic, z: Number) -> Number:
+    def _im_log_potential(self, ops: Arithmetic, z: Number) -> Number:
         root = ops.complex_sqrt(z)
-        return self.law._angle(ops, root) + ops.pi - self.law._angle(ops, -root.conjugate())
+        return (
+            self.law._im_log_potential(ops, root)
+            + ops.pi
+            - self.law._im_log_potential(ops, -root.conjugate())
+        )
+
+    def _moment_series(self, work: Workspace, count: int) -> Series:
+        require_size("the order needed of the innermost law", 2 * count, 2 * MAX_ORDER)
+        return moment_series(work, self.law, 2 * count)[1::2]
+
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        # Here z stands for √z, in which the resultant is even once its powers are gone.
+        inner, x = ring.of(self.law), ring.x
+        at_roots = ring.substituted(inner, x, z), ring.substituted(inner, x - 2 * z * m, -z)
+        even = ring.primitive(ring.eliminated(*at_roots))
+        return ring.own_factor(self, ring.with_z_for_z_squared(even))
 
 
 def _squared(ops: Arithmetic, low: Number, high: Number) -> tuple[Number, Number]:

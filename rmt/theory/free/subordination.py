@@ -37,7 +37,7 @@ class Subordinated(Derived):
     def _transform(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet: ...
 
     @abstractmethod
-    def _angle_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number: ...
+    def _im_log_potential_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number: ...
 
     @abstractmethod
     def _far_root(self, z: Number) -> Number: ...
@@ -102,7 +102,7 @@ class Subordinated(Derived):
         distances = abs(np.subtract.outer(self._degenerate_points, z))
         return (distances < REACH * self._scale_at(z)).any(axis=0)
 
-    def _height(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
+    def _im_transform(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
         """Im m, and zero where that is rounding error."""
         m = self._transform(ops, Jet([omega]), Jet([z])).terms[0]
         noise = 4000 * ops.epsilon * (abs(m) + 1 / self._radius)
@@ -122,15 +122,15 @@ class Subordinated(Derived):
 
     def _density(self, ops: Arithmetic, x: Number) -> Number:
         point = self._off_atoms(ops, x)
-        height = self._height(ops, self._root(ops, point), point)
+        height = self._im_transform(ops, self._root(ops, point), point)
         return ops.where(x <= self._bounds(ops)[0], lambda: 0 * height, lambda: height / ops.pi)
 
     def _mass_and_density(self, ops: Arithmetic, x: Number) -> tuple[Number, Number]:
         x = self._off_atoms(ops, x)
         omega = self._root(ops, x)
         at_atoms = ops.staircase(*self._remembered(ops, "atoms", self._atoms), x)
-        below = 1 - self._angle_at(ops, omega, x) / ops.pi - at_atoms
-        return below, self._height(ops, omega, x) / ops.pi
+        below = 1 - self._im_log_potential_at(ops, omega, x) / ops.pi - at_atoms
+        return below, self._im_transform(ops, omega, x) / ops.pi
 
     def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
         mass = self._mass_and_density(ops, x)[0]
@@ -151,8 +151,8 @@ class Subordinated(Derived):
     def _last_edge(self, ops: Arithmetic) -> Number:
         return self._bounds(ops)[1]
 
-    def _angle(self, ops: Arithmetic, z: Number) -> Number:
-        return self._angle_at(ops, self._root(ops, z), z)
+    def _im_log_potential(self, ops: Arithmetic, z: Number) -> Number:
+        return self._im_log_potential_at(ops, self._root(ops, z), z)
 
     def _resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
         upper = ops.upper(z)
@@ -160,7 +160,7 @@ class Subordinated(Derived):
             refuse_on_support(z, z == atom)
         root = self._root(ops, upper)
         if np.any(z.imag == 0):
-            refuse_on_support(z, (z.imag == 0) & (self._height(ops, root, upper) > 0))
+            refuse_on_support(z, (z.imag == 0) & (self._im_transform(ops, root, upper) > 0))
 
         def residual(omega: Jet) -> Jet:
             return self._residual(ops, omega, Jet.variable(upper, len(omega.terms)))

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rmt._common.checks import Floats, shown, whole_number
-from rmt._common.domains import COMPLEX, PROBABILITY, REAL, Domain
+from rmt._common.checks import Floats, require_size, shown, whole_number
+from rmt._common.design import MatrixSize, Sampler
+from rmt._common.domains import COMPLEX, FINITE, PROBABILITY, REAL, Domain
 from rmt.errors import InputError, NoClosedFormError
 from rmt.theory.arithmetic.base import (
     Arithmetic,
@@ -22,20 +23,27 @@ from rmt.theory.arithmetic.base import (
     symbols_in,
 )
 from rmt.theory.arithmetic.dispatch import arithmetic_for
-from rmt.theory.arithmetic.floats import FLOATS, PLAIN
-from rmt.theory.laws.algebra import Algebra
+from rmt.theory.arithmetic.floats import FLOATS
+from rmt.theory.laws import transforms
+from rmt.theory.laws.moments import Rule, cumulant_series, moment_series, series_terms
+from rmt.theory.numerics.cumulants import moments_from_cumulants
 from rmt.theory.numerics.interpolation import on_unit_interval
 from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.numerics.quadrature import integrate, positive_rule
 from rmt.theory.numerics.quantiles import precise_quantile, quantiles
+from rmt.theory.numerics.series import Series
+from rmt.theory.numerics.series_rings import Workspace
 
 MAX_ORDER = 200
 MAX_DRAWS = 10**8
+MAX_DEPTH = 30
 _BATCH = 10**6
 # Longer arrays are taken in blocks, whose temporaries stay in the processor's cache.
 _LONG = 20_000
 
 T = TypeVar("T")
+# A `rmt.symbolic.polynomial.Ring`, which loads sympy.
+Ring = Any
 
 
 def on_arrays(f: Callable[[Number], Number]) -> Callable[[Floats], Any]:
@@ -55,28 +63,49 @@ def _number_from(f: Callable[[Number], Any], x: Number) -> Number:
 def _shape(size: Any) -> list[int]:
     if not isinstance(size, tuple | list):
         return [] if size is None else [whole_number("size", size, most=MAX_DRAWS)]
-    whole_number("the number of axes in size", len(size), most=32)
+    require_size("the number of axes in size", len(size), 32)
     shape = [whole_number("size", length) for length in size]
-    whole_number("size", math.prod(filter(None, shape)), most=MAX_DRAWS)
+    require_size("size", math.prod(filter(None, shape)), MAX_DRAWS)
     return shape
 
 
-class Law(Algebra, ABC):
-    """Subclasses are frozen dataclasses that supply the methods with a leading underscore.
+class Law(ABC):
+    """A probability law on the real line: a density on some intervals, and perhaps atoms.
 
     Floats and arrays give float64, an mpmath number gives mpmath's working precision, and a sympy
     number or symbol gives an exact expression, whether it is a parameter or an argument.
+
+    Notes
+    -----
+    A subclass is a frozen dataclass whose fields are its parameters. It gives hooks, which start
+    with an underscore because users call the methods built on them. The manual's page "Your own
+    law" has an example.
+
+    Five hooks are required: `_bulks`, `_density`, `_mass_below`, `_moment` and `_resolvent`.
+
+    These are needed where they apply:
+
+    - `_atoms`, if the law has point masses
+    - `_polynomial`, for `polynomial()`
+    - `_sample_eigenvalues`, for `rmt.verify`; `_matrix_size`, if not every size will do
+    - `_is_float_only = True`, if the formulas do not serve mpmath
+
+    These replace a numerical default with a closed form: `_variance`, `_resolvents`,
+    `_im_log_potential`, `_moment_series`, `_cumulant_series`, `_r_transform`, `_s_transform`,
+    `_bounds`, `_quantiles` and `_draws`.
+
+    A law built from other laws calls their hooks. Other underscore names may change.
     """
 
-    @abstractmethod
-    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
-        """Sorted positions, and masses."""
+    # Required hooks
 
     @abstractmethod
-    def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]: ...
+    def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
+        """The intervals that carry the density, from left to right."""
 
     @abstractmethod
-    def _density(self, ops: Arithmetic, x: Number) -> Number: ...
+    def _density(self, ops: Arithmetic, x: Number) -> Number:
+        """At any real x: zero outside the bulks."""
 
     @abstractmethod
     def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
@@ -84,22 +113,90 @@ class Law(Algebra, ABC):
 
     @abstractmethod
     def _moment(self, ops: Arithmetic, k: int) -> Number:
-        """For k ≥ 1."""
-
-    @abstractmethod
-    def _variance(self, ops: Arithmetic) -> Number: ...
+        """E[X^k] for k ≥ 1."""
 
     @abstractmethod
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
         """∫ (x − z)^−power, or an error where z is on the support."""
 
+    # Optional hooks
+
+    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
+        """Sorted positions, and masses."""
+        return ops.numbers([]), ops.numbers([])
+
+    def _variance(self, ops: Arithmetic) -> Number:
+        return series_terms(cumulant_series, self, ops, 2)[1]
+
     def _resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
         """The powers 1, ..., count: the Taylor coefficients of the transform."""
         return [self._resolvent(ops, z, power) for power in range(1, count + 1)]
 
-    def _angle(self, ops: Arithmetic, z: Number) -> Number:
-        """E[arg(z − X)] for Im z ≥ 0. The cdf of a free operation is built from its operands'."""
-        raise InputError(f"{type(self).__name__} has no log potential, which this operation needs")
+    def _im_log_potential(self, ops: Arithmetic, z: Number) -> Number:
+        """Im E[log(z − X)] for Im z ≥ 0. A free operation builds its cdf from its operands'."""
+        return transforms.im_log_potential(self, ops, z)
+
+    def _moment_series(self, work: Workspace, count: int) -> Series:
+        """E[X], ..., E[X^count], in the numbers that `work.lift` makes."""
+        if cumulants := self._cumulant_series(work, count):
+            return moments_from_cumulants(work.dot, cumulants, 1, work.unit)
+        orders = range(1, count + 1)
+        return work.measured(
+            (self._moment, count), lambda ops: [self._moment(ops, k) for k in orders]
+        )
+
+    def _cumulant_series(self, work: Workspace, count: int) -> Series | None:
+        """κ_1, ..., κ_count likewise. None takes them from the moments."""
+        return None
+
+    def _r_transform(self, ops: Arithmetic, w: Number) -> Number:
+        if ops.kind == Kind.SYMPY:
+            raise NoClosedFormError("this R-transform, whose series is free_cumulants(k)")
+        return transforms.by_inversion(transforms.r_root, self, ops, w)
+
+    def _s_transform(self, ops: Arithmetic, w: Number) -> Number:
+        if ops.kind == Kind.SYMPY:
+            raise NoClosedFormError("this S-transform, which inverts the series of moments(k)")
+        return transforms.by_inversion(transforms.s_root, self, ops, w)
+
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        """The irreducible L with L(m, z) = 0, times any factor that is free of m."""
+        raise InputError(f"{type(self).__name__} is not algebraic, or it gives no _polynomial")
+
+    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
+        """A sorted row for each replicate of a random matrix whose spectrum tends to this law."""
+        raise InputError(
+            f"no random matrix is known here for the law {type(self).__name__}, "
+            "which gives no _sample_eigenvalues"
+        )
+
+    def _matrix_size(self, count: int) -> MatrixSize:
+        """A size that puts about `count` eigenvalues in the bulks."""
+        return MatrixSize(self, count)
+
+    def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
+        """An interval that holds the support, where that is cheaper than the hull."""
+        return self._hull(ops)
+
+    @np.errstate(all="ignore")
+    def _quantiles(self, q: Floats) -> Floats:
+        """`ppf`, for a one-dimensional array."""
+
+        def solve(q: Floats) -> Floats:
+            return quantiles(q, *self._float_knots, partial(self._cdf_and_pdf, FLOATS))
+
+        x = on_unit_interval(solve, q) if self._bulks(FLOATS) else solve(q)
+        return np.where(q == 1, np.inf, x) if self._is_truncated else x
+
+    def _draws(self, rng: Any, count: int) -> Floats:
+        """Independent draws, from a numpy Generator."""
+        return self._quantiles(rng.random(count))
+
+    @property
+    def _is_float_only(self) -> bool:
+        return any(law._is_float_only for law in self._parameters[0])
+
+    # What follows is built on the hooks.
 
     @cached_property
     def _parameters(self) -> tuple[list["Law"], list[Any]]:
@@ -112,10 +209,8 @@ class Law(Algebra, ABC):
 
     @cached_property
     def _kind(self) -> Kind:
-        if self._is_plain:
-            return Kind.FLOAT
         operands, numbers = self._parameters
-        return max([*(law._kind for law in operands), *map(kind_of, numbers)])
+        return max([*(law._kind for law in operands), *map(kind_of, numbers)], default=Kind.FLOAT)
 
     @cached_property
     def _symbols(self) -> set[Any]:
@@ -137,21 +232,12 @@ class Law(Algebra, ABC):
         return False
 
     @property
-    def _is_plain(self) -> bool:
-        """Whether `_density` is a closed form in Python's own numbers."""
-        return False
-
-    @property
     def _is_bounded(self) -> bool:
         return not self._is_truncated
 
     def _hull(self, ops: Arithmetic) -> tuple[Number, Number]:
         points = [*self._atoms(ops)[0], *(edge for bulk in self._bulks(ops) for edge in bulk)]
         return ops.hull(points)
-
-    def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
-        """An interval that holds the support, where that is cheaper than the hull."""
-        return self._hull(ops)
 
     @cached_property
     def _radius(self) -> float:
@@ -165,7 +251,7 @@ class Law(Algebra, ABC):
         if self._kind == Kind.SYMPY:
             raise InputError(f"{purpose} needs a law with float parameters")
 
-    def _require_moment(self, k: int) -> None:
+    def _require_moment(self, k: int) -> None:  # noqa: B027
         """Raise if cutting an unbounded tail would change this moment."""
 
     def _remembered(self, ops: Arithmetic, name: Hashable, compute: Callable[[Any], T]) -> T:
@@ -223,8 +309,6 @@ class Law(Algebra, ABC):
 
     def pdf(self, x: Number) -> Number:
         """The density of the continuous part; zero at the edges and outside."""
-        if type(x) is float and self._is_plain and x == x:
-            return float(self._density(PLAIN, x))
         return self._at(self._density, "x", x, REAL)
 
     def cdf(self, x: Number) -> Number:
@@ -282,14 +366,6 @@ class Law(Algebra, ABC):
     def _cdf_and_pdf(self, ops: Arithmetic, x: Number) -> tuple[Number, Number]:
         return self._cdf(ops, x), self._density(ops, x)
 
-    @np.errstate(all="ignore")
-    def _quantiles(self, q: Floats) -> Floats:
-        def solve(q: Floats) -> Floats:
-            return quantiles(q, *self._float_knots, partial(self._cdf_and_pdf, FLOATS))
-
-        x = on_unit_interval(solve, q) if self._bulks(FLOATS) else solve(q)
-        return np.where(q == 1, np.inf, x) if self._is_truncated else x
-
     def rvs(self, size: int | tuple[int, ...] | None = None, seed: Any = None) -> Number:
         """Independent float64 draws. `seed` is an integer or a numpy Generator."""
         if self._kind and self._symbols:
@@ -304,9 +380,6 @@ class Law(Algebra, ABC):
         for start in range(0, count, batch):
             draws[start : start + batch] = self._draws(rng, min(count - start, batch))
         return draws.reshape(shape) if shape else float(draws[0])
-
-    def _draws(self, rng: Any, count: int) -> Floats:
-        return self._quantiles(rng.random(count))
 
     def moment(self, k: int) -> Number:
         """E[X^k]."""
@@ -360,3 +433,65 @@ class Law(Algebra, ABC):
             return ops.number(math.factorial(order)) * value if order > 1 else value
 
         return self._at(formula, "z", z, COMPLEX)
+
+    def moments(self, k: int) -> list[Number]:
+        """E[X], ..., E[X^k]."""
+        return self._listed(moment_series, k)
+
+    def free_cumulants(self, k: int) -> list[Number]:
+        """κ_1, ..., κ_k, which add under a free sum."""
+        return self._listed(cumulant_series, k)
+
+    def _listed(self, rule: Rule, count: int) -> list[Number]:
+        count = whole_number("count", count, most=MAX_ORDER)
+        return self._exact_if_possible(
+            lambda ops: [ops.rounded(term) for term in series_terms(rule, self, ops, count)]
+        )
+
+    def r_transform(self, w: Number) -> Number:
+        """R(w) = κ_1 + κ_2 w + ..., for real w."""
+        check_operand("the law", self)
+        return self._at(self._r_transform, "w", w, FINITE)
+
+    def s_transform(self, w: Number) -> Number:
+        """S(w) = (1 + w)/(w z), where E[X/(z − X)] = w, for real w and a law on [0, ∞)."""
+        check_operand("the law", self)
+        check_nonnegative("the law", self)
+        return self._at(self._s_transform, "w", w, FINITE)
+
+    def polynomial(self) -> Any:
+        """The irreducible L with L(m, z) = 0 for m = E[1/(X − z)], in plain symbols m and z."""
+        from rmt.symbolic.polynomial import polynomial
+
+        return polynomial(self)
+
+    def _repr_latex_(self) -> str | None:
+        """None leaves Jupyter to print the text."""
+        from rmt.symbolic.polynomial import latex
+
+        try:
+            return latex(self)
+        except InputError:
+            return None
+
+
+def check_operand(name: str, law: Any) -> None:
+    if not isinstance(law, Law):
+        raise InputError(f"{name} must be a law, such as Wigner() or Discrete([0, 1]), not {law!r}")
+    if not law._is_bounded:
+        raise InputError(f"{name} must have bounded support")
+    if law._depth >= MAX_DEPTH:
+        raise InputError(f"operations may be nested {MAX_DEPTH} deep at most")
+
+
+def check_nonnegative(name: str, law: Law) -> None:
+    if not is_nonnegative(law):
+        raise InputError(f"{name} must live on [0, inf), but it reaches {law.support()[0]:g}")
+
+
+def is_nonnegative(law: Law) -> bool:
+    """A law with symbols is taken to be, unless its bounds show otherwise."""
+    if law._symbols:
+        ops = law._arithmetic()
+        return not ops.number(law._bounds(ops)[0]).is_negative
+    return law._bounds(FLOATS)[0] >= 0 or law._hull(FLOATS)[0] >= 0

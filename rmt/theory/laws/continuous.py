@@ -28,6 +28,8 @@ class Continuous(Law):
 
     distribution: Any
 
+    _is_float_only = True
+
     def __post_init__(self) -> None:
         try:
             low, high = map(float, self.distribution.support())
@@ -83,9 +85,6 @@ class Continuous(Law):
     def _rule(self) -> Masses:
         return Masses(self.panels.points.ravel(), self.panels.weights.ravel())
 
-    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
-        return np.empty(0), np.empty(0)
-
     def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
         return self.panels.intervals()
 
@@ -119,7 +118,7 @@ class Continuous(Law):
     def _resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
         return list(self._blockwise(ops, lambda z: tuple(self.panels.resolvents(z, count)), z))
 
-    def _angle(self, ops: Arithmetic, z: Number) -> Number:
+    def _im_log_potential(self, ops: Arithmetic, z: Number) -> Number:
         return self._blockwise(ops, lambda z: (self.panels.angle(z),), z)[0]
 
     def _blockwise(self, ops: Arithmetic, formula: Callable, z: Number) -> tuple[Number, ...]:

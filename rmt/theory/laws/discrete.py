@@ -6,8 +6,16 @@ import numpy as np
 from rmt._common.domains import FINITE
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.dispatch import parameter_list, weight_list
-from rmt.theory.laws.base import Law
+from rmt.theory.laws.base import Law, Ring
+from rmt.theory.laws.moments import shares
+from rmt.theory.laws.transforms import quotient
+from rmt.theory.numerics.cumulants import dilated
 from rmt.theory.numerics.point_masses import Masses
+from rmt.theory.numerics.series import Series
+from rmt.theory.numerics.series_rings import Workspace
+
+# Past this many atoms, numpy's sums are tried before decimal ones.
+_MANY_ATOMS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +63,44 @@ class Discrete(Law):
     def _resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
         return self._masses(ops).resolvents(ops, z, count)
 
-    def _angle(self, ops: Arithmetic, z: Number) -> Number:
+    def _im_log_potential(self, ops: Arithmetic, z: Number) -> Number:
         return self._masses(ops).angle(ops, z)
+
+    def _moment_series(self, work: Workspace, count: int) -> Series:
+        points = self.points
+        if work.is_float64 and len(points) > _MANY_ATOMS and points.min() >= 0 < points.max():
+            # Positive terms do not cancel, and in these units they do not overflow.
+            top, orders = float(points.max()), range(1, count + 1)
+            atoms = Discrete(points.astype(float) / top, self.weights)
+            sums = work.measured((self, count), lambda ops: [atoms._moment(ops, k) for k in orders])
+            return dilated(sums, work.lift(top))
+        terms, values, sums = shares(work, self.weights), list(map(work.lift, points)), []
+        for _ in range(count):
+            terms = [term * value for term, value in zip(terms, values, strict=True)]
+            sums.append(work.dot(terms, [1] * len(terms)))
+        return sums
+
+    def _r_transform(self, ops: Arithmetic, w: Number) -> Number:
+        if len(self.points) == 1:
+            return ops.number(self.points[0]) + 0 * w
+        if len(self.points) > 2 or ops.kind != Kind.SYMPY:
+            return super()._r_transform(ops, w)
+        a, b = map(ops.number, self.points)
+        rise = 4 * self._moment(ops, 1) - 2 * (a + b) + (a - b) ** 2 * w
+        return (a + b + rise / (1 + ops.sqrt(1 + rise * w))) / 2
+
+    def _s_transform(self, ops: Arithmetic, w: Number) -> Number:
+        if len(self.points) == 1:
+            return quotient(1 + 0 * w, ops.number(self.points[0]))
+        if len(self.points) > 2 or ops.kind != Kind.SYMPY:
+            return super()._s_transform(ops, w)
+        a, b = map(ops.number, self.points)
+        middle = self._moment(ops, 1) + (a + b) * w
+        root = ops.sqrt(middle**2 - 4 * a * b * w * (1 + w)) if a * b != 0 else middle
+        return quotient(2 * (1 + w), middle + root)
+
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        return ring.of_atoms(self.points, self.weights)
 
 
 def merged_atoms(ops: Arithmetic, positions: Any, masses: Any) -> tuple[Any, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rmt._common.checks import Floats, one_of, whole_number
+from rmt._common.design import Sampler
 from rmt._common.domains import FINITE, POSITIVE, PROBABILITY
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
@@ -36,15 +37,14 @@ class TracyWidom(Law):
     loc: float = 0
     scale: float = 1
 
+    _is_bounded = False
+    _is_float_only = True
+
     def __post_init__(self) -> None:
         one_of("beta", whole_number("beta", self.beta), (1, 2, 4))
         check_parameter("loc", self.loc, FINITE)
         check_parameter("scale", self.scale, POSITIVE)
         self._arithmetic()
-
-    @property
-    def _is_bounded(self) -> bool:
-        return False
 
     def _arithmetic(self, *arguments: Any) -> Arithmetic:
         if super()._arithmetic(*arguments).kind != Kind.FLOAT:
@@ -63,9 +63,6 @@ class TracyWidom(Law):
 
     def _placed(self, s: Number) -> Number:
         return float(self.loc) + self._unit * s
-
-    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
-        return ops.numbers([]), ops.numbers([])
 
     def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
         return [(-ops.inf, ops.inf)]
@@ -141,3 +138,12 @@ class TracyWidom(Law):
 
         values = np.vectorize(at, otypes=[complex])(self._standard(z))[()]
         return values / ops.number(self._unit) ** power
+
+    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
+        """A replicate is one number: a Wigner matrix's largest eigenvalue, centred and scaled."""
+        # Tracy and Widom's unit for β = 4 is that of a matrix with 2N eigenvalues.
+        unit = float(self.scale) * (2 ** (1 / 6) if self.beta == 4 else 1)
+        # Centring at this order in place of N removes the gap of order N^(−1/3).
+        order = size + 1 / 2 - 1 / self.beta
+        largest = math.sqrt(size) * sampler.wigner_largest(size, self.beta)
+        return float(self.loc) + unit * order ** (1 / 6) * (largest - 2 * math.sqrt(order))

@@ -1,14 +1,22 @@
-from collections.abc import Iterable
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
+from rmt._common.checks import Floats, one_float
+from rmt._common.design import CHEAP_COLUMNS, MatrixSize, Sampler
 from rmt._common.domains import POSITIVE
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
-from rmt.theory.arithmetic.floats import PLAIN_TYPES
-from rmt.theory.laws.base import Law
-from rmt.theory.numerics.series import integer_power
+from rmt.theory.laws.base import Law, Ring
+from rmt.theory.laws.discrete import Discrete
+from rmt.theory.laws.transforms import quotient
+from rmt.theory.numerics.cumulants import cumulants_from_moments, dilated
+from rmt.theory.numerics.series import Series, integer_power
+from rmt.theory.numerics.series_rings import Workspace
 from rmt.theory.numerics.square_root_bulk import (
     Arc,
     Edges,
@@ -29,6 +37,10 @@ class Wachter(Law):
 
     The Xᵢ are Nᵢ × P with one covariance, and the Sᵢ are not divided by Nᵢ: the mean is
     b/(a + b). Where a exceeds 1, an atom of mass 1 − 1/a is at 0; where b does, 1 − 1/b is at 1.
+
+    With p = 1/a, q = 1/b and n = p + q, the edges are (√(p(n − 1)) ± √q)²/n², and between them
+    the density is n √((x − low)(high − x))/(2π x(1 − x)). It is the law of a projection of rank p
+    in n dimensions, compressed to one of them.
     """
 
     a: Number
@@ -37,53 +49,40 @@ class Wachter(Law):
     def __post_init__(self) -> None:
         check_parameter("a", self.a, POSITIVE)
         check_parameter("b", self.b, POSITIVE)
-        if self._is_plain and (self.a <= 1 or self.b <= 1):
-            return
         if (self._rows(self._arithmetic())[2] <= 1) in (True,):
             raise InputError(
                 f"1/a + 1/b must exceed 1, so that S₁ + S₂ has more rows than columns, "
                 f"but a = {self.a} and b = {self.b}"
             )
 
-    @property
-    def _is_plain(self) -> bool:
-        return type(self.a) in PLAIN_TYPES and type(self.b) in PLAIN_TYPES
-
     def _rows(self, ops: Arithmetic) -> tuple[Number, Number, Number]:
         """p = N₁/P, q = N₂/P and their sum n, unrounded."""
         p, q = 1 / ops.exactly(self.a), 1 / ops.exactly(self.b)
         return p, q, p + q
 
-    def _rounded_rows(self, ops: Arithmetic) -> Iterable[Number]:
-        """p, q, n, n − 1, |p − 1| and |q − 1|, none of which loses digits by cancelling."""
-        a, b = self.a, self.b
-        if not ops.kind and self._is_plain and (a <= 1 or b <= 1):
-            spare = (1 - a) / a + 1 / b if a < b else (1 - b) / b + 1 / a
-            return 1 / a, 1 / b, 1 / a + 1 / b, spare, abs(1 - a) / a, abs(1 - b) / b
-        p, q, n = self._rows(ops)
-        return map(ops.number, (p, q, n, n - 1, abs(p - 1), abs(q - 1)))
-
     def _edge_roots(self, ops: Arithmetic) -> tuple[Edges, Edges]:
         """The square roots of the edges' distances from 0, and from 1."""
-        p, q, n, spare, p_gap, q_gap = self._rounded_rows(ops)
-        left, right = ops.sqrt(p * spare) + ops.sqrt(q), ops.sqrt(q * spare) + ops.sqrt(p)
+        p, q, n = self._rows(ops)
+        # Subtracting before rounding loses no digits.
+        p, q, n, excess, p_gap, q_gap = map(ops.number, (p, q, n, n - 1, abs(p - 1), abs(q - 1)))
+        left, right = ops.sqrt(p * excess) + ops.sqrt(q), ops.sqrt(q * excess) + ops.sqrt(p)
         return (p_gap / left, left / n), (right / n, q_gap / right)
 
     def _anchored_edges(self, ops: Arithmetic) -> list[tuple[int, Number]]:
         """Each edge as the nearer of 0 and 1, and an offset: a narrow gap keeps its digits."""
-        (near, far), (far_above, near_above) = self._edge_roots(ops)
+        (near, far), (far_above, near_above) = self._remembered(ops, "roots", self._edge_roots)
         return [_anchored(ops, near, far_above), _anchored(ops, far, near_above)]
 
     def _edges(self, ops: Arithmetic) -> Edges:
         low, high = self._anchored_edges(ops)
         return low[0] + low[1], high[0] + high[1]
 
-    def _missing_rank(self, ops: Arithmetic) -> list[Number]:
+    def _nullities(self, ops: Arithmetic) -> list[Number]:
         """The masses at 0 and at 1, unrounded."""
         return [(1 - rows + abs(1 - rows)) / 2 for rows in self._rows(ops)[:2]]
 
     def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
-        atoms = {end: mass for end, mass in enumerate(self._missing_rank(ops)) if mass != 0}
+        atoms = {end: mass for end, mass in enumerate(self._nullities(ops)) if mass != 0}
         return ops.numbers(list(atoms)), ops.numbers(list(atoms.values()))
 
     def _bulks(self, ops: Arithmetic) -> list[Edges]:
@@ -96,7 +95,10 @@ class Wachter(Law):
         return bulk_density(ops, x, self._edges(ops), self._height(ops), x * (1 - x))
 
     def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
-        arc, (from_zero, from_one) = Arc(ops, x, self._edges(ops)), self._edge_roots(ops)
+        arc, (from_zero, from_one) = (
+            Arc(ops, x, self._edges(ops)),
+            self._remembered(ops, "roots", self._edge_roots),
+        )
         return self._height(ops) * (arc.pole_term(*from_zero, 1) + arc.pole_term(*from_one, -1))
 
     def _moment(self, ops: Arithmetic, k: int) -> Number:
@@ -115,8 +117,7 @@ class Wachter(Law):
         p, q, n = self._rows(ops)
         return ops.number(p * q / n**3)
 
-    def _angle(self, ops: Arithmetic, z: Number) -> Number:
-        # The law is a projection of rank p in n dimensions, compressed to one of them.
+    def _im_log_potential(self, ops: Arithmetic, z: Number) -> Number:
         (p, q, n), m = map(ops.number, self._rows(ops)), self._resolvent(ops, z, 1)
         omega = z - (n - 1) / m
         return q * ops.angle(omega) + p * ops.angle(omega - 1) - (n - 1) * (ops.pi - ops.angle(m))
@@ -126,7 +127,7 @@ class Wachter(Law):
         past_edges = (z - end - offset for end, offset in self._anchored_edges(ops))
         root = ops.number(n) * ops.as_dummy(outer_root(ops, z, *past_edges))
         # Without the atoms, the linear coefficient and the root never cancel.
-        mass = 1 - sum(self._missing_rank(ops))
+        mass = 1 - sum(self._nullities(ops))
         at_zero, at_one = ops.number(abs(p - 1)), ops.number(abs(q - 1))
         quadratic = [z * (z - 1), 2 * z - 1, 1]
         linear = [at_one * z + at_zero * (z - 1), at_one + at_zero]
@@ -135,3 +136,41 @@ class Wachter(Law):
             refuse_on_support(z, z == position)
             value = value + weight * integer_power(1 / (position - z), power)
         return value
+
+    def _cumulant_series(self, work: Workspace, count: int) -> Series:
+        p, _, n = self._rows(work.ops)
+        of_projection = cumulants_from_moments(work.dot, [work.lift(p / n)] * count, 1, work.unit)
+        return dilated(of_projection, work.lift(1 / n), first=0)
+
+    def _r_transform(self, ops: Arithmetic, w: Number) -> Number:
+        if ops.kind != Kind.SYMPY:
+            return super()._r_transform(ops, w)
+        p, q, n = self._rows(ops)
+        return Discrete([1, 0], [p, q])._r_transform(ops, w / n)
+
+    def _s_transform(self, ops: Arithmetic, w: Number) -> Number:
+        if ops.kind != Kind.SYMPY:
+            return super()._s_transform(ops, w)
+        p, _, n = self._rows(ops)
+        return quotient(n + w, p + w)
+
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        p, q = 1 / ring.exact(self.a), 1 / ring.exact(self.b)
+        return z * (z - 1) * m**2 + (p - 1 - (p + q - 2) * z) * m + 1 - p - q
+
+    def _matrix_size(self, count: int) -> MatrixSize:
+        """Where no size nearby gives whole N₁ and N₂, the law is rounded with them."""
+        a, b = one_float("a", self.a), one_float("b", self.b)
+        share = min(1, 1 / a, 1 / b, 1 / a + 1 / b - 1)
+        if share < 1 / CHEAP_COLUMNS:
+            raise InputError(
+                f"a simulation needs a bulk with 1/{CHEAP_COLUMNS} of the mass or more"
+            )
+        sizes = np.arange(math.ceil(count / share), 2 * math.ceil(count / share))
+        misfits = sum(np.abs(sizes / ratio - np.round(sizes / ratio)) for ratio in (a, b))
+        size = int(sizes[np.argmin(np.round(misfits, 9))])
+        n1, n2 = round(size / a), round(size / b)
+        return MatrixSize(replace(self, a=Fraction(size, n1), b=Fraction(size, n2)), size, "P")
+
+    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
+        return sampler.manova(size, round(size / self.a), round(size / self.b))

@@ -2,13 +2,14 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from rmt._common.checks import Floats
+from rmt._common.checks import Floats, one_float
+from rmt._common.design import Sampler
 from rmt._common.domains import POSITIVE
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
-from rmt.theory.arithmetic.floats import PLAIN_TYPES
-from rmt.theory.laws.base import Law
-from rmt.theory.numerics.series import integer_power
+from rmt.theory.laws.base import Law, Ring
+from rmt.theory.numerics.series import Series, integer_power
+from rmt.theory.numerics.series_rings import Workspace
 from rmt.theory.numerics.square_root_bulk import (
     Arc,
     Edges,
@@ -21,7 +22,7 @@ from rmt.theory.numerics.square_root_bulk import (
 
 @dataclass(frozen=True)
 class Wigner(Law):
-    """The semicircle on ±2√variance.
+    """The semicircle on ±2σ, with density √(4σ² − x²)/(2πσ²), where σ² is `variance`.
 
     It is the limiting spectrum of a symmetric n × n matrix whose entries are independent, with
     mean zero and variance `variance`/n.
@@ -32,19 +33,9 @@ class Wigner(Law):
     def __post_init__(self) -> None:
         check_parameter("variance", self.variance, POSITIVE)
 
-    @property
-    def _is_plain(self) -> bool:
-        return type(self.variance) in PLAIN_TYPES
-
-    def _draws(self, rng: Any, count: int) -> Floats:
-        return semicircle_draws(rng, count, 2 * math.sqrt(self.variance))
-
     def _edges(self, ops: Arithmetic) -> Edges:
         radius = 2 * ops.sqrt(self._variance(ops))
         return -radius, radius
-
-    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
-        return ops.numbers([]), ops.numbers([])
 
     def _bulks(self, ops: Arithmetic) -> list[Edges]:
         return [self._edges(ops)]
@@ -65,7 +56,7 @@ class Wigner(Law):
     def _variance(self, ops: Arithmetic) -> Number:
         return ops.number(self.variance)
 
-    def _angle(self, ops: Arithmetic, z: Number) -> Number:
+    def _im_log_potential(self, ops: Arithmetic, z: Number) -> Number:
         m = self._resolvent(ops, z, 1)
         return ops.pi - ops.angle(m) + self._variance(ops) * (m * m).imag / 2
 
@@ -73,3 +64,18 @@ class Wigner(Law):
         low, high = self._edges(ops)
         root = ops.as_dummy(outer_root(ops, z, z - low, z - high))
         return quadratic_resolvent([-self._variance(ops)], [z, 1], -1, root, power)
+
+    def _cumulant_series(self, work: Workspace, count: int) -> Series:
+        return [0, work.lift(self.variance), *[0] * count][:count]
+
+    def _r_transform(self, ops: Arithmetic, w: Number) -> Number:
+        return self._variance(ops) * w
+
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        return ring.exact(self.variance) * m**2 + z * m + 1
+
+    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
+        return sampler.wigner(size, one_float("variance", self.variance))
+
+    def _draws(self, rng: Any, count: int) -> Floats:
+        return semicircle_draws(rng, count, 2 * math.sqrt(self.variance))

@@ -93,7 +93,7 @@ class LawSpectrum(GeneralSpectrum):
         return replace(super()._homotopy, tolerance=1e-8, may_be_real=is_in_gap)
 
     def _population_angle(self, w: Number) -> Number:
-        whole = self.ratio * self.law._angle(self.ops, self._lifted(w))
+        whole = self.ratio * self.law._im_log_potential(self.ops, self._lifted(w))
         return whole - self.null_mass * self.ops.angle(w)
 
     def _gap_candidates(self) -> tuple[Any, Any]:
