@@ -86,17 +86,21 @@ def top_of_tridiagonal(diagonal, beside):
 
 
 def assert_follows(tops, law, distance):
-    """The slack holds both the sampling noise and the error of a finite size."""
+    """`distance` holds both the sampling noise and the error of a finite size."""
     assert stats.kstest(tops, law.cdf).statistic < distance
-    assert np.std(tops) == pytest.approx(math.sqrt(law.var()), rel=2 * distance)
+    # A sample's standard deviation has the relative error √((kurtosis − 1)/4n), and no β has a
+    # kurtosis above 3.17. The terms that the limit drops are of relative size scale/loc.
+    standard_error = math.sqrt((3.17 - 1) / (4 * len(tops)))
+    slack = 3 * standard_error + law.scale / law.loc
+    assert np.std(tops) == pytest.approx(math.sqrt(law.var()), rel=slack)
 
 
 @each_beta
 def test_top_of_wishart_matrices(beta):
     """Dumitriu and Edelman's bidiagonal model has the eigenvalues of XᵀX for every β."""
     rng, n, p = np.random.default_rng(0), 120, 40
-    main = rng.chisquare(beta * (n - np.arange(p)), (5000, p))
-    lower = rng.chisquare(beta * np.arange(p - 1, 0, -1), (5000, p - 1))
+    main = rng.chisquare(beta * (n - np.arange(p)), (10_000, p))
+    lower = rng.chisquare(beta * np.arange(p - 1, 0, -1), (10_000, p - 1))
     diagonals, besides = main + np.pad(lower, [(0, 0), (1, 0)]), np.sqrt(main[:, :-1] * lower)
     tops = 3 * np.array(list(map(top_of_tridiagonal, diagonals, besides))) / (beta * n)
     assert_follows(tops, largest_eigenvalue(rmt.MarchenkoPastur(p / n, 3), n, beta), 0.035)
@@ -114,8 +118,8 @@ def test_top_of_wigner_matrices(beta):
 
 def test_top_of_a_sample_covariance_with_two_variances():
     rng, n, variances = np.random.default_rng(0), 120, np.repeat([1, 3], 30)
-    x = rng.normal(size=(1000, n, 60, 2)).view(complex)[..., 0] * np.sqrt(variances / 2)
-    tops = np.linalg.eigvalsh(x.conj().mT @ x / n)[:, -1]
+    draws = (rng.normal(size=(n, 120)).view(complex) * np.sqrt(variances / 2) for _ in range(3000))
+    tops = [np.linalg.eigvalsh(x.conj().T @ x / n)[-1] for x in draws]
     law = rmt.SampleCovariance(0.5, [1, 3])
     assert_follows(tops, largest_eigenvalue(law, n, beta=2), 0.05)
     assert largest_eigenvalue(law.companion(), n) == largest_eigenvalue(law, n)
