@@ -66,7 +66,7 @@ def command(
     With --risk, also their spread, RMSE and coverage, and the best penalties.
     """
     model = given(model)
-    own_size = getattr(model["law"], "n", math.inf)
+    own_size = model["law"].n
     n = model.pop("n", own_size)
     if risk or n != own_size or model.keys() - {"law", "eta", "omega", "lam_treatment"}:
         from rmt.cli.risk_table import show_risks

@@ -72,18 +72,20 @@ def _crossing(f: Callable[[Number], Number], edge: Number, far: Number, bits: in
 def im_log_potential(law: Any, ops: Arithmetic, z: Number) -> Number:
     """E[arg(z − X)] at z = x + iy, which is π P(X > x) − ∫ Re m(x + it) dt from 0 to y.
 
-    In u = log(t/(y − t)) the integrand is analytic within π/2 of the real line wherever x is, so
-    the trapezoid rule is off by exp(−π²/step).
+    That is for the bulks: an atom's share is known, and too sharp to integrate. In
+    u = log(t/(y − t)) the integrand is analytic within π/2 of the real line wherever x is, so the
+    trapezoid rule is off by exp(−π²/step).
     """
     z = ops.upper(z, ops.epsilon**2 * law._radius)
     x, y, reach = z.real, z.imag, ops.bits * math.log(2)
     step = ops.number(math.pi**2 / reach)
-    total = ops.pi * law._sf(ops, x)
-    for position, mass in zip(*law._atoms(ops), strict=True):
-        total = total + (x == position) * mass * ops.pi / 2
+    atoms = list(zip(*law._atoms(ops), strict=True))
+    total = ops.pi * (1 - law._mass_below(ops, x))
+    total = total + sum(mass * (ops.angle(z - at) - ops.pi) for at, mass in atoms)
     # Twice as far towards the axis, where m may grow like 1/√t.
     for k in range(-2 * int(reach / step), int(reach / step)):
         odds = ops.exp(k * step)
         t = y * odds / (1 + odds)
-        total = total - step * t / (1 + odds) * law._resolvent(ops, x + 1j * t, 1).real
+        m = law._resolvent(ops, x + 1j * t, 1) + sum(mass / (x + 1j * t - at) for at, mass in atoms)
+        total = total - step * t / (1 + odds) * m.real
     return total

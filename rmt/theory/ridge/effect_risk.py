@@ -58,9 +58,8 @@ def risk_formulas(
     ops = regression_arithmetic(law, n, lam, *model)
     rows, lam = ops.argument("n", n, SAMPLE_SIZE), ops.argument("lam", lam, PENALTY)
     numbers = model.checked(ops, variant)
-    own_size = getattr(law, "n", np.inf)
-    if own_size != np.inf and np.any(np.asarray(n) != own_size):
-        raise InputError(f"n is {n}, but this law was built for n = {own_size}")
+    if law.n != np.inf and np.any(np.asarray(n) != law.n):
+        raise InputError(f"n is {n}, but this law was built for n = {law.n}")
     spectrum = law._regression_spectrum(ops)
     penalties = lam, OutcomeModel(*numbers).lam_treatment
     if spectrum.has_hard_edge in (True,) and any(np.any(penalty == 0) for penalty in penalties):

@@ -43,9 +43,8 @@ class BiasCheck:
     def on_law(self, law: GramLaw, name: str | None = None) -> list[Check]:
         name = name or type(law).__name__
         checks = [self.on_ladder(ladder_for(law), name)]
-        own_size: Any = getattr(law, "n", math.inf)
-        if own_size < math.inf:
-            checks.append(partial(self._at_one_size, SizedLaw(law, own_size), name))
+        if law.n < math.inf:
+            checks.append(partial(self._at_one_size, SizedLaw(law, law.n), name))
         return checks
 
     def on_ladder(self, ladder: Ladder, name: str) -> Check:
