@@ -119,8 +119,9 @@ class Wachter(Law):
 
     def _im_log_potential(self, ops: Arithmetic, z: Number) -> Number:
         (p, q, n), m = map(ops.number, self._rows(ops)), self._resolvent(ops, z, 1)
-        omega = z - (n - 1) / m
-        return q * ops.angle(omega) + p * ops.angle(omega - 1) - (n - 1) * (ops.pi - ops.angle(m))
+        # Subtracting the end first keeps the digits beside an atom there.
+        at_zero, at_one = (ops.angle(z - end - (n - 1) / m) for end in (0, 1))
+        return q * at_zero + p * at_one - (n - 1) * (ops.pi - ops.angle(m))
 
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
         p, q, n = self._rows(ops)

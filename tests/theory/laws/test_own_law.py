@@ -6,7 +6,7 @@ import mpmath
 import numpy as np
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import rmt
@@ -88,6 +88,8 @@ def test_the_required_hooks_serve_mpmath():
 
 
 @settings(derandomize=True, deadline=None, max_examples=15, database=None)
+@example(1, -12)
+@example(1e-40, 0)
 @given(st.sampled_from([0, 1e-40, 0.5, 1]) | st.floats(-2, 2), st.floats(-12, 3))
 def test_the_default_log_potential_agrees_with_a_closed_form(x, log_y):
     law, z = rmt.Wachter(1.5, 1.25), np.complex128(x + 1j * 10**log_y)
