@@ -8,10 +8,6 @@ from enum import Enum
 
 from rmt._common.checks import one_of
 
-PLUG_IN = ("zprior", "debiased")
-TRUE_PHI = ("oracle", "debiased_oracle")
-ESTIMATORS = ("naive", "zprior", "oracle", "debiased", "debiased_oracle")
-
 # Of a 95% interval.
 NORMAL_QUANTILE = 1.959963984540054
 

@@ -8,7 +8,7 @@ import click
 import numpy as np
 
 from rmt._common.output import readable, rows_of
-from rmt._common.variants import PLUG_IN
+from rmt._common.variants import Target, variant_named
 from rmt.cli.digits import as_text, precise, working_digits
 from rmt.cli.numbers import Exact
 from rmt.cli.printing import show, with_progress
@@ -32,7 +32,8 @@ def show_risks(
     table: Rows = []
     least_rmse = {}
     for estimator in with_progress(list(dict.fromkeys(estimators.split(",")))):
-        own = {k: v for k, v in model.items() if k != "lam_treatment" or estimator in PLUG_IN}
+        is_plug_in = variant_named(estimator).target is Target.FITTED_RESIDUAL
+        own = {k: v for k, v in model.items() if k != "lam_treatment" or is_plug_in}
         if digits is None:
             table += _rows(law, estimator, n, np.array(lam, dtype=float), own)
         else:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
 from rmt._common.checks import Floats
-from rmt._common.variants import NORMAL_QUANTILE, PLUG_IN
+from rmt._common.variants import NORMAL_QUANTILE, VARIANTS, Target
 from rmt.estimators.ridge.rotation import Rotated
 from rmt.simulation.models.rotated import dense_data
 from rmt.theory import MarchenkoPastur
@@ -61,10 +61,11 @@ def predict(effects: Coefficients, method: Method) -> list[float]:
 @cache
 def _limiting_metrics(effects: Coefficients, estimator: str) -> list[float]:
     """The metrics with the penalties and the noise variance at their limits."""
-    law = MarchenkoPastur(P / N)
-    gamma, omega, weights = effects.quadrature(debiased=estimator.startswith("debiased"))
+    law, variant = MarchenkoPastur(P / N), VARIANTS[estimator]
+    is_debiased = variant.target is not Target.TREATMENT and not variant.has_control
+    gamma, omega, weights = effects.quadrature(debiased=is_debiased)
     model: dict[str, Any] = {"eta": ETA, "omega": omega, "gamma": gamma}
-    if estimator in PLUG_IN:
+    if variant.target is Target.FITTED_RESIDUAL:
         model["lam_treatment"] = ETA
     limit = likelihood_limit(law, estimator, **model)
     risk = risk_formulas(law, estimator, N, limit.lam, **model)
