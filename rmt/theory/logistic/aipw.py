@@ -91,20 +91,16 @@ def aipw_variance(
     kappa, s = checked_design(kappa, gamma)
     lam = floats_in("lam", lam, PENALTY)
     arms = _pair("noise", noise) | _pair("signal", signal)
-    shape, (_, _, noise_0, noise_1, signal_0, signal_1, correlation, n) = broadcast(
-        kappa_and_gamma=kappa, lam=lam, **arms, correlation=correlation, n=n
-    )
+    shape, _ = broadcast(kappa_and_gamma=kappa, lam=lam, **arms, correlation=correlation, n=n)
 
     # The costly part does not depend on the outcome model, so it is not repeated along it.
     design_shape, design = broadcast(kappa=kappa, gamma=s, lam=lam)
     limits = noise_factors(*design)
     for i in np.flatnonzero(np.isnan(limits[0]))[:1]:
         raise _refusal(*design[:, i])
-    rows = np.concatenate([design[:2], limits])
-    padding = (1,) * (len(shape) - len(design_shape))
-    rows = np.broadcast_to(rows.reshape(len(rows), *padding, *design_shape), (len(rows), *shape))
-    kappa, s, f, omega, *factors = rows.reshape(len(rows), len(n)).copy()
+    f, omega, *factors = limits.reshape(len(limits), *design_shape)
 
+    noise_0, noise_1, signal_0, signal_1 = arms.values()
     noise = noise_0 + noise_1
     sd_0, sd_1 = np.sqrt(signal_0), np.sqrt(signal_1)
     effect = kappa * ((sd_0 - sd_1) ** 2 + 2 * (1 - correlation) * sd_0 * sd_1)
@@ -125,8 +121,8 @@ def aipw_variance(
         "usable": n / USABLE_MARGIN >= least_n,
     }
     return AipwVariance(
-        **{name: shaped(field, shape) for name, field in fields.items()},
-        factors=SplitFactors(*(shaped(factor, shape) for factor in factors)),
+        **{name: shaped(np.full(shape, field), shape) for name, field in fields.items()},
+        factors=SplitFactors(*(shaped(np.full(shape, factor), shape) for factor in factors)),
     )
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,11 +38,7 @@ def normal_grid(steepness: float, shift: float = 0) -> tuple[Floats, Floats]:
     at most `shift`. The poles of ℓ set the trapezoid rule's error, which is near 1e-14.
     """
     reach = REACH + math.ceil(2 * shift) / 2
-    return _grid(reach, math.ceil(reach * max(2 * steepness, 1.55)))
-
-
-@lru_cache(64)
-def _grid(reach: float, steps: int) -> tuple[Floats, Floats]:
+    steps = math.ceil(reach * max(2 * steepness, 1.55))
     nodes = np.arange(-steps, steps + 1, dtype=np.float64) * (reach / steps)
     weights = np.exp(-(nodes**2) / 2)
     return nodes, weights / weights.sum()

@@ -7,11 +7,11 @@ in one variable whose moments are known, which needs no density. theory/risk.md 
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate, repeat, zip_longest
 from typing import Any
 
-from rmt.theory.arithmetic.base import Number
+from rmt.theory.arithmetic.base import Lazy, Number
 from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.numerics.series import Series, product, quotient
 from rmt.theory.spectra.base import Spectrum
@@ -68,7 +68,7 @@ def node_frame(spectrum: Spectrum, nodes: Masses, lam: Number, mu: Number = None
     ops, x, integrate = spectrum.ops, nodes.broadcast(lam), nodes.integrate
 
     def stage(lam: Number) -> Stage:
-        def by_penalty(zero: Callable[[], Any], finite: Callable[[], Any], infinite: Any) -> Any:
+        def by_penalty(zero: Lazy, finite: Lazy, infinite: Any) -> Any:
             values = ops.where(
                 lam == ops.inf, lambda: infinite, lambda: ops.where(lam == 0, zero, finite)
             )
@@ -96,16 +96,12 @@ def moment_frame(spectrum: LimitSpectrum, lam: Number) -> Frame:
     ops, masses = spectrum.ops, spectrum.compressed(DEGREE)
     kappa = spectrum.as_dummy(spectrum.effective_penalty(lam))
     s, tau = masses.broadcast(lam), spectrum.tau(lam, kappa)
+    by_kappa = partial(ops.where, kappa == ops.inf)
     # u = s/(s + κ), times κ where κ is infinite.
-    u = ops.where(kappa == ops.inf, lambda: s + 0 * tau, lambda: s / (s + kappa))
+    u = by_kappa(lambda: s + 0 * tau, lambda: s / (s + kappa))
     size = masses.integrate(u)
-    fit, mean = (
-        ops.where(kappa == ops.inf, lambda: 0, lambda: size),
-        ops.where(kappa == ops.inf, lambda: size, lambda: size * kappa),
-    )
-    slope = tau + ops.where(
-        kappa == ops.inf, lambda: 0, lambda: masses.integrate(u / (s + kappa)) * kappa
-    )
+    fit, mean = by_kappa(lambda: 0, lambda: size), by_kappa(lambda: size, lambda: size * kappa)
+    slope = tau + by_kappa(lambda: 0, lambda: masses.integrate(u / (s + kappa)) * kappa)
     share = 1 / masses.masses[0] if masses.size == 1 else u / size
     powers = list(accumulate(repeat(share, DEGREE), operator.mul))[1:]
     moments = _central_moments([masses.integrate(power) for power in powers], fit, slope)

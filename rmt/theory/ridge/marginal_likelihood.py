@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,7 +76,6 @@ def likelihood_limit(
     arguments = model.checked(ops, variant)
     spectrum = law._regression_spectrum(ops)
     _require_identified(spectrum, variant, known_noise)
-    rule = cache(partial(_bulk_rule, spectrum))
 
     def one(*numbers: Number) -> tuple[Number, Number]:
         model = OutcomeModel(*numbers)
@@ -89,7 +88,7 @@ def likelihood_limit(
             return 1 / signal, model.outcome_noise
         if ops.kind == Kind.SYMPY:
             raise NoClosedFormError(f"the penalty that likelihood selects for {estimator!r}")
-        lam, noise = _limit(spectrum, rule, _Likelihood(variant, known_noise, model))
+        lam, noise = _limit(spectrum, _Likelihood(variant, known_noise, model))
         return lam, noise * model.outcome_noise
 
     is_search = ops.kind == Kind.FLOAT and variant.target is not Target.TRUE_RESIDUAL
@@ -145,15 +144,13 @@ def _profile(spectrum: Spectrum, nodes: Masses, likelihood: _Likelihood, lam: Nu
     return _Profile(deviance, average(squares * (outcome.fitted - outcome.residual)) / left, left)
 
 
-def _limit(
-    spectrum: Spectrum, rule: Callable[[int], Masses], likelihood: _Likelihood
-) -> tuple[Any, Any]:
+def _limit(spectrum: Spectrum, likelihood: _Likelihood) -> tuple[Any, Any]:
     ops = spectrum.ops
     if ops.kind == Kind.FLOAT or not isinstance(spectrum, LimitSpectrum):
         return _best(spectrum, spectrum.nodes(DEGREE), likelihood)
     last = None
     for count in _NODE_COUNTS:
-        found = _best(spectrum, rule(count), likelihood)
+        found = _best(spectrum, _bulk_rule(spectrum, count), likelihood)
         if last and all(
             a == b or abs(a - b) < _tolerance(ops) * min(a, b)
             for a, b in zip(found, last, strict=True)

@@ -1,6 +1,7 @@
 """The AIPW variance and its covariances against the estimator's exact weights."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from rmt.simulation.models.aipw import AipwModel, noise_factors, split_covariances
@@ -25,9 +26,7 @@ def aipw_grid(reps: int, formula: VarianceFormula = aipw_variance) -> list[Check
 def _in_the_limit(
     formula: VarianceFormula, reps: int, model: AipwModel, lam: float, seed: int
 ) -> list[Comparison]:
-    models = [
-        AipwModel(model.kappa, model.gamma, k * model.n, model.covariates) for k in (1, GROWTH)
-    ]
+    models = model, replace(model, n=GROWTH * model.n)
     small, large = (
         noise_factors(split_covariances(sized, [lam], reps, seed=own)[:, 0])
         for sized, own in zip(models, independent_seeds(seed, 2), strict=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,99 +37,84 @@ ON_ROWS = "20 given rows"
 
 def induced_prior_grid(reps: int) -> list[Check]:
     checks = (ridge_check, sparse_check, factors_check, rows_check, process_check, bound_check)
-    return [check(reps) for check in checks]
+    return [partial(check, reps) for check in checks]
 
 
-def ridge_check(reps: int, formula: Formula = SelectionBiasPrior) -> Check:
+def ridge_check(reps: int, seed: int, formula: Formula = SelectionBiasPrior) -> list[Comparison]:
     model = {"phi_variance": 0.25, "beta_variance": 2, "treatment_noise": 0.5, "a": 3}
     cases = [("P=10", 10, np.ones(10)), (ON_ROWS, ROWS, np.cov(ROWS.T, ddof=0))]
-
-    def check(seed: int) -> list[Comparison]:
-        found = []
-        for (name, covariates, sigma), own in zip(cases, independent_seeds(seed, 2), strict=True):
-            law, draws = formula(sigma, **model), _draws("ridge", covariates, reps, own, **model)
-            found += [
-                unbiased("ridge prior", f"{name}, variance", law.var(), draws**2),
-                unbiased("ridge prior", f"{name}, cdf at 2", law.cdf(2), draws <= 2),
-            ]
-        return found
-
-    return check
+    found = []
+    for (name, covariates, sigma), own in zip(cases, independent_seeds(seed, 2), strict=True):
+        law, draws = formula(sigma, **model), _draws("ridge", covariates, reps, own, **model)
+        found += [
+            unbiased("ridge prior", f"{name}, variance", law.var(), draws**2),
+            unbiased("ridge prior", f"{name}, cdf at 2", law.cdf(2), draws <= 2),
+        ]
+    return found
 
 
-def sparse_check(reps: int, formula: Formula = sparse_selection) -> Check:
+def sparse_check(reps: int, seed: int, formula: Formula = sparse_selection) -> list[Comparison]:
     p, size, label = 60, 5, "spike-and-slab prior"
     name, chance = f"P={p}, Q={size}", size / p
     model = {"phi_variance": 0.5, "beta_variance": 2, "treatment_noise": 3}
-
-    def check(seed: int) -> list[Comparison]:
-        law, rng = formula(p, chance, chance, **model), generator(seed)
-        count = min(25 * reps, MAX_LITERAL)
-        overlaps = (supports(rng, count, p, chance) & supports(rng, count, p, chance)).sum(axis=1)
-        inclusions = {"phi_inclusion": chance, "beta_inclusion": chance}
-        draws = _draws("spike-and-slab", p, reps, seed, **inclusions, **model)
-        printed = unbiased(label, f"{name}, overlap as printed, Q/P", size / p, overlaps)
-        return [
-            unbiased(label, f"{name}, overlap", law.overlap, overlaps),
-            replace(printed, judged=False),
-            unbiased(label, f"{name}, chance of Δ = 0", law.zero_chance, draws == 0),
-            unbiased(label, f"{name}, variance", law.variance, draws**2),
-        ]
-
-    return check
+    law, rng = formula(p, chance, chance, **model), generator(seed)
+    count = min(25 * reps, MAX_LITERAL)
+    overlaps = (supports(rng, count, p, chance) & supports(rng, count, p, chance)).sum(axis=1)
+    inclusions = {"phi_inclusion": chance, "beta_inclusion": chance}
+    draws = _draws("spike-and-slab", p, reps, seed, **inclusions, **model)
+    printed = unbiased(label, f"{name}, overlap as printed, Q/P", size / p, overlaps)
+    return [
+        unbiased(label, f"{name}, overlap", law.overlap, overlaps),
+        replace(printed, judged=False),
+        unbiased(label, f"{name}, chance of Δ = 0", law.zero_chance, draws == 0),
+        unbiased(label, f"{name}, variance", law.variance, draws**2),
+    ]
 
 
-def factors_check(reps: int, formula: Formula = selection_bias_factors) -> Check:
-    def check(seed: int) -> list[Comparison]:
-        outcome = 3 * ROWS[:, 1] ** 3
-        _, outcome_sd, propensity_sd, correlation, mean = formula(outcome, PROPENSITY)
-        gaps = observed_gaps(generator(seed), outcome, PROPENSITY, _count(reps))
-        product = outcome_sd * propensity_sd * correlation / mean
-        return [unbiased("selection factors", ON_ROWS, product, gaps)]
-
-    return check
-
-
-def rows_check(reps: int, formula: Formula = kernel_selection_variance) -> Check:
-    def check(seed: int) -> list[Comparison]:
-        theory = formula(PROPENSITY, 3 * gaussian_kernel(ROWS, 2 * np.eye(3)))
-        draws = _draws("gp", ROWS, reps, seed, propensity=PROPENSITY, bandwidth=2, beta_variance=3)
-        return [unbiased("GP prior", ON_ROWS, theory, draws**2)]
-
-    return check
+def factors_check(
+    reps: int, seed: int, formula: Formula = selection_bias_factors
+) -> list[Comparison]:
+    outcome = 3 * ROWS[:, 1] ** 3
+    _, outcome_sd, propensity_sd, correlation, mean = formula(outcome, PROPENSITY)
+    gaps = observed_gaps(generator(seed), outcome, PROPENSITY, _count(reps))
+    product = outcome_sd * propensity_sd * correlation / mean
+    return [unbiased("selection factors", ON_ROWS, product, gaps)]
 
 
-def process_check(reps: int, formula: Formula = gp_selection_variance) -> Check:
-    def check(seed: int) -> list[Comparison]:
-        found, (*seeds, last) = [], independent_seeds(seed, 4)
-        for p, own in zip((1, 10, 50), seeds, strict=True):
-            phi, model = np.full(p, p**-0.5), {"bandwidth": np.linspace(1, 3, p), "intercept": -1}
-            draws = _draws("gp", p, reps, own, phi=phi, **model)
-            found.append(unbiased("GP prior", f"P={p}", formula(phi, **model), draws**2))
-        phi, bandwidth = np.array([1, 0.5, 0.5]), 3 * np.eye(3) + 1
-        count = min(25 * reps, MAX_LITERAL)
-        squares = squared_process_biases(generator(last), phi, -0.5, bandwidth, ROOT, count)
-        theory = formula(phi, bandwidth, ROOT.T @ ROOT, intercept=-0.5)
-        return [*found, unbiased("GP prior", "P=3, processes at sampled rows", theory, squares)]
-
-    return check
+def rows_check(
+    reps: int, seed: int, formula: Formula = kernel_selection_variance
+) -> list[Comparison]:
+    theory = formula(PROPENSITY, 3 * gaussian_kernel(ROWS, 2 * np.eye(3)))
+    draws = _draws("gp", ROWS, reps, seed, propensity=PROPENSITY, bandwidth=2, beta_variance=3)
+    return [unbiased("GP prior", ON_ROWS, theory, draws**2)]
 
 
-def bound_check(reps: int, formula: Formula = gp_selection_bound) -> Check:
+def process_check(
+    reps: int, seed: int, formula: Formula = gp_selection_variance
+) -> list[Comparison]:
+    found, (*seeds, last) = [], independent_seeds(seed, 4)
+    for p, own in zip((1, 10, 50), seeds, strict=True):
+        phi, model = np.full(p, p**-0.5), {"bandwidth": np.linspace(1, 3, p), "intercept": -1}
+        draws = _draws("gp", p, reps, own, phi=phi, **model)
+        found.append(unbiased("GP prior", f"P={p}", formula(phi, **model), draws**2))
+    phi, bandwidth = np.array([1, 0.5, 0.5]), 3 * np.eye(3) + 1
+    count = min(25 * reps, MAX_LITERAL)
+    squares = squared_process_biases(generator(last), phi, -0.5, bandwidth, ROOT, count)
+    theory = formula(phi, bandwidth, ROOT.T @ ROOT, intercept=-0.5)
+    return [*found, unbiased("GP prior", "P=3, processes at sampled rows", theory, squares)]
+
+
+def bound_check(reps: int, seed: int, formula: Formula = gp_selection_bound) -> list[Comparison]:
     """The bound's size, which at E φ = 1/2 is the kernel's mean Ω, and that draws keep under it."""
-
-    def check(seed: int) -> list[Comparison]:
-        pairs = generator(seed).standard_normal((_count(reps), 2, 3)) @ ROOT
-        kernel = gaussian_kernel(pairs, 2 * np.eye(3))[:, 0, 1]
-        found = [unbiased("GP bound", "P=3, its size", formula(3, 2, ROOT.T @ ROOT), kernel)]
-        for p, own in zip((1, 10, 50), independent_seeds(seed, 3), strict=True):
-            shares = _draws("gp", p, reps, own, phi=10 * p**-0.5) ** 2 / formula(p)
-            share = unbiased("GP bound", f"P={p}, variance/bound is from 0 to 1", 0, shares)
-            # An inequality: every share up to 1 agrees.
-            found.append(replace(share, allowance=1))
-        return found
-
-    return check
+    pairs = generator(seed).standard_normal((_count(reps), 2, 3)) @ ROOT
+    kernel = gaussian_kernel(pairs, 2 * np.eye(3))[:, 0, 1]
+    found = [unbiased("GP bound", "P=3, its size", formula(3, 2, ROOT.T @ ROOT), kernel)]
+    for p, own in zip((1, 10, 50), independent_seeds(seed, 3), strict=True):
+        shares = _draws("gp", p, reps, own, phi=10 * p**-0.5) ** 2 / formula(p)
+        share = unbiased("GP bound", f"P={p}, variance/bound is from 0 to 1", 0, shares)
+        # An inequality: every share up to 1 agrees.
+        found.append(replace(share, allowance=1))
+    return found
 
 
 def _count(reps: int) -> int:

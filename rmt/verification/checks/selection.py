@@ -1,6 +1,7 @@
 """Propositions 1 to 3, against simulated rows and draws from the priors."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from rmt.verification.extrapolation import average
 from rmt.verification.limits import Statistic, TwoSizes
 from rmt.verification.report import Check, Comparison
 
+Formula = Callable[..., Any]
+
 LEVELS = np.array([1.0, 3, 10])
 NAME = "Σ with eigenvalues 1, 3, 10"
 # A replicate is one number here, and cheap.
@@ -23,51 +26,44 @@ SIGNAL = 0.25
 
 
 def selection_grid(reps: int) -> list[Check]:
-    return [slope_check(reps), prior_check(reps), normal_check(reps), limit_check(reps)]
+    return [partial(check, reps) for check in (slope_check, prior_check, normal_check, limit_check)]
 
 
-def slope_check(reps: int, formula: Callable[..., Any] = selection_bias) -> Check:
+def slope_check(reps: int, seed: int, formula: Formula = selection_bias) -> list[Comparison]:
     phi, beta = np.array([[1, -0.5, 0.25], [0.5, 1, 2]])
     root = np.triu(np.ones((3, 3)))
     theory = formula(phi, beta, root.T @ root, treatment_noise=2)
-
-    def check(seed: int) -> list[Comparison]:
-        slopes = sampled_slopes(generator(seed), phi, beta, root, 2, reps)
-        return [unbiased("selection bias", "three correlated covariates", theory, slopes)]
-
-    return check
+    slopes = sampled_slopes(generator(seed), phi, beta, root, 2, reps)
+    return [unbiased("selection bias", "three correlated covariates", theory, slopes)]
 
 
-def prior_check(reps: int, formula: Callable[..., Any] = SelectionBiasPrior) -> Check:
-    def check(seed: int) -> list[Comparison]:
-        prior = formula(LEVELS, SIGNAL, SIGNAL)
-        slopes = prior_slopes(generator(seed), LEVELS, SIGNAL, 0, 8 * REPS_FACTOR * reps)
-        pairs: dict[str, Any] = {
-            f"cdf at {x}": (prior.cdf(x), slopes <= x) for x in (-0.7, 0.1, 0.4)
-        }
-        pairs["variance"] = prior.var(), slopes**2
-        return [
-            unbiased("selection prior", f"{NAME}, P=3, {where}", *pair)
-            for where, pair in pairs.items()
-        ]
-
-    return check
+def prior_check(reps: int, seed: int, formula: Formula = SelectionBiasPrior) -> list[Comparison]:
+    prior = formula(LEVELS, SIGNAL, SIGNAL)
+    slopes = prior_slopes(generator(seed), LEVELS, SIGNAL, 0, 8 * REPS_FACTOR * reps)
+    pairs: dict[str, Any] = {f"cdf at {x}": (prior.cdf(x), slopes <= x) for x in (-0.7, 0.1, 0.4)}
+    pairs["variance"] = prior.var(), slopes**2
+    return [
+        unbiased("selection prior", f"{NAME}, P=3, {where}", *pair) for where, pair in pairs.items()
+    ]
 
 
-def normal_check(reps: int, formula: Callable[..., Any] = SelectionBiasPrior) -> Check:
+def normal_check(reps: int, seed: int, formula: Formula = SelectionBiasPrior) -> list[Comparison]:
     p = 60
     prior = formula(np.repeat(LEVELS, p // 3), SIGNAL / p, SIGNAL / p)
     theory = p * prior.normal_limit().var()
     statistic = Statistic("selection prior", "P × normal limit's variance", theory, np.square)
-    return _growing(statistic, p, 0, 0.5, reps)
+    return _growing(statistic, p, 0, 0.5, reps, seed)
 
 
-def limit_check(reps: int, formula: Callable[..., Any] = selection_bias_limit) -> Check:
+def limit_check(reps: int, seed: int, formula: Formula = selection_bias_limit) -> list[Comparison]:
     theory = formula(SampleCovariance(2, LEVELS), 2 / SIGNAL, 1.5)
-    return _growing(Statistic("selection limit", "ω=1.5", theory, np.asarray), 60, 1.5, 0, reps)
+    statistic = Statistic("selection limit", "ω=1.5", theory, np.asarray)
+    return _growing(statistic, 60, 1.5, 0, reps, seed)
 
 
-def _growing(statistic: Statistic, p: int, omega: float, power: float, reps: int) -> Check:
+def _growing(
+    statistic: Statistic, p: int, omega: float, power: float, reps: int, seed: int
+) -> list[Comparison]:
     """P^power · Δ at two numbers of covariates, which share a fixed signal."""
 
     def draw(p: int, reps: int, seed: int) -> Floats:
@@ -75,7 +71,7 @@ def _growing(statistic: Statistic, p: int, omega: float, power: float, reps: int
         return prior_slopes(generator(seed), variances, SIGNAL / p, omega, reps) * float(p**power)
 
     sizes = TwoSizes(NAME, draw, p, REPS_FACTOR * reps, size_name="P")
-    return lambda seed: sizes.compare([statistic], sizes.sample(seed))
+    return sizes.compare([statistic], sizes.sample(seed))
 
 
 def unbiased(formula: str, setting: str, theory: float, draws: Floats) -> Comparison:

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -55,4 +57,4 @@ def diagonal_covariance(phi, bandwidth, covariance=1, **model):
     ],
 )
 def test_faults_are_rejected(check, fault, where):
-    assert any(where in setting for setting in rejected(check(200, fault)))
+    assert any(where in setting for setting in rejected(partial(check, 200, formula=fault)))

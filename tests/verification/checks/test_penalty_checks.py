@@ -49,4 +49,4 @@ def test_a_likelihood_limit_two_percent_high_is_rejected(estimator):
     ],
 )
 def test_selection_faults_are_rejected(check, fault):
-    assert rejected(check(200, fault))
+    assert rejected(partial(check, 200, formula=fault))
