@@ -108,15 +108,7 @@ class FloatArithmetic(Arithmetic):
         return shaped if isinstance(values, tuple) else shaped[0]
 
 
-class PlainArithmetic(FloatArithmetic):
-    """Python's own floats: one value of a closed form, without the cost of numpy's scalars."""
-
-    sqrt, number = math.sqrt, float  # type: ignore[assignment]
-    where = Arithmetic.where
-
-
-FLOATS, PLAIN = FloatArithmetic(), PlainArithmetic()
-PLAIN_TYPES = frozenset({float, int})
+FLOATS = FloatArithmetic()
 
 
 @np.errstate(all="ignore")

@@ -79,7 +79,9 @@ class Wachter(Law):
 
     def _nullities(self, ops: Arithmetic) -> list[Number]:
         """The masses at 0 and at 1, unrounded."""
-        return [(1 - rows + abs(1 - rows)) / 2 for rows in self._rows(ops)[:2]]
+        return self._remembered(
+            ops, "nullities", lambda ops: [(1 - p + abs(1 - p)) / 2 for p in self._rows(ops)[:2]]
+        )
 
     def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
         atoms = {end: mass for end, mass in enumerate(self._nullities(ops)) if mass != 0}

@@ -5,21 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
-from rmt.theory.numerics.square_root_bulk import Arc, Edges, bulk_density, outer_root
+from rmt.theory.numerics.square_root_bulk import Arc, bulk_density, outer_root
 from rmt.theory.spectra.edges import Gaps
 from rmt.theory.spectra.limit import LimitSpectrum
 from rmt.theory.spectra.population import PopulationMasses
-
-
-def white_edges(ops: Arithmetic, scale: Number, mass: Number, row_nullity: Number) -> Edges:
-    root = ops.sqrt(mass)
-    # 1 − √r, spelled so that it keeps its digits near r = 1.
-    inner = 1 - root if ops.kind == Kind.SYMPY else row_nullity / (1 + root)
-    return scale * inner**2, scale * (1 + root) ** 2
-
-
-def white_density(ops: Arithmetic, x: Number, edges: Edges, scale: Number, share: Number) -> Number:
-    return bulk_density(ops, x, edges, share / (2 * ops.pi * scale), x)
 
 
 class WhiteSpectrum(LimitSpectrum):
@@ -29,7 +18,10 @@ class WhiteSpectrum(LimitSpectrum):
 
     @cached_property
     def edges(self) -> tuple[Number, Number]:
-        return white_edges(self.ops, self.scale, self.mass, self.row_nullity)
+        root = self.ops.sqrt(self.mass)
+        # 1 − √r, spelled so that it keeps its digits near r = 1.
+        inner = 1 - root if self.ops.kind == Kind.SYMPY else self.row_nullity / (1 + root)
+        return self.scale * inner**2, self.scale * (1 + root) ** 2
 
     def bulks(self) -> list[tuple[Number, Number]]:
         return [self.edges]
@@ -71,7 +63,7 @@ class WhiteSpectrum(LimitSpectrum):
         return self.ops.blockwise(self._mass_below, 1, x)
 
     def _density(self, x: Number, share: Number) -> Number:
-        return white_density(self.ops, x, self.edges, self.scale, share)
+        return bulk_density(self.ops, x, self.edges, share / (2 * self.ops.pi * self.scale), x)
 
     def _mass_below(self, x: Number) -> Number:
         ops, (low, high), arc = self.ops, self.edges, Arc(self.ops, x, self.edges)

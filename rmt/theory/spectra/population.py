@@ -48,17 +48,6 @@ class PopulationMasses:
         return 1 - self._mass_per_weight * _exact_sum(self._weights[start:])
 
 
-class OneEigenvalue(PopulationMasses):
-    """For floats, whose one subtraction, 1 − ratio, is as good as exact."""
-
-    def __init__(self, ratio: float, value: float) -> None:
-        self.ops, self.ratio, self.null_mass = FLOATS, ratio, 0
-        self.masses = Masses(np.array([value], float), np.array([ratio], float))
-
-    def row_nullity(self, first: int) -> Number:
-        return 1 if first else 1 - self.ratio
-
-
 def _exact_sum(weights: Any) -> Number:
     if weights.dtype == object:
         return sum(weights)
