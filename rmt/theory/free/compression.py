@@ -5,11 +5,12 @@ from rmt._common.domains import POSITIVE, PROBABILITY
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.free.base import self_energy, transform
+from rmt.theory.free.base import self_energy
 from rmt.theory.free.subordination import Subordinated
 from rmt.theory.laws.base import Law, Ring, check_operand
 from rmt.theory.laws.discrete import merged_atoms
 from rmt.theory.laws.moments import cumulant_series
+from rmt.theory.laws.transforms import transform
 from rmt.theory.numerics.cumulants import dilated
 from rmt.theory.numerics.jets import Jet
 from rmt.theory.numerics.series import Series

@@ -5,7 +5,7 @@ from typing import Any
 
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.free.base import self_energy, transform
+from rmt.theory.free.base import self_energy
 from rmt.theory.free.compression import Compression
 from rmt.theory.free.free_sum import shared_eigenspaces
 from rmt.theory.free.subordination import Subordinated
@@ -13,6 +13,7 @@ from rmt.theory.free.two_atoms import degenerate_points, fixed_point
 from rmt.theory.laws.base import Law, Ring, check_nonnegative, check_operand
 from rmt.theory.laws.discrete import merged_atoms
 from rmt.theory.laws.moments import moment_series
+from rmt.theory.laws.transforms import transform
 from rmt.theory.numerics.cumulants import product_moments
 from rmt.theory.numerics.jets import Jet
 from rmt.theory.numerics.series import Series

@@ -5,12 +5,13 @@ from typing import Any
 
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.free.base import self_energy, transform
+from rmt.theory.free.base import self_energy
 from rmt.theory.free.subordination import Subordinated
 from rmt.theory.free.two_atoms import degenerate_points, fixed_point
 from rmt.theory.laws.base import Law, Ring, check_operand
 from rmt.theory.laws.discrete import merged_atoms
 from rmt.theory.laws.moments import cumulant_series
+from rmt.theory.laws.transforms import transform
 from rmt.theory.laws.wigner import Wigner
 from rmt.theory.numerics.jets import Jet
 from rmt.theory.numerics.series import Series

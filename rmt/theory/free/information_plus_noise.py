@@ -5,12 +5,12 @@ from rmt._common.domains import POSITIVE
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.free.base import transform
 from rmt.theory.free.mixture import check_rank, companion_mixture
 from rmt.theory.free.subordination import Subordinated
 from rmt.theory.laws.base import Law, Ring, check_nonnegative, check_operand
 from rmt.theory.laws.discrete import merged_atoms
 from rmt.theory.laws.moments import moment_series
+from rmt.theory.laws.transforms import transform
 from rmt.theory.numerics.cumulants import cumulants_from_moments, moments_from_cumulants, shifted
 from rmt.theory.numerics.jets import Jet
 from rmt.theory.numerics.series import Series

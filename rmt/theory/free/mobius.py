@@ -7,10 +7,11 @@ from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.free.base import Derived, pencil, transform
+from rmt.theory.free.base import Derived
 from rmt.theory.laws.base import Law, Ring, check_operand
 from rmt.theory.laws.discrete import merged_atoms
 from rmt.theory.laws.moments import cumulant_series, moment_series
+from rmt.theory.laws.transforms import pencil, transform
 from rmt.theory.numerics.cumulants import dilated, shifted
 from rmt.theory.numerics.jets import Jet
 from rmt.theory.numerics.series import Series

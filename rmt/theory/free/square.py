@@ -5,11 +5,12 @@ from typing import Any
 from rmt._common.checks import require_size
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.free.base import Derived, transform
+from rmt.theory.free.base import Derived
 from rmt.theory.free.mixture import merged_bulks
 from rmt.theory.laws.base import MAX_ORDER, Law, Ring, check_operand
 from rmt.theory.laws.discrete import merged_atoms
 from rmt.theory.laws.moments import moment_series
+from rmt.theory.laws.transforms import transform
 from rmt.theory.numerics.jets import Jet
 from rmt.theory.numerics.series import Series
 from rmt.theory.numerics.series_rings import Workspace

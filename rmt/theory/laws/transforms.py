@@ -9,6 +9,7 @@ import numpy as np
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.dispatch import arithmetic_for
+from rmt.theory.numerics.jets import Jet
 from rmt.theory.numerics.support import OnSupportError
 
 
@@ -18,8 +19,42 @@ def quotient(top: Number, bottom: Number) -> Number:
     return top / bottom
 
 
+def transform(law: Any, ops: Arithmetic, z: Jet) -> Jet:
+    return z.through(lambda point, count: law._resolvents(ops, point, count))
+
+
+def pencil(law: Any, ops: Arithmetic, top: Jet, bottom: Any = 1) -> tuple[Jet, Jet]:
+    """E[1/(bottom · X − top)] and E[X/(bottom · X − top)], which hold their digits at infinity."""
+
+    def near(top: Jet, bottom: Any) -> tuple[Jet, Jet]:
+        point = top / bottom
+        m = transform(law, ops, point)
+        return m / bottom, (1 + point * m) / bottom
+
+    if ops.kind == Kind.SYMPY:
+        return near(top, bottom)
+    # Past this many radii the moment series is short, and 1 + zm would cancel.
+    bits_a_term = 5 if ops.kind == Kind.FLOAT else 16
+    reach = 2**bits_a_term * law._radius
+
+    def far(top: Jet, bottom: Any) -> tuple[Jet, Jet]:
+        count = ops.bits // bits_a_term + 2 + len(top.terms)
+        moments = law._remembered(
+            ops, count, lambda ops: [law._moment(ops, k) for k in range(count, 0, -1)]
+        )
+        small, weighted = bottom / top, top * 0
+        for moment in moments:
+            weighted = weighted * small + moment
+        return -(weighted * small + 1) / top, -weighted / top
+
+    size = abs(bottom.terms[0] if isinstance(bottom, Jet) else bottom)
+    return Jet.piecewise(abs(top.terms[0]) > reach * size, far, near, top, bottom)
+
+
 def by_inversion(root: Callable[..., Number], law: Any, ops: Arithmetic, w: Number) -> Number:
     """`r_root` or `s_root` with guard digits, as both transforms cancel near w = 0."""
+    if law._is_float_only and ops.kind == Kind.FLOAT:
+        return np.vectorize(lambda w: root(law, ops, ops.number(w), ops.bits), otypes=[float])(w)
     from mpmath import mp
 
     def one(point: Number) -> Number:
@@ -36,7 +71,8 @@ def r_root(law: Any, ops: Arithmetic, w: Number, bits: int) -> Number:
     if not w:
         return law._moment(ops, 1)
     edge = law._hull(ops)[1 if w > 0 else 0]
-    return _crossing(lambda z: -law._resolvent(ops, z, 1) / w - 1, edge, edge + 2 / w, bits) - 1 / w
+    z = _crossing(lambda z: -law._resolvent(ops, z, 1) / w - 1, edge, edge + 2 / w, bits)
+    return -_weighted(law, ops, z) / w if abs(w) * law._radius < 0.1 else z - 1 / w
 
 
 def s_root(law: Any, ops: Arithmetic, w: Number, bits: int) -> Number:
@@ -47,16 +83,19 @@ def s_root(law: Any, ops: Arithmetic, w: Number, bits: int) -> Number:
     if not w:
         return 1 / law._moment(ops, 1)
     edge = top if w > 0 else 0
-    z = _crossing(
-        lambda z: -(1 + z * law._resolvent(ops, z, 1)) / w - 1, edge, edge + 2 * top / w, bits
-    )
+    z = _crossing(lambda z: -_weighted(law, ops, z) / w - 1, edge, edge + 2 * top / w, bits)
     return (1 + w) / (w * z)
+
+
+def _weighted(law: Any, ops: Arithmetic, z: Number) -> Number:
+    """E[X/(X − z)]. It cancels far out, where float64 has no guard digits to spend."""
+    if ops.kind == Kind.FLOAT:
+        return pencil(law, ops, Jet([z]))[1].terms[0]
+    return 1 + z * law._resolvent(ops, z, 1)
 
 
 def _crossing(f: Callable[[Number], Number], edge: Number, far: Number, bits: int) -> Number:
     """The root of f, which falls from the edge of the support to a negative value at `far`."""
-    from mpmath import mp
-
     near = far
     for _ in range(math.ceil(bits / 2)):
         far, near = near, edge + (near - edge) / 4
@@ -65,8 +104,18 @@ def _crossing(f: Callable[[Number], Number], edge: Number, far: Number, bits: in
         except OnSupportError:
             break
         if has_crossed:
-            return mp.findroot(f, (near, far), solver="anderson", maxsteps=200)
+            return _bracketed_root(f, near, far)
     raise InputError("w is past the values that the transform takes outside the support")
+
+
+def _bracketed_root(f: Callable[[Number], Number], a: Number, b: Number) -> Number:
+    if isinstance(a, float):
+        from scipy.optimize import brentq
+
+        return np.float64(brentq(lambda z: f(np.float64(z)), a, b, xtol=1e-300))
+    from mpmath import mp
+
+    return mp.findroot(f, (a, b), solver="anderson", maxsteps=200)
 
 
 def im_log_potential(law: Any, ops: Arithmetic, z: Number) -> Number:

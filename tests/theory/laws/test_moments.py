@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import sympy
+from scipy import stats
 
 from rmt.errors import InputError
 from rmt.theory.covariance.marchenko_pastur import MarchenkoPastur
@@ -60,3 +61,12 @@ def test_refusals():
         SampleCovariance(0.5, [1, 2]).r_transform(5.0)
     with pytest.raises(InputError, match="free_cumulants"):
         Discrete([1, 2, 4]).r_transform(sympy.Symbol("w"))
+
+
+@pytest.mark.parametrize("w", [-0.3, -1e-3, -1e-12, 0, 1e-9, 0.02, 0.1])
+def test_transforms_of_a_population_known_in_floats_only(w):
+    # Beta(3/2, 3/2) on (1, 5) is a shifted semicircle, whose transforms have guard digits.
+    law = SampleCovariance(0.5, stats.beta(1.5, 1.5, 1, 4))
+    known = SampleCovariance(0.5, op.shift(Wigner(), 3))
+    assert law.r_transform(w) == pytest.approx(known.r_transform(w), rel=1e-11)
+    assert law.s_transform(w) == pytest.approx(known.s_transform(w), rel=1e-11)
