@@ -37,31 +37,17 @@ class Risk:
 
 
 def risk_formulas(
-    law: GramLaw,
-    estimator: str,
-    n: Number,
-    lam: Number,
-    eta: Number,
-    omega: Number = 1,
-    *,
-    gamma: Number = 1,
-    eta_outcome: Number = None,
-    lam_treatment: Number = None,
-    treatment_noise: Number = 1,
-    outcome_noise: Number = 1,
+    law: GramLaw, estimator: str, n: Number, lam: Number, *numbers: Number, **named: Number
 ) -> Risk:
-    """`rmt.risk` from the formulas alone, however few the directions."""
-    variant = variant_named(estimator)
-    model = OutcomeModel(
-        eta, omega, gamma, eta_outcome, treatment_noise, outcome_noise, lam_treatment
-    )
+    """`rmt.risk` from the formulas alone. The last arguments are those of an `OutcomeModel`."""
+    variant, model = variant_named(estimator), OutcomeModel(*numbers, **named)
     ops = regression_arithmetic(law, n, lam, *model)
     rows, lam = ops.argument("n", n, SAMPLE_SIZE), ops.argument("lam", lam, PENALTY)
-    numbers = model.checked(ops, variant)
+    checked = model.checked(ops, variant)
     if law.n != np.inf and np.any(np.asarray(n) != law.n):
         raise InputError(f"n is {n}, but this law was built for n = {law.n}")
     spectrum = law._regression_spectrum(ops)
-    penalties = lam, OutcomeModel(*numbers).lam_treatment
+    penalties = lam, OutcomeModel(*checked).lam_treatment
     if spectrum.has_hard_edge in (True,) and any(np.any(penalty == 0) for penalty in penalties):
         raise InputError(
             "with as many independent columns as rows, the variance grows without bound as the "
@@ -69,7 +55,7 @@ def risk_formulas(
         )
     if variant is ZPRIOR:
         spectrum.require_identified()
-    moments, arguments = partial(_moments, spectrum, variant), (rows, lam, *numbers)
+    moments, arguments = partial(_moments, spectrum, variant), (rows, lam, *checked)
     if ops.kind == Kind.SYMPY:
         # Roots and error functions go on last, around the compact rational expressions.
         finish: Any = np.frompyfunc(partial(_finished, ops), 5, 6)

@@ -14,11 +14,11 @@ class OutcomeModel(NamedTuple):
     """The arguments of `rmt.risk` that have these names."""
 
     eta: Number
-    omega: Number
-    gamma: Number
-    eta_outcome: Number
-    treatment_noise: Number
-    outcome_noise: Number
+    omega: Number = 1
+    gamma: Number = 1
+    eta_outcome: Number = None
+    treatment_noise: Number = 1
+    outcome_noise: Number = 1
     lam_treatment: Number = None
 
     def checked(self, ops: Arithmetic, variant: Variant) -> list[Number]:
