@@ -60,12 +60,10 @@ class LatentFactor(CovarianceLaw):
         if not (is_number(self.n) and self.n == math.inf):
             object.__setattr__(self, "n", _count("n", self.n, 1))
         if self._kind != Kind.SYMPY:
-            check_parameter("the largest eigenvalue of Σ", self._largest_eigenvalue(), SCALE)
-
-    def _largest_eigenvalue(self) -> Number:
-        if self.n != math.inf:
-            self._check_shape(float(self.ratio) * self.n)
-        return self._eigenvalues(self._arithmetic())[0].max()
+            if self.n != math.inf:
+                self._check_shape(float(self.ratio) * self.n)
+            largest = self._eigenvalues(self._arithmetic())[0].max()
+            check_parameter("the largest eigenvalue of Σ", largest, SCALE)
 
     def _check_shape(self, p: Number) -> None:
         if self.factors > p * (1 + 1e-12):

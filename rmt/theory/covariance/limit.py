@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import Floats, floats, whole_number
+from rmt._common.checks import floats, whole_number
 from rmt._common.design import CHEAP_COLUMNS, Design, RandomDesign
 from rmt._common.domains import POSITIVE
 from rmt.errors import InputError
@@ -86,12 +86,8 @@ class CovarianceLaw(GramLaw):
     def detectable_spikes(self) -> list[tuple[Number, Number]]:
         """The intervals in which one more eigenvalue of Σ makes an outlier."""
         ops = self._arithmetic()
-
-        def intervals() -> list[tuple[Number, Number]]:
-            (_, first), *rest = self._limit(ops).gaps.w
-            return [(0, first), *rest] if ops.may_be_positive(first) else rest
-
-        return ops.compute(intervals)
+        (_, first), *rest = ops.compute(lambda: self._limit(ops).gaps.w)
+        return [(ops.rounded(0), first), *rest] if ops.may_be_positive(first) else rest
 
     def spike_threshold(self) -> Number:
         """The phase transition: a larger spike makes an outlier above the last bulk."""
@@ -131,10 +127,6 @@ class CovarianceLaw(GramLaw):
         """P = ratio · n columns, whose variances are the population's evenly spaced quantiles."""
         p = self._columns(n)
         values, weights = (a.astype(float) for a in self._eigenvalues(self._arithmetic()))
-        return RandomDesign(n, _spread(values, weights, p))
-
-
-def _spread(values: Floats, weights: Floats, count: int) -> Floats:
-    order = np.argsort(values)
-    ends = np.floor(np.cumsum(weights[order]) / weights.sum() * count + 0.5).astype(int)
-    return np.repeat(values[order], np.diff(ends, prepend=0))
+        order = np.argsort(values)
+        ends = np.floor(np.cumsum(weights[order]) / weights.sum() * p + 0.5).astype(int)
+        return RandomDesign(n, np.repeat(values[order], np.diff(ends, prepend=0)))

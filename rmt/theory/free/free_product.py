@@ -86,12 +86,8 @@ class FreeProduct(Subordinated):
         # The first factor's point is below the axis where E[X/(z − X)] is above it.
         side = (energy / (omega + energy)).imag
         turn = ops.where(side < 0, lambda: -turn, lambda: turn)
-        return (
-            ops.angle(z)
-            + self.second._im_log_potential(ops, omega)
-            + turn
-            - ops.angle(omega + energy)
-        )
+        second = self.second._im_log_potential(ops, omega)
+        return ops.angle(z) + second + turn - ops.angle(omega + energy)
 
     def _moment_series(self, work: Workspace, count: int) -> Series:
         first, second = (moment_series(work, law, count) for law in (self.first, self.second))

@@ -6,7 +6,7 @@ import numpy as np
 
 from rmt._common.checks import require_size
 from rmt.errors import InputError, NoClosedFormError
-from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Number, symbols_in
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.free.base import Derived
 from rmt.theory.laws.base import Law, Ring, check_nonnegative, check_operand
@@ -50,8 +50,7 @@ class Mixture(Derived):
         return merged_bulks(ops, [bulk for _, law in self._parts(ops) for bulk in law._bulks(ops)])
 
     def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
-        lows, highs = zip(*(law._bounds(ops) for _, law in self._parts(ops)), strict=True)
-        return ops.least(list(lows)), ops.greatest(highs)
+        return ops.hull([end for _, law in self._parts(ops) for end in law._bounds(ops)])
 
     def _density(self, ops: Arithmetic, x: Number) -> Number:
         return self._average(ops, lambda law: law._density(ops, x))
@@ -94,7 +93,7 @@ class Mixture(Derived):
 def companion_mixture(law: Law, ratio: Number) -> Law:
     """F = ratio · G + (1 − ratio) · δ₀."""
     check_nonnegative("law", law)
-    if not law._symbols and not getattr(ratio, "free_symbols", None):
+    if not law._symbols and not symbols_in(ratio):
         check_rank("law", law, ratio)
     ratio = law._arithmetic(ratio).exactly(ratio) if isinstance(ratio, int) else ratio
     return Mixture((Discrete([0]), law), np.array([1 - ratio, ratio], dtype=object))

@@ -61,13 +61,9 @@ class Mobius(Derived):
 
     def _real_source(self, ops: Arithmetic, y: Number) -> tuple[Number, Number]:
         """x, and dx/dy."""
-        top, bottom = self._source(ops, ops.finite(y, 2 * self._radius_or_one))
+        top, bottom = self._source(ops, y if self._symbols else ops.finite(y, 2 * self._radius))
         bottom = ops.where(bottom == 0, lambda: ops.epsilon**4 * top, lambda: bottom)
         return top / bottom, self._coefficients(ops)[4] / bottom**2
-
-    @property
-    def _radius_or_one(self) -> float:
-        return 1 if self._symbols else self._radius
 
     def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
         positions, masses = self.law._atoms(ops)

@@ -1,7 +1,7 @@
 """Operations on laws. Where the result is a sample-covariance law, it comes back as one."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from rmt._common.domains import FINITE, POSITIVE
@@ -27,13 +27,11 @@ from rmt.theory.laws.wigner import Wigner
 def mobius(law: Law, a: Number, b: Number, c: Number, d: Number) -> Law:
     """The law of (aX + b)/(cX + d)."""
     mapped = Mobius(law, a, b, c, d)
-    if isinstance(law, Discrete):
-        ops = mapped._arithmetic()
-        return Discrete(
-            [ops.run(lambda x=x: mapped._image(ops, ops.number(x))) for x in law.points],
-            law.weights,
-        )
-    return mapped
+    if not isinstance(law, Discrete):
+        return mapped
+    ops = mapped._arithmetic()
+    image = partial(mapped._image, ops)
+    return Discrete([ops.run(image, ops.number(x)) for x in law.points], law.weights)
 
 
 def shift(law: Law, offset: Number) -> Law:

@@ -83,11 +83,8 @@ class Square(Derived):
 
     def _im_log_potential(self, ops: Arithmetic, z: Number) -> Number:
         root = ops.complex_sqrt(z)
-        return (
-            self.law._im_log_potential(ops, root)
-            + ops.pi
-            - self.law._im_log_potential(ops, -root.conjugate())
-        )
+        left, right = (self.law._im_log_potential(ops, at) for at in (-root.conjugate(), root))
+        return right + ops.pi - left
 
     def _moment_series(self, work: Workspace, count: int) -> Series:
         require_size("the order needed of the innermost law", 2 * count, 2 * MAX_ORDER)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt.errors import AccuracyError, InputError, NoClosedFormError
+from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.free.base import MAX_NESTED_SOLVES, Derived
@@ -29,6 +29,9 @@ class Subordinated(Derived):
     _floor = 1.0
     # Whether the residual is a function of ω, less z.
     _is_explicit = False
+    # Where the equation holds, or nearly holds, for every ω; and a law's own root near them.
+    _degenerate_points: Any = ()
+    _degenerate_root: Callable[..., Number]
 
     @abstractmethod
     def _residual(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet: ...
@@ -72,10 +75,7 @@ class Subordinated(Derived):
 
     def _root(self, ops: Arithmetic, z: Number) -> Number:
         """For Im z ≥ 0."""
-        if ops.kind == Kind.SYMPY:
-            raise NoClosedFormError(
-                "this law's transform or density; polynomial() has its equation"
-            )
+        ops.require_numerical("this law's transform or density; polynomial() has its equation")
         if ops.kind == Kind.MPMATH:
             if self._is_degenerate(complex(z)):
                 return self._lifted(ops, self._degenerate_root(z, ops.bits))
@@ -86,14 +86,6 @@ class Subordinated(Derived):
         roots[~is_degenerate] = self._homotopy(ops).solve(points[~is_degenerate])
         roots[is_degenerate] = [self._degenerate_root(x, ops.bits) for x in points[is_degenerate]]
         return self._lifted(ops, roots.reshape(np.shape(z))[()])
-
-    @cached_property
-    def _degenerate_points(self) -> list[float]:
-        """Where the equation holds, or nearly holds, for every ω."""
-        return []
-
-    def _degenerate_root(self, z: Number, bits: int) -> Number:
-        raise NotImplementedError
 
     def _scale_at(self, z: Any) -> Any:
         return abs(z) + self._floor * self._radius
@@ -171,8 +163,7 @@ class Subordinated(Derived):
         return [ops.like(z, _mirrored(ops, z, term)) for term in terms]
 
     def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
-        if ops.kind == Kind.SYMPY:
-            raise NoClosedFormError("this law's edges")
+        ops.require_numerical("this law's edges")
         return self._remembered(ops, "bulks", self._find_bulks)
 
     def _find_bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
@@ -193,17 +184,14 @@ class Subordinated(Derived):
             return z
         omega = ops.number(self._root(FLOATS, np.complex128(edge)).real)
         for _ in range(200):
-            f, slope, half_second, df_dz = (
-                s.real for s in self._slopes(ops, self._lifted(ops, omega), z)
-            )
+            slopes = self._slopes(ops, self._lifted(ops, omega), z)
+            f, slope, half_second, df_dz = (term.real for term in slopes)
             step = (f - slope**2 / (4 * half_second)) / df_dz
             omega, z = omega - slope / (2 * half_second), z - step
             if abs(z - edge) > 1e-10 * self._radius:
                 break
-            if (
-                abs(step) + abs(slope**2 / half_second / df_dz)
-                <= 2**32 * ops.epsilon * self._radius
-            ):
+            error = abs(step) + abs(slope**2 / half_second / df_dz)
+            if error <= 2**32 * ops.epsilon * self._radius:
                 return z
         raise AccuracyError(f"the edge at {edge} is not a square-root edge; use float parameters")
 

@@ -150,13 +150,11 @@ class Law(ABC):
         return None
 
     def _r_transform(self, ops: Arithmetic, w: Number) -> Number:
-        if ops.kind == Kind.SYMPY:
-            raise NoClosedFormError("this R-transform, whose series is free_cumulants(k)")
+        ops.require_numerical("this R-transform, whose series is free_cumulants(k)")
         return transforms.by_inversion(transforms.r_root, self, ops, w)
 
     def _s_transform(self, ops: Arithmetic, w: Number) -> Number:
-        if ops.kind == Kind.SYMPY:
-            raise NoClosedFormError("this S-transform, which inverts the series of moments(k)")
+        ops.require_numerical("this S-transform, which inverts the series of moments(k)")
         return transforms.by_inversion(transforms.s_root, self, ops, w)
 
     def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
@@ -181,9 +179,10 @@ class Law(ABC):
     @np.errstate(all="ignore")
     def _quantiles(self, q: Floats) -> Floats:
         """`ppf`, for a one-dimensional array."""
+        knots = self._remembered(FLOATS, "knots", self._knots)
 
         def solve(q: Floats) -> Floats:
-            return quantiles(q, *self._float_knots, partial(self._cdf_and_pdf, FLOATS))
+            return quantiles(q, *knots, partial(self._cdf_and_pdf, FLOATS))
 
         x = on_unit_interval(solve, q) if self._bulks(FLOATS) else solve(q)
         return np.where(q == 1, np.inf, x) if self._is_truncated else x
@@ -203,9 +202,8 @@ class Law(ABC):
         """The operands, and everything else."""
         values = [getattr(self, field.name) for field in fields(self)]  # type: ignore[arg-type]
         values = [item for v in values for item in (v if isinstance(v, tuple) else [v])]
-        return [v for v in values if isinstance(v, Law)], [
-            v for v in values if not isinstance(v, Law)
-        ]
+        operands = [v for v in values if isinstance(v, Law)]
+        return operands, [v for v in values if not isinstance(v, Law)]
 
     @cached_property
     def _kind(self) -> Kind:
@@ -341,8 +339,7 @@ class Law(ABC):
         return self._at(self._quantile, "q", q, PROBABILITY)
 
     def _quantile(self, ops: Arithmetic, q: Number) -> Number:
-        if ops.kind == Kind.SYMPY:
-            raise NoClosedFormError("quantiles")
+        ops.require_numerical("quantiles")
         if ops.kind == Kind.FLOAT:
             return self._quantiles(np.ravel(q)).reshape(np.shape(q))
         start = self._quantiles(np.array([float(q)]))[0]
@@ -359,16 +356,12 @@ class Law(ABC):
             return knots, jumps, np.maximum.accumulate(self._cdf(ops, knots))
         return knots, jumps, [self._cdf(ops, knot) for knot in knots]
 
-    @cached_property
-    def _float_knots(self) -> tuple[Floats, Floats, Floats]:
-        return self._knots(FLOATS)
-
     def _cdf_and_pdf(self, ops: Arithmetic, x: Number) -> tuple[Number, Number]:
         return self._cdf(ops, x), self._density(ops, x)
 
     def rvs(self, size: int | tuple[int, ...] | None = None, seed: Any = None) -> Number:
         """Independent float64 draws. `seed` is an integer or a numpy Generator."""
-        if self._kind and self._symbols:
+        if self._symbols:
             raise InputError("draws need a law without symbols")
         shape = _shape(size)
         count = math.prod(shape)

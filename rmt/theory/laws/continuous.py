@@ -7,7 +7,8 @@ import numpy as np
 
 from rmt._common.checks import Floats
 from rmt.errors import AccuracyError, InputError
-from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.arithmetic.base import Arithmetic, Number
+from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.laws.base import Law, on_arrays
 from rmt.theory.numerics.legendre import Panels
 from rmt.theory.numerics.point_masses import Masses
@@ -75,12 +76,8 @@ class Continuous(Law):
             )
 
     def _arithmetic(self, *arguments: Any) -> Arithmetic:
-        return self._in_floats(super()._arithmetic(*arguments))
-
-    def _in_floats(self, ops: Arithmetic) -> Arithmetic:
-        if ops.kind != Kind.FLOAT:
-            raise InputError("a scipy distribution is known to float64 only; use float arguments")
-        return ops
+        super()._arithmetic(*arguments).require_float64("a scipy distribution")
+        return FLOATS
 
     def _rule(self) -> Masses:
         return Masses(self.panels.points.ravel(), self.panels.weights.ravel())
@@ -122,5 +119,6 @@ class Continuous(Law):
         return self._blockwise(ops, lambda z: (self.panels.angle(z),), z)[0]
 
     def _blockwise(self, ops: Arithmetic, formula: Callable, z: Number) -> tuple[Number, ...]:
-        parts = self._in_floats(ops).blockwise(formula, self.panels.points.size, np.atleast_1d(z))
+        ops.require_float64("a scipy distribution")
+        parts = ops.blockwise(formula, self.panels.points.size, np.atleast_1d(z))
         return tuple(part.reshape(np.shape(z))[()] for part in parts)

@@ -10,7 +10,7 @@ from rmt._common.checks import Floats, one_of, whole_number
 from rmt._common.design import Sampler
 from rmt._common.domains import FINITE, POSITIVE, PROBABILITY
 from rmt.errors import AccuracyError, InputError
-from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.laws.base import Law, on_arrays
@@ -47,10 +47,7 @@ class TracyWidom(Law):
         self._arithmetic()
 
     def _arithmetic(self, *arguments: Any) -> Arithmetic:
-        if super()._arithmetic(*arguments).kind != Kind.FLOAT:
-            raise InputError(
-                "TracyWidom works in float64; pass floats, not mpmath or sympy numbers"
-            )
+        super()._arithmetic(*arguments).require_float64("TracyWidom")
         return FLOATS
 
     @property

@@ -97,10 +97,8 @@ class Wachter(Law):
         return bulk_density(ops, x, self._edges(ops), self._height(ops), x * (1 - x))
 
     def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
-        arc, (from_zero, from_one) = (
-            Arc(ops, x, self._edges(ops)),
-            self._remembered(ops, "roots", self._edge_roots),
-        )
+        arc = Arc(ops, x, self._edges(ops))
+        from_zero, from_one = self._remembered(ops, "roots", self._edge_roots)
         return self._height(ops) * (arc.pole_term(*from_zero, 1) + arc.pole_term(*from_one, -1))
 
     def _moment(self, ops: Arithmetic, k: int) -> Number:

@@ -59,11 +59,8 @@ def _sums(spectrum: LimitSpectrum, lam: Number) -> tuple[Number, ...]:
         # Interpolating with as many columns as rows has no finite risk.
         gain = ops.where(slope == 0, lambda: ops.inf, lambda: 1 / slope)
         unfitted = total(w) * both + tau * total(w * w)
-        return (
-            gain,
-            *(_times(ops, gain, part) for part in (total(s * w * w), unfitted)),
-            gain * total(u / (s + kappa)),
-        )
+        signals = (_times(ops, gain, part) for part in (total(s * w * w), unfitted))
+        return gain, *signals, gain * total(u / (s + kappa))
 
     return ops.blockwise(formula, masses.size, lam)
 

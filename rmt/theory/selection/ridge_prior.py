@@ -71,9 +71,8 @@ class SelectionBiasPrior:
         """Proposition 2's law, as a scipy distribution. The paper drops σ_a², as False does."""
         from scipy.stats import norm
 
-        return norm(
-            0, self._unit * self._normal_sd(self._noise if flag("keep_noise", keep_noise) else 0)
-        )
+        noise = self._noise if flag("keep_noise", keep_noise) else 0
+        return norm(0, self._unit * self._normal_sd(noise))
 
     def _normal_sd(self, noise: float) -> float:
         c, counts = self._levels
