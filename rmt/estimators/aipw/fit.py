@@ -37,6 +37,9 @@ class AIPWFit(AIPWWeights, Estimate):
     noise: tuple[float, float]
     effect_variance: float
 
+    # Arrays have no one answer to ==, and `Estimate`'s would ignore them.
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
 
 @aligned
 def fit_aipw(
@@ -104,10 +107,8 @@ def _outcome_fits(crossed: CrossFit, y: Floats) -> tuple[Floats, Floats, Floats]
     fitted = np.array([arm.solve(y[arm.rows] @ arm.Z) for arm in arms]) @ crossed.Z.T
     row_noise, squares, degrees = np.empty(len(y)), np.zeros(2), np.zeros(2)
     for k, arm in enumerate(arms):
-        errors, residual_df = (
-            (y[arm.rows] - fitted[k, arm.rows]) ** 2,
-            len(arm.Z) - arm.inverse.rank,
-        )
+        errors = (y[arm.rows] - fitted[k, arm.rows]) ** 2
+        residual_df = len(arm.Z) - arm.inverse.rank
         row_noise[arm.rows] = errors * len(errors) / residual_df
         squares[k % 2] += errors.sum()
         degrees[k % 2] += residual_df

@@ -30,6 +30,9 @@ class Fit(Estimate):
 
     posterior_sd: Any
 
+    # `Estimate`'s == would fail on a path's arrays.
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
     def first(self) -> "Fit":
         return Fit(**{name: values.item() for name, values in vars(self).items()})
 

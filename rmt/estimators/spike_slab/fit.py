@@ -48,6 +48,9 @@ class SpikeSlabFit(Estimate):
     treatment_inclusion: Floats | None
     treatment_diagnostics: Diagnostics | None
 
+    # Arrays have no one answer to ==, and `Estimate`'s would ignore them.
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
     @property
     def converged(self) -> bool:
         return all(d.converged for d in (self.diagnostics, self.treatment_diagnostics) if d)
