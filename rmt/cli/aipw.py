@@ -10,7 +10,7 @@ import numpy as np
 from rmt._common.checks import Floats, require_size
 from rmt._common.output import Table, rows_of
 from rmt.cli.numbers import MAX_POINTS, Exact, number, numbers, pair
-from rmt.cli.options import format_option, given, plot_option, title_option
+from rmt.cli.options import format_option, given, plot_options
 from rmt.cli.printing import show, with_progress
 from rmt.theory import aipw_variance, best_aipw_penalty
 from rmt.theory.logistic.aipw import REALISTIC_N, USABLE_MARGIN, SplitFactors
@@ -39,8 +39,7 @@ POINTS_A_STEP = 2000
 @click.option("--correlation", type=number, help="Of the two arms' coefficients; 0 unless given.")
 @click.option("--best", is_flag=True, help="Also a row at the penalty with the least variance.")
 @click.option("--covariances", is_flag=True, help="Also the covariances between the splits.")
-@plot_option("the variance")
-@title_option
+@plot_options("the variance")
 @format_option
 def command(
     kappa: list[Exact],
@@ -80,13 +79,13 @@ def _points(kappa: list[Exact], gamma: list[Exact], lam: list[Exact], best: bool
     """Rows κ, γ and λ of every combination; the best penalty follows those that were given."""
     require_size("the number of rows", len(kappa) * len(gamma) * (len(lam) + best), MAX_POINTS)
     designs = [(float(k), float(g)) for k in kappa for g in gamma]
-    penalties = [[float(penalty) for penalty in lam] for _ in designs]
     if best:
         require_size("the number of searches for --best", len(designs), MAX_SEARCHES)
-        for design, own in zip(with_progress(designs), penalties, strict=True):
-            own.append(best_aipw_penalty(*design))
-    pairs = zip(designs, penalties, strict=True)
-    return np.array([(*design, penalty) for design, own in pairs for penalty in own]).T
+    points = []
+    for design in with_progress(designs) if best else designs:
+        penalties = [*lam, best_aipw_penalty(*design)] if best else lam
+        points += [(*design, float(penalty)) for penalty in penalties]
+    return np.array(points).T
 
 
 def _rows(points: Floats, covariances: bool, model: dict[str, Any]) -> list[dict[str, Any]]:

@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
 import rmt
 from rmt._common.output import as_json, write_files
 from rmt.cli.files import read, reading_options
-from rmt.cli.numbers import Exact, number
-from rmt.cli.options import file_option, format_option
+from rmt.cli.numbers import number
+from rmt.cli.options import file_option, format_option, given
 from rmt.cli.printing import progress_bar, show, show_text
 from rmt.simulation.parallel.workers import workers
 
@@ -38,39 +39,19 @@ from rmt.simulation.parallel.workers import workers
 @file_option("--html", "Also write the report as one page with plots.")
 @reading_options
 @format_option
-def command(
-    file: Path,
-    treatment: str,
-    outcome: str | None,
-    covariates: Sequence[str],
-    exclude: Sequence[str],
-    categorical: Sequence[str],
-    lam: Exact | None,
-    alpha: Exact | None,
-    reps: int | None,
-    seed: int | None,
-    html: Path | None,
-    style: str,
-) -> None:
+def command(file: Path, html: Path | None, style: str, **options: Any) -> None:
     """Audit a treatment effect in a CSV, TSV, xlsx or Parquet FILE."""
-    if lam is not None and alpha is not None:
+    options = given(options)
+    if "lam" in options and "alpha" in options:
         raise click.UsageError("give --lam or --alpha, not both")
     if html is not None and html.exists() and file.exists() and html.samefile(file):
         raise click.UsageError(f"--html would overwrite the data in {file}")
     table = read(file)
+    for role in ("covariates", "exclude", "categorical"):
+        if lists := options.pop(role):
+            options[role] = _names(lists, table.columns)
     with progress_bar() as progress, workers(progress=progress):
-        report = rmt.audit(
-            table,
-            treatment,
-            outcome,
-            None if lam is None else float(lam),
-            alpha=None if alpha is None else float(alpha),
-            covariates=_names(covariates, table.columns) if covariates else None,
-            exclude=_names(exclude, table.columns),
-            categorical=_names(categorical, table.columns),
-            reps=reps or 0,
-            seed=seed or 0,
-        )
+        report = rmt.audit(table, **options)
     if html is not None:
         write_files({html: report.html().encode()})
     if style == "json":

@@ -7,8 +7,8 @@ from typing import Any
 import click
 import numpy as np
 
-from rmt._common.output import Table, rows_of
-from rmt.cli.digits import as_text, digits_option, precise, working_digits
+from rmt._common.output import rows_of
+from rmt.cli.digits import digits_option, in_digits, precise, working_digits
 from rmt.cli.law_options import law_options
 from rmt.cli.numbers import Exact, number, numbers
 from rmt.cli.options import (
@@ -16,9 +16,8 @@ from rmt.cli.options import (
     given,
     lam_treatment_option,
     omega_option,
-    plot_option,
+    plot_options,
     seed_option,
-    title_option,
 )
 from rmt.cli.printing import show, with_progress
 from rmt.theory import GramLaw, naive_bias, zprior_bias
@@ -49,8 +48,7 @@ from rmt.theory import GramLaw, naive_bias, zprior_bias
 @click.option("--outcome-noise", type=number, help="For --risk: a variance; 1 unless given.")
 @seed_option
 @digits_option
-@plot_option("the curves")
-@title_option
+@plot_options("the curves")
 @format_option
 def command(
     lam: list[Exact],
@@ -75,7 +73,11 @@ def command(
             raise click.UsageError("error and coverage need the sample size, --n")
         show_risks(n=n, lam=lam, digits=digits, plot=plot, title=title, style=style, **model)
         return
-    table = _in_floats(lam, model) if digits is None else _in_digits(lam, model, digits)
+    if digits is None:
+        table = rows_of(_columns(np.array(lam, dtype=float), **model))
+    else:
+        with working_digits(digits):
+            table = in_digits([_columns(precise(x), **model) for x in with_progress(lam)], digits)
     if plot is not None:
         from rmt._common.plotting import save
         from rmt.figures.bias_curve import draw_bias_curve
@@ -90,13 +92,3 @@ def _columns(lam: Any, law: GramLaw, lam_treatment: Exact | None = None, **model
         "naive": naive_bias(law, lam, **model),
         "zprior": zprior_bias(law, lam, lam_treatment=lam_treatment, **model),
     }
-
-
-def _in_floats(lam: list[Exact], model: dict[str, Any]) -> Table:
-    return rows_of(_columns(np.array(lam, dtype=float), **model))
-
-
-def _in_digits(lam: list[Exact], model: dict[str, Any], digits: int) -> Table:
-    with working_digits(digits):
-        rows = [_columns(precise(penalty), **model) for penalty in with_progress(lam)]
-        return [{name: as_text(name, cell, digits) for name, cell in row.items()} for row in rows]

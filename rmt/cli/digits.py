@@ -8,6 +8,7 @@ from typing import Any
 import click
 import numpy as np
 
+from rmt._common.output import Table
 from rmt.cli.numbers import Exact, Point
 from rmt.theory import Law
 
@@ -39,14 +40,20 @@ def precise(value: Exact | Point) -> Any:
 def precise_law(law: Any) -> Law:
     """The law with one parameter in mpmath, which then also computes its edges and moments."""
     own = {field.name: getattr(law, field.name) for field in fields(law)}
-    name = next(name for name in _ROUNDED_FIRST if _is_numeric(own.get(name)))
+    name = next(
+        name for name in _ROUNDED_FIRST if isinstance(own.get(name), np.ndarray | Exact | int)
+    )
     value = own[name]
     rounded = [precise(item) for item in value.tolist()] if np.ndim(value) else precise(value)
     return replace(law, **{name: rounded})
 
 
-def _is_numeric(value: Any) -> bool:
-    return isinstance(value, np.ndarray | Fraction | float | int)
+def in_digits(table: Table, digits: int) -> list[dict[str, Any]]:
+    """The table with its numbers as text."""
+    return [
+        {k: v if isinstance(v, str | bool) else as_text(k, v, digits) for k, v in row.items()}
+        for row in table
+    ]
 
 
 def as_text(name: str, value: Any, digits: int) -> str | float:

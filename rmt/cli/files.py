@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from functools import partial
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -12,32 +13,25 @@ import numpy as np
 import rmt
 from rmt._common.checks import Floats, finite_floats, require_size
 from rmt.auditing.tables.spellings import may_be_data
-from rmt.cli.options import Command
+from rmt.cli.options import stacked
 from rmt.errors import InputError
 
 MAX_NPY_BYTES = 4 * 10**9
 
-_READING = {
-    "separator": "What separates a file's cells: one character, tab or space.",
-    "decimal": "A file's decimal mark: . or ,",
-    "sheet": "The sheet of a workbook to read.",
-    "encoding": "Encoding of a text file that is not Unicode, such as cp1252.",
-}
+
+def _keep(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        context.meta.setdefault(__name__, {})[option.name] = value
 
 
-def reading_options(command: Command) -> Command:
-    """The options of `rmt.read_table`. They are parsed first, and apply to each file read."""
-
-    def keep(context: click.Context, option: click.Parameter, value: str | None) -> None:
-        if value is not None:
-            context.meta.setdefault(__name__, {})[option.name] = value
-
-    for name, text in reversed(_READING.items()):
-        option = click.option(
-            f"--{name}", help=text, is_eager=True, expose_value=False, callback=keep
-        )
-        command = option(command)
-    return command
+# The options of `rmt.read_table`. They are parsed first, and apply to each file read.
+_option = partial(click.option, is_eager=True, expose_value=False, callback=_keep)
+reading_options = stacked(
+    _option("--separator", help="What separates a file's cells: one character, tab or space."),
+    _option("--decimal", help="A file's decimal mark: . or ,"),
+    _option("--sheet", help="The sheet of a workbook to read."),
+    _option("--encoding", help="Encoding of a text file that is not Unicode, such as cp1252."),
+)
 
 
 def read(path: str | Path, **defaults: Any) -> Any:

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from rmt.cli.law_options import build_law, declared
-from rmt.cli.numbers import orders
+from rmt.cli.numbers import orders, pair
 from rmt.cli.options import flags, format_option, given
-from rmt.cli.parameters import count, parameter, parameters, two_parameters
+from rmt.cli.parameters import count, parameter, parameters
 from rmt.cli.printing import show, show_text
 from rmt.theory import Law
 
@@ -21,7 +21,7 @@ _LAW_OPTIONS = {
     "factors": count,
     "n": count,
     "wigner": parameter,
-    "wachter": two_parameters,
+    "wachter": lambda text: pair(text, parameters),
 }
 _BIAS = ("lam", "eta", "omega")
 _SERIES = (*_BIAS, "limit", "order", "regime")

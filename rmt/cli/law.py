@@ -1,7 +1,6 @@
 """`rmtcalc law`."""
 
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Any
 
 import click
@@ -10,7 +9,7 @@ from rmt._common.output import Table
 from rmt.cli.digits import as_text, digits_option, precise_law, working_digits
 from rmt.cli.law_options import law_options
 from rmt.cli.numbers import numbers, orders, points
-from rmt.cli.options import flags, format_option, given, plot_option, seed_option, title_option
+from rmt.cli.options import flags, format_option, given, plot_options, seed_option
 from rmt.cli.printing import show
 from rmt.cli.quantities import Entry, entries, summary
 from rmt.theory import CovarianceLaw, GramLaw, Law
@@ -46,8 +45,7 @@ _NEEDS = {
 @click.option("--largest", type=int, metavar="N", help="Tracy–Widom centre and scale for N rows.")
 @click.option("--beta", type=int, help="β of --largest: 1 (real data) unless given.")
 @digits_option
-@plot_option("the density over a simulated histogram")
-@title_option
+@plot_options("the density over a simulated histogram")
 @seed_option
 @format_option
 def command(
@@ -76,7 +74,12 @@ def command(
         shown = chosen(precise_law(law) if digits else law)
         table = _table(list(entries(shown, asked, bool(digits))) or list(summary(shown)), digits)
     if "plot" in asked:
-        _plot(chosen(law), asked["plot"], title, asked.get("seed", 0))
+        from rmt._common.plotting import save
+        from rmt.figures.density import draw_density
+        from rmt.figures.histogram import sample_histogram
+
+        seed = asked.get("seed", 0)
+        save(lambda: draw_density(sample_histogram(chosen(law), seed), title), asked["plot"])
     show(table, style)
 
 
@@ -100,11 +103,3 @@ def _table(found: list[Entry], digits: int | None) -> Table:
         }
         for quantity, at, value in found
     ]
-
-
-def _plot(law: Law, path: Path, title: str, seed: int) -> None:
-    from rmt._common.plotting import save
-    from rmt.figures.density import draw_density
-    from rmt.figures.histogram import sample_histogram
-
-    save(lambda: draw_density(sample_histogram(law, seed), title), path)

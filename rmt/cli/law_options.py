@@ -11,7 +11,7 @@ from rmt import theory
 from rmt.cli.distributions import distribution
 from rmt.cli.files import read_list, read_matrix, reading_options
 from rmt.cli.numbers import number, numbers, pair
-from rmt.cli.options import Command, flags, given
+from rmt.cli.options import Command, flags, given, stacked
 from rmt.theory import (
     Empirical,
     LatentFactor,
@@ -103,14 +103,11 @@ def law_options(
 
 def declared(parsers: dict[str, Any]) -> Callable[[Command], Command]:
     """Add these options of a law to a command, each read by its parser."""
-
-    def decorate(command: Command) -> Command:
-        for name, parse in reversed(parsers.items()):
-            _, metavar, text = _ALL[name]
-            command = click.option(flags([name]), type=parse, metavar=metavar, help=text)(command)
-        return command
-
-    return decorate
+    options = []
+    for name, parse in parsers.items():
+        _, metavar, text = _ALL[name]
+        options.append(click.option(flags([name]), type=parse, metavar=metavar, help=text))
+    return stacked(*options)
 
 
 def build_law(chosen: dict[str, Any], shared: Collection[str] = ()) -> Law:

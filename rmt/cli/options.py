@@ -12,6 +12,18 @@ from rmt.cli.numbers import number
 
 Command = Callable[..., Any]
 
+
+def stacked(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Several options as one decorator. --help lists them in this order."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
 format_option = click.option(
     "--format",
     "style",
@@ -28,6 +40,12 @@ lam_treatment_option = click.option(
     type=number,
     help="Penalty of the Z-prior's treatment stage; λ unless given.",
 )
+worker_options = stacked(
+    click.option(
+        "--jobs", type=int, help="Worker processes; a long run takes every core unless given."
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+)
 
 
 def _title(text: str) -> str:
@@ -35,11 +53,6 @@ def _title(text: str) -> str:
     if re.search(r"[\x00-\x08\x0b-\x1f\ud800-\udfff]", text):
         raise ValueError("it must be UTF-8 text without control characters")
     return text
-
-
-title_option = click.option(
-    "--title", type=_title, default="", metavar="TEXT", help="Title of the plot."
-)
 
 
 def file_option(flag: str, help: str) -> Callable[[Command], Command]:
@@ -54,16 +67,11 @@ def file_option(flag: str, help: str) -> Callable[[Command], Command]:
     return click.option(flag, type=kind, help=help, callback=checked)
 
 
-def plot_option(subject: str) -> Callable[[Command], Command]:
-    return file_option("--plot", f"Also draw {subject}, as .png, .pdf or .svg.")
-
-
-def worker_options(command: Command) -> Command:
-    jobs = click.option(
-        "--jobs", type=int, help="Worker processes; a long run takes every core unless given."
+def plot_options(subject: str) -> Callable[[Command], Command]:
+    return stacked(
+        file_option("--plot", f"Also draw {subject}, as .png, .pdf or .svg."),
+        click.option("--title", type=_title, default="", metavar="TEXT", help="Title of the plot."),
     )
-    scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-    return jobs(scheduler(command))
 
 
 def out_option(help: str, default: str | None = None) -> Callable[[Command], Command]:

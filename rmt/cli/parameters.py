@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from rmt.cli.numbers import number, pair
+from rmt.cli.numbers import number
 
 _NAME = re.compile(r"[A-Za-z]{1,16}(_?[0-9]{1,3})?")
 _NOT_NAMES = ("inf", "infinity", "nan")
@@ -23,10 +23,6 @@ def parameter(text: str) -> Any:
 
 def parameters(text: str) -> list[Any]:
     return [parameter(item) for item in text.split(",")]
-
-
-def two_parameters(text: str) -> list[Any]:
-    return pair(text, parameters)
 
 
 def count(text: str) -> Any:

@@ -10,15 +10,7 @@ from rmt._common.checks import Floats, floats_in, require_size, whole_number
 from rmt._common.domains import PROBABILITY
 from rmt.cli.files import read_list, read_matrix, reading_options
 from rmt.cli.numbers import Exact, number, numbers, orders
-from rmt.cli.options import (
-    flags,
-    format_option,
-    given,
-    plot_option,
-    seed_option,
-    title_option,
-    worker_options,
-)
+from rmt.cli.options import flags, format_option, given, plot_options, seed_option, worker_options
 from rmt.cli.printing import progress_bar, show
 from rmt.simulation.parallel.workers import workers
 from rmt.simulation.priors import PRIORS, draw_selection_bias, hyperparameters
@@ -72,8 +64,7 @@ def _one_or_many(text: str) -> Any:
 @click.option("--reps", type=int, default=1000, help="Draws of Δ.")
 @seed_option
 @worker_options
-@plot_option("a histogram of the draws")
-@title_option
+@plot_options("a histogram of the draws")
 @format_option
 def command(
     name: str,

@@ -11,8 +11,7 @@ from rmt import theory
 from rmt.cli.digits import precise
 from rmt.cli.numbers import Point
 from rmt.cli.printing import with_progress
-from rmt.theory import Law
-from rmt.theory.covariance.limit import CovarianceLaw
+from rmt.theory import CovarianceLaw, Law
 
 
 class Entry(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from rmt._common.output import readable, rows_of
 from rmt._common.variants import Target, variant_named
-from rmt.cli.digits import as_text, precise, working_digits
+from rmt.cli.digits import in_digits, precise, working_digits
 from rmt.cli.numbers import Exact
 from rmt.cli.printing import show, with_progress
 from rmt.hybrid_risk import MIN_DIRECTIONS, best_penalty, risk
@@ -73,7 +73,4 @@ def _in_digits(
         table = _rows(law, estimator, n, np.array([precise(x) for x in lam]), model)
         if any(row["simulated"] for row in table):
             raise click.UsageError("some of these values are simulated, so leave out --digits")
-        return [
-            {k: v if isinstance(v, str | bool) else as_text(k, v, digits) for k, v in row.items()}
-            for row in table
-        ]
+        return in_digits(table, digits)
