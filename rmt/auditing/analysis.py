@@ -72,6 +72,11 @@ def audit(
     share = effects.naive_bias_per_omega(lam)
     dropped = {names[j]: "constant" for j in constant}
     dropped |= {names[j]: f"a copy of {names[first]}" for j, first in duplicates.items()}
+    simulation: Table = []
+    if reps:
+        from rmt.simulation.models.planted import planted_performance
+
+        simulation = planted_performance(rotated, model, effects.lam, reps, seed=seed)
     report = Report(
         conclusion="",
         treatment=sample.treatment_name,
@@ -90,7 +95,7 @@ def audit(
         by_penalty=_curves(law, model, lam, seed, "lam", penalties),
         by_omega=_curves(law, model, lam, seed, "omega", np.linspace(-reach, reach, 21)),
         spectrum=fit_spectrum(rotated.positive, n - 1, columns),
-        simulation=_simulation(effects, model, reps, seed),
+        simulation=simulation,
         dropped_rows=sample.dropped_rows,
         dropped_columns=sample.dropped_columns | dropped,
         notes=[],
@@ -139,11 +144,8 @@ def _curves(
     # In units of the noises, which keeps extreme units of measurement out of the formulas.
     unit = (model.outcome_noise / model.treatment_noise) ** 0.5
     setting: dict[str, Any] = {"lam": lam, "omega": model.omega} | {name: values}
-    setting |= {
-        "omega": setting["omega"] / unit,
-        "eta": model.eta,
-        "eta_outcome": model.eta_outcome,
-    }
+    setting["omega"] = setting["omega"] / unit
+    setting |= {"eta": model.eta, "eta_outcome": model.eta_outcome}
     table = []
     x, is_full = law.eigenvalues, len(law.eigenvalues) == law.n
     # The Z-prior needs two distinct eigenvalues, and a penalty if X fits the treatment exactly.
@@ -160,11 +162,3 @@ def _curves(
         }
         table += [{"estimator": estimator} | row for row in rows_of(columns)]
     return table
-
-
-def _simulation(effects: Effects, model: Parameters, reps: int, seed: int) -> Table:
-    if not reps:
-        return []
-    from rmt.simulation.models.planted import planted_performance
-
-    return planted_performance(effects.data, model, effects.lam, reps, seed=seed)

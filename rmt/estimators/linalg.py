@@ -17,6 +17,12 @@ def gram(Z: Floats) -> Floats:
     return blas.dsyrk(1, Z.T, lower=True)
 
 
+def cholesky_solve(factor: Floats, right: Floats) -> Floats:
+    """For one vector, from a lower triangular factor."""
+    half = blas.dtrsv(factor, right, lower=True)
+    return blas.dtrsv(factor, half, lower=True, trans=1)
+
+
 class Inverse:
     """Of a Gram matrix, given by its lower triangle, plus a diagonal penalty.
 
@@ -27,32 +33,28 @@ class Inverse:
         size = len(matrix)
         # Penalties of very different sizes are no sign of collinearity.
         largest = matrix.diagonal().max() or 1
-        self._units = np.ones((size, 1)) / np.sqrt(1 + np.reshape(penalty, (-1, 1)) / largest)
+        self._units = np.ones(size) / np.sqrt(1 + penalty / largest)
         if np.any(penalty):
-            matrix = matrix * self._units
-            matrix *= self._units.T
-            matrix[np.diag_indices(size)] += penalty * self._units[:, 0] ** 2
+            matrix = matrix * self._units[:, None]
+            matrix *= self._units
+            matrix[np.diag_indices(size)] += penalty * self._units**2
         self._factor, failed = lapack.dpotrf(matrix, lower=True, clean=False)
         self.is_well_conditioned = (
             not failed and lapack.dpocon(self._factor, largest, uplo="L")[0] > _WELL_CONDITIONED
         )
         self.rank = size
         if not self.is_well_conditioned:
-            self._root = _inverse_root(matrix, intercept, largest) * self._units
+            self._root = _inverse_root(matrix, intercept, largest) * self._units[:, None]
             self.rank = self._root.shape[1]
 
     def __call__(self, right: Floats) -> Floats:
         if not self.is_well_conditioned:
             return self._root @ (self._root.T @ right)
-        if right.ndim == 2:
-            return self._units * lapack.dpotrs(self._factor, self._units * right, lower=True)[0]
-        units = self._units[:, 0]
-        half = blas.dtrsv(self._factor, units * right, lower=True)
-        return units * blas.dtrsv(self._factor, half, lower=True, trans=1)
+        return self._units * cholesky_solve(self._factor, self._units * right)
 
     def quadratic_forms(self, rows: Floats) -> Floats:
         if self.is_well_conditioned:
-            root = lapack.dtrtri(self._factor, lower=True)[0] * self._units.T
+            root = lapack.dtrtri(self._factor, lower=True)[0] * self._units
             half = blas.dtrmm(1, root, rows.T, lower=True)
         else:
             half = (rows @ self._root).T

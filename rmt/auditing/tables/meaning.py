@@ -1,7 +1,7 @@
 """What a column holds: numbers, categories, dates, or only labels of the rows."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
@@ -142,7 +142,7 @@ def on_used_rows(column: Variable, rows: np.ndarray | slice) -> Variable:
         values, levels = codes.astype(float), [levels[int(code)] for code in used]
         if len(levels) == 2 and _affirmation(levels[0]) > _affirmation(levels[1]):
             values, levels = 1 - values, levels[::-1]
-    return Variable(column.name, values, levels, column.is_date, column.merged_spellings)
+    return replace(column, values=values, levels=levels)
 
 
 def _affirmation(level: str) -> int:

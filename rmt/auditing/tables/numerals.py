@@ -59,10 +59,10 @@ def _readings(column: pl.Series) -> dict[str, pl.Series]:
     if present.str.extract(f"({CURRENCY})").drop_nulls().n_unique() == 1:
         text = text.str.replace(f" ?{CURRENCY} ?", "")
     text = text.str.replace("^[−–]", "-").str.replace(r"^\((.*[.,].*|\d{2,})\)$", "-${1}")
+    # A number with an exponent has no thousands, so its point is always the decimal mark.
+    scientific = text.str.contains(r"^[+-]?\d*\.\d*e[+-]?\d+$").fill_null(False)
     readings = {}
     for mark, group in ((".", ","), (",", ".")):
-        # A number with an exponent has no thousands, so its point is always the decimal mark.
-        scientific = text.str.contains(r"^[+-]?\d*\.\d*e[+-]?\d+$").fill_null(False)
         if (scientific | text.str.contains(f"^({number_with(mark, group)})$")).all():
             digits = text.str.replace_all(f"[{group} '’]", "").str.replace(",", ".")
             numbers = text.zip_with(scientific, digits).cast(pl.Float64, strict=False)

@@ -62,19 +62,14 @@ def prepare(
     if treatment is None:
         raise InputError("treatment must be a column of the data or a vector, not None")
     taken: dict[int, str] = {}
-    roles = [
-        _role(role, given, data, table, taken)
-        for role, given in (("treatment", treatment), ("outcome", outcome))
-        if given is not None
-    ]
+    given = {"treatment": treatment} | ({} if outcome is None else {"outcome": outcome})
+    roles = [_role(role, value, data, table, taken) for role, value in given.items()]
     declared = set(table.find("categorical", categorical)) - taken.keys()
     chosen = _chosen(table, covariates, exclude, taken)
     repeats = {
         j: f"it is the {role}"
-        for role, given, column in zip(
-            ("treatment", "outcome"), (treatment, outcome), roles, strict=False
-        )
-        if not np.isscalar(given)
+        for role, column in zip(given, roles, strict=True)
+        if role not in taken.values()
         for j in _sources(table, column, chosen)
     }
     chosen = chosen[~np.isin(chosen, list(repeats))]

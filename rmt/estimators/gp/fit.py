@@ -72,9 +72,8 @@ def fit_gp(
     y = _Response.of("outcome", outcome, len(X), standardise)
     scores = None
     if propensity is not None:
-        scores = floats_in(
-            "propensity", checked_data("propensity", propensity, 1, len(X)), _OVERLAP
-        )
+        scores = checked_data("propensity", propensity, 1, len(X))
+        floats_in("propensity", scores, _OVERLAP)
     columns, contrast = [np.ones_like(a), a], [0.0, 1.0]
     if kernel != "naive":
         if scores is None:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from rmt._common.checks import Floats
+from rmt.estimators.linalg import cholesky_solve
 from rmt.estimators.ridge.covariates import Covariates
 
 # Reciprocal condition numbers, of the matrix scaled to a unit diagonal. Below the first, a solve
@@ -58,13 +59,9 @@ class CholeskyRidge:
     def _solution(self, response: Floats) -> Floats:
         """(ZᵀZ + α)⁻¹Zᵀy for a tall Z, and (ZZᵀ + α)⁻¹y for a wide one."""
         Z = self.covariates
-        solution = self._solve(Z.products(response) if Z.is_tall else response)
+        solution = cholesky_solve(self.factor, Z.products(response) if Z.is_tall else response)
         if self.is_accurate:
             return solution
         left = response - Z.fitted(solution if Z.is_tall else Z.products(solution))
         left = Z.products(left) if Z.is_tall else left
-        return solution + self._solve(left - self.alpha * solution)
-
-    def _solve(self, right: Floats) -> Floats:
-        half = blas.dtrsv(self.factor, right, lower=True)
-        return blas.dtrsv(self.factor, half, lower=True, trans=1)
+        return solution + cholesky_solve(self.factor, left - self.alpha * solution)
