@@ -67,12 +67,6 @@ def _crop_divergence(axes: Axes, lam: Floats, naive: Floats, zprior: Floats) -> 
     visible = np.clip(np.concatenate([naive, zprior, [0]]), -reach, reach)
     margin = 0.04 * np.ptp(visible)
     axes.set_ylim(visible.min() - margin, visible.max() + margin)
-    axes.text(
-        0.98,
-        0.04 if zprior[furthest] < 0 else 0.9,
-        f"{zprior[furthest]:.3g} at λ = {lam[furthest]:.3g}".replace("-", "−"),
-        transform=axes.transAxes,
-        horizontalalignment="right",
-        fontsize=7.5,
-        color="#9A6A00",
-    )
+    note = f"{zprior[furthest]:.3g} at λ = {lam[furthest]:.3g}".replace("-", "−")
+    height = 0.04 if zprior[furthest] < 0 else 0.9
+    axes.text(0.98, height, note, transform=axes.transAxes, ha="right", size=7.5, color="#9A6A00")

@@ -51,15 +51,8 @@ def _plot_density(axes: Axes, histogram: Histogram) -> None:
         return
     axes.set_ylim(0, 1.05 * tallest)
     if peaks.max() > 1.05 * tallest:
-        axes.text(
-            0.5,
-            0.97,
-            "The density rises off the top",
-            transform=axes.transAxes,
-            horizontalalignment="center",
-            verticalalignment="top",
-            color=LAW_COLOUR,
-        )
+        note = "The density rises off the top"
+        axes.text(0.5, 0.97, note, transform=axes.transAxes, ha="center", va="top", c=LAW_COLOUR)
 
 
 def _plot_masses(axes: Axes, atoms: Floats) -> None:

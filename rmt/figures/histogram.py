@@ -59,10 +59,8 @@ def sample_histogram(law: Law, seed: int) -> Histogram:
     edges = _bin_edges(spans, bulk_masses / bulk_masses.sum())
     spread = draws[~np.isin(draws, positions)]
     counts = np.histogram(spread, from_axis(edges))[0]
-    heights, outside = (
-        counts / np.diff(edges) / draws.size,
-        (spread.size - counts.sum()) / draws.size,
-    )
+    heights = counts / np.diff(edges) / draws.size
+    outside = (spread.size - counts.sum()) / draws.size
     return Histogram(logarithmic, curves, from_axis(edges), heights, atoms, outside, source)
 
 

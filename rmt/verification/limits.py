@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from rmt._common.checks import Floats
+from rmt.simulation.parallel.replication import independent_seeds
 from rmt.verification.extrapolation import GROWTH, average, extrapolate
-from rmt.verification.report import Comparison
-from rmt.verification.seeds import independent_seeds
+from rmt.verification.report import Check, Comparison
 
 ROUNDING = 1e-12
 
@@ -28,8 +28,9 @@ def cdf_statistic(formula: str, x: float, theory: float) -> Statistic:
     return Statistic(formula, f"cdf at {x:.4g}", theory, lambda draws: (draws <= x).mean(axis=1))
 
 
-def column(index: int) -> Callable[[Floats], Floats]:
-    return partial(np.take, indices=index, axis=1)
+def by_column(cases: Sequence[tuple[str, str, float]]) -> list[Statistic]:
+    """The draws' columns in turn, each with its (formula, where, theory)."""
+    return [Statistic(*case, partial(np.take, indices=i, axis=1)) for i, case in enumerate(cases)]
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,9 @@ class TwoSizes:
     reps: int
     growth: int = GROWTH
     size_name: str = "N"
+
+    def check(self, statistics: Sequence[Statistic]) -> Check:
+        return lambda seed: self.compare(statistics, self.sample(seed))
 
     def sample(self, seed: int) -> list[Floats]:
         sizes = (self.size, self.growth * self.size)

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from scipy.special import stdtrit
 
@@ -32,6 +33,8 @@ class Comparison:
 
 # A check takes a seed and runs.
 Check = Callable[[int], list[Comparison]]
+# A check takes its formula as an argument, so that a wrong one can be planted.
+Formula = Callable[..., Any]
 
 
 @dataclass(frozen=True)

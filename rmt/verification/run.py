@@ -5,11 +5,11 @@ from typing import Any
 
 from rmt._common.checks import floats, one_float, one_of, shown, whole_number
 from rmt.errors import InputError
+from rmt.simulation.parallel.replication import independent_seeds
 from rmt.simulation.parallel.workers import Progress, run_tasks, workers
 from rmt.theory import GramLaw, Law
 from rmt.verification.checks.aipw import aipw_grid
-from rmt.verification.checks.bias import BIAS_FORMULAS, BiasCheck, Formula
-from rmt.verification.checks.bias_grid import bias_grid
+from rmt.verification.checks.bias import BIAS_FORMULAS, BiasCheck, bias_grid
 from rmt.verification.checks.identities import identities
 from rmt.verification.checks.induced_priors import induced_prior_grid
 from rmt.verification.checks.logistic import logistic_grid
@@ -17,8 +17,7 @@ from rmt.verification.checks.penalties import penalty_grid
 from rmt.verification.checks.risk import risk_grid
 from rmt.verification.checks.selection import selection_grid
 from rmt.verification.checks.spectral_grid import checks_of_law, spectral_grid
-from rmt.verification.report import Report, judge
-from rmt.verification.seeds import independent_seeds
+from rmt.verification.report import Formula, Report, judge
 
 # With fewer replicates, a mean is too far from normal for the stated false-alarm rate.
 MIN_REPS = 50

@@ -24,23 +24,18 @@ RATIO_LIMIT = 1000
 
 
 @dataclass(frozen=True)
-class SizedLaw:
-    law: GramLaw
-    n: int
-
-
-@dataclass(frozen=True)
 class Ladder:
-    """Samples of size N and GROWTH · N that approach `limit`."""
+    """Samples of the law `small` at n rows, and of `large` at GROWTH · n, approach `limit`."""
 
     limit: GramLaw
-    small: SizedLaw
-    large: SizedLaw
+    n: int
+    small: GramLaw
+    large: GramLaw
     rounded: bool = False
 
     @classmethod
-    def of(cls, law: GramLaw, n: int) -> "Ladder":
-        return cls(law, SizedLaw(law, n), SizedLaw(law, GROWTH * n))
+    def of(cls, law: GramLaw, n: int, rounded: bool = False) -> "Ladder":
+        return cls(law, n, law, law, rounded)
 
 
 def ladder_for(law: GramLaw) -> Ladder:
@@ -56,11 +51,11 @@ def ladder_for(law: GramLaw) -> Ladder:
 
 def _repeated_spectrum(law: Empirical) -> Ladder:
     copies = math.ceil(_rows(FIXED_SPECTRUM_SIZE, float(law.ratio)) / law.n)
-
-    def repeated(times: int) -> SizedLaw:
-        return SizedLaw(Empirical(np.tile(law.eigenvalues, times), times * law.n), times * law.n)
-
-    return Ladder(law, repeated(copies), repeated(GROWTH * copies))
+    small, large = (
+        Empirical(np.tile(law.eigenvalues, times), times * law.n)
+        for times in (copies, GROWTH * copies)
+    )
+    return Ladder(law, copies * law.n, small, large)
 
 
 def _repeated_population(law: Any) -> Ladder:
@@ -80,15 +75,13 @@ def _repeated_population(law: Any) -> Ladder:
         whole_sizes = whole_sizes[np.isclose(columns, columns.round(), rtol=1e-12, atol=0)]
     same_law = SampleCovariance(law.ratio, law.population, law.weights)
     if whole_sizes.size:
-        n = int(whole_sizes[-1])
-        return Ladder(law, SizedLaw(same_law, n), SizedLaw(same_law, GROWTH * n))
+        return Ladder(law, int(whole_sizes[-1]), same_law, same_law)
     return _whole_columns(same_law, n)
 
 
 def _whole_columns(law: GramLaw, n: int) -> Ladder:
     design: Any = law.design(n)
-    realised = SampleCovariance(Fraction(design.p, n), design.variances)
-    return Ladder(realised, SizedLaw(realised, n), SizedLaw(realised, GROWTH * n), rounded=True)
+    return Ladder.of(SampleCovariance(Fraction(design.p, n), design.variances), n, rounded=True)
 
 
 def _rows(size: int, ratio: float) -> int:

@@ -14,6 +14,7 @@ from rmt.theory import (
     zprior_bias,
 )
 from rmt.verification import verify
+from rmt.verification.extrapolation import GROWTH
 from rmt.verification.sizes import ladder_for
 
 FEW_FACTORS = LatentFactor(0.5, 0.05, n=200)
@@ -125,8 +126,7 @@ def test_the_gap_at_a_few_factor_laws_own_size_is_shown_but_not_judged():
 def test_both_sizes_hold_exactly_the_law_that_is_checked(law, rounded):
     ladder = ladder_for(law)
     assert ladder.rounded == rounded
-    for sample in (ladder.small, ladder.large):
-        design = sample.law.design(sample.n)
+    for design in (ladder.small.design(ladder.n), ladder.large.design(GROWTH * ladder.n)):
         realised = SampleCovariance(design.p / design.n, design.variances)
         assert naive_bias(realised, 1, 1) == pytest.approx(naive_bias(ladder.limit, 1, 1), 1e-12)
 

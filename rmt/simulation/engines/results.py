@@ -1,7 +1,7 @@
 """What a simulation returns."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -53,10 +53,6 @@ class Replicates:
     def _repr_html_(self) -> str:
         return as_html(self._rows(), f"{len(self.error)} replicates")
 
-    @classmethod
-    def joined(cls, parts: Sequence["Replicates"]) -> "Replicates":
-        return cls(*(np.vstack([getattr(part, f.name) for part in parts]) for f in fields(cls)))
-
 
 class Simulation(dict[str, Replicates]):
     """The replicates of each estimator, by name.
@@ -94,4 +90,8 @@ class Simulation(dict[str, Replicates]):
 
     @classmethod
     def joined(cls, parts: Sequence["Simulation"]) -> "Simulation":
-        return cls.of(lambda variant: Replicates.joined([part[variant.name] for part in parts]))
+        def stacked(variant: Variant) -> Replicates:
+            arrays = (vars(part[variant.name]).values() for part in parts)
+            return Replicates(*map(np.vstack, zip(*arrays, strict=True)))
+
+        return cls.of(stacked)

@@ -4,7 +4,6 @@ Bands have the axes (band, replicate, column): entry [k, i, j] is C[j + k, j] of
 theory/simulation.md derives each one.
 """
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,24 +19,6 @@ MAX_SPIKES = 48
 WIDEST_GRAM_SPREAD = 1e5
 # What is left of a solution where it is cut. Means and variances change by its square.
 NEGLIGIBLE_AMPLITUDE = 1e-9
-
-
-class BandModel(ABC):
-    """A banded matrix model of K."""
-
-    @property
-    @abstractmethod
-    def rank(self) -> int:
-        """The number of K's positive eigenvalues."""
-
-    @property
-    @abstractmethod
-    def entries(self) -> int:
-        """How many numbers one replicate draws."""
-
-    @abstractmethod
-    def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats, Floats]:
-        """C's bands and, in the same basis, a standard normal vector and one from N(0, CᵀC)."""
 
 
 def correlated_normal(bands: Floats, rng: np.random.Generator) -> Floats:
@@ -63,7 +44,7 @@ def _with_vectors(bands: Floats, rng: np.random.Generator) -> tuple[Floats, Floa
 
 
 @dataclass(frozen=True, eq=False)
-class FixedBands(BandModel):
+class FixedBands:
     """A known spectrum, which needs no decomposition."""
 
     eigenvalues: Floats
@@ -81,7 +62,7 @@ class FixedBands(BandModel):
 
 
 @dataclass(frozen=True, eq=False)
-class IsotropicBands(BandModel):
+class IsotropicBands:
     """p equal variances, in a basis that puts both vectors in the first two coordinates.
 
     Ridge fits of such vectors decay geometrically along the band, so only the columns that a
@@ -123,7 +104,7 @@ class IsotropicBands(BandModel):
 
 
 @dataclass(frozen=True, eq=False)
-class SpikedBands(BandModel):
+class SpikedBands:
     """p variances: `bulk`, with `excess` added to the first few.
 
     With `random_factors`, the excess is instead the spectrum of ΛᵀΛ for fresh Gaussian loadings,
@@ -167,7 +148,7 @@ class SpikedBands(BandModel):
 
 
 @dataclass(frozen=True, eq=False)
-class DenseBands(BandModel):
+class DenseBands:
     """Any positive variances, in descending order: one tridiagonalisation a replicate."""
 
     n: int
@@ -199,6 +180,11 @@ class DenseBands(BandModel):
         return np.array([svdvals(factor), np.zeros(rank)])
 
 
+# Each has K's `rank`, and the number of `entries` that one replicate draws. `draw` gives C's bands
+# and, in the same basis, a standard normal vector and one from N(0, CᵀC).
+BandModel = FixedBands | IsotropicBands | SpikedBands | DenseBands
+
+
 def band_model_for(design: Design, least_penalty: float) -> BandModel | None:
     """The cheapest exact route for Gaussian entries, or None where X has to be drawn."""
     model: BandModel | None
@@ -214,8 +200,7 @@ def band_model_for(design: Design, least_penalty: float) -> BandModel | None:
 
 
 def _diagonal_model(n: int, variances: Floats, least_penalty: float) -> BandModel:
-    if variances.min() == 0:
-        variances = variances[variances > 0]
+    variances = variances[variances > 0]
     if len(variances) == 0:
         return FixedBands(variances)
     bulk = variances.min()

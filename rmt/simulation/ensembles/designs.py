@@ -39,10 +39,8 @@ def design_of(law: HasDesign | Design, n: int) -> Design:
     if design.n != n:
         raise InputError(f"n is {n}, but the design has {design.n} rows")
     if isinstance(design, FixedDesign):
-        p, eigenvalues = (
-            whole_number("p", design.p, 1),
-            _variances("eigenvalues", design.eigenvalues),
-        )
+        p = whole_number("p", design.p, 1)
+        eigenvalues = _variances("eigenvalues", design.eigenvalues)
         require_size("the number of eigenvalues", int(np.count_nonzero(eigenvalues)), min(n, p))
         return FixedDesign(n, p, eigenvalues[eigenvalues > 0])
     variances = _variances("variances", design.variances)

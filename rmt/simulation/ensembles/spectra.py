@@ -4,7 +4,7 @@ An eigenvalue that the matrix's shape forces to be 0 or 1 is exactly that.
 """
 
 import numpy as np
-from scipy.linalg import eigvals_banded, eigvalsh_tridiagonal, svdvals
+from scipy.linalg import eigvals_banded, svdvals
 
 from rmt._common.checks import Floats, one_float, require_size, whole_number
 from rmt._common.design import Design
@@ -16,7 +16,7 @@ from rmt.simulation.ensembles.band_models import (
     kernel_of,
 )
 from rmt.simulation.ensembles.designs import HasDesign, covariates, design_of
-from rmt.simulation.ensembles.tridiagonal import hermite, jacobi
+from rmt.simulation.ensembles.tridiagonal import eigenvalues_of, hermite, jacobi
 from rmt.simulation.limits import MAX_SAMPLE_SIZE, VARIANCE
 from rmt.simulation.parallel.replication import replicate_rows
 
@@ -67,12 +67,7 @@ def wigner_eigenvalues(n: int, variance: float = 1, *, reps: int = 1, seed: int 
     """Of a symmetric n × n matrix whose entries off the diagonal have variance `variance`/n."""
     n = whole_number("n", n, 1, MAX_RANK)
     scale = np.sqrt(one_float("variance", variance, VARIANCE))
-    return scale * replicate_rows(
-        lambda rng: eigvalsh_tridiagonal(*hermite(rng, n, 1, n), lapack_driver="sterf"),
-        n,
-        reps,
-        seed,
-    )
+    return scale * replicate_rows(lambda rng: eigenvalues_of(hermite(rng, n, 1, n)), n, reps, seed)
 
 
 def manova_eigenvalues(p: int, n1: int, n2: int, *, reps: int = 1, seed: int = 0) -> Floats:
@@ -88,8 +83,7 @@ def manova_eigenvalues(p: int, n1: int, n2: int, *, reps: int = 1, seed: int = 0
         # rank has the same one.
         between = np.empty(0)
         if inner:
-            model = jacobi(rng, inner, abs(n1 - p), abs(n2 - p))
-            between = eigvalsh_tridiagonal(*model, lapack_driver="sterf").clip(0, 1)
+            between = eigenvalues_of(jacobi(rng, inner, abs(n1 - p), abs(n2 - p))).clip(0, 1)
         return np.concatenate([zeros, between, ones])
 
     return replicate_rows(draw, p, reps, seed)

@@ -5,6 +5,7 @@ diagonal and its off-diagonal, cut to the first `depth` rows.
 """
 
 import numpy as np
+from scipy.linalg import eigvalsh_tridiagonal
 
 from rmt._common.checks import Floats
 from rmt.simulation.ensembles.band_models import chi
@@ -38,3 +39,7 @@ def jacobi(rng: np.random.Generator, size: int, a: int, b: int) -> Tridiagonal:
     # The squared entries of a bidiagonal root.
     on, beside = cosines * np.append(1, 1 - others), (1 - cosines[:-1]) * others
     return on + np.append(0, beside), np.sqrt(on[:-1] * beside)
+
+
+def eigenvalues_of(model: Tridiagonal) -> Floats:
+    return eigvalsh_tridiagonal(*model, lapack_driver="sterf")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from rmt._common.domains import Domain
 from rmt.estimators.aipw.cross_fitting import SPLITS, aipw_weights_path
 from rmt.simulation.ensembles.designs import ENTRIES
 from rmt.simulation.limits import NON_NEGATIVE, require_room
-from rmt.simulation.parallel.replication import replicate
+from rmt.simulation.parallel.replication import replicate_each
 
 
 def _genotypes(rng: np.random.Generator, shape: tuple[int, int]) -> Floats:
@@ -73,20 +72,14 @@ def split_covariances(model: AipwModel, lam: Sequence[float], reps: int, seed: i
 
     The axes are (replicate, penalty, split, split), and the mean of the last two estimates f.
     """
-    study = partial(_covariances, model, lam)
-    return np.concatenate(replicate(study, reps, block=4, seed=seed, entries=model.n * model.p))
 
-
-def _covariances(
-    model: AipwModel, lam: Sequence[float], rng: np.random.Generator, count: int
-) -> Floats:
-    found = []
-    for _ in range(count):
+    def draw(rng: np.random.Generator) -> Floats:
         data = model.draw(rng)
         path = aipw_weights_path(data.X, data.treatment, lam, intercept=False, seed=None)
         weights = np.array([fit.split_weights for fit in path])
-        found.append(model.n * weights @ weights.mT / 2)
-    return np.array(found)
+        return model.n * weights @ weights.mT / 2
+
+    return replicate_each(draw, reps, seed, block=4, entries=model.n * model.p)
 
 
 def noise_factors(covariances: Floats) -> dict[str, Floats]:

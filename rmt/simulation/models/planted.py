@@ -10,7 +10,7 @@ from rmt._common.output import Table
 from rmt.errors import InputError
 from rmt.estimators.ridge.effects import METHODS, Effects, Parameters
 from rmt.estimators.ridge.rotation import Rotated
-from rmt.simulation.parallel.replication import replicate
+from rmt.simulation.parallel.replication import replicate_each
 
 
 def planted_data(like: Rotated, model: Parameters, rng: np.random.Generator) -> Rotated:
@@ -29,31 +29,28 @@ def planted_performance(
     like: Rotated, model: Parameters, lam: float | None, reps: int, seed: int = 0
 ) -> Table:
     """A row for each method, over the replicates where it exists."""
-    blocks = replicate(partial(_fits, like, model, lam), reps, block=20, seed=seed)
+    found = replicate_each(partial(_fits, like, model, lam), reps, seed, block=20)
     table = []
-    for method, fits in zip(METHODS, np.concatenate(blocks).swapaxes(0, 1), strict=True):
+    for method, fits in zip(METHODS, found.swapaxes(0, 1), strict=True):
         error, low, high = fits[~np.isnan(fits[:, 0])].T
         if len(error):
             row = {
-                "bias": error.mean(),
-                "rmse": np.sqrt(np.mean(error**2)),
-                "coverage": np.mean((low <= 0) & (high >= 0)),
-                "width": np.mean(high - low),
+                "estimator": method,
+                "reps": len(error),
+                "bias": float(error.mean()),
+                "rmse": float(np.sqrt(np.mean(error**2))),
+                "coverage": float(np.mean((low <= 0) & (high >= 0))),
+                "width": float(np.mean(high - low)),
             }
-            table.append(
-                {"estimator": method, "reps": len(error)} | {k: float(v) for k, v in row.items()}
-            )
+            table.append(row)
     return table
 
 
-def _fits(
-    like: Rotated, model: Parameters, lam: float | None, rng: np.random.Generator, count: int
-) -> Floats:
-    fits = np.full((count, len(METHODS), 3), np.nan)
-    for rows in fits:
-        effects = Effects(planted_data(like, model, rng), lam)
-        for row, method in zip(rows, METHODS, strict=True):
-            with suppress(InputError):
-                found = getattr(effects, method)()
-                row[:] = found.estimate, found.low, found.high
+def _fits(like: Rotated, model: Parameters, lam: float | None, rng: np.random.Generator) -> Floats:
+    effects = Effects(planted_data(like, model, rng), lam)
+    fits = np.full((len(METHODS), 3), np.nan)
+    for row, method in zip(fits, METHODS, strict=True):
+        with suppress(InputError):
+            found = getattr(effects, method)()
+            row[:] = found.estimate, found.low, found.high
     return fits

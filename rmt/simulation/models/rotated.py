@@ -5,11 +5,11 @@ rows, so n − 1 rows are drawn.
 """
 
 import numpy as np
-from scipy.linalg import eigh, eigvalsh_tridiagonal
+from scipy.linalg import eigh
 
 from rmt._common.checks import Floats
 from rmt.estimators.ridge.rotation import Rotated
-from rmt.simulation.ensembles.tridiagonal import laguerre
+from rmt.simulation.ensembles.tridiagonal import eigenvalues_of, laguerre
 
 
 def dense_data(rng: np.random.Generator, n: int, p: int, gamma: Floats, omega: Floats) -> Rotated:
@@ -19,8 +19,7 @@ def dense_data(rng: np.random.Generator, n: int, p: int, gamma: Floats, omega: F
     so φ has the coordinates of a uniform unit vector, and b and the noises stay spherical.
     """
     count, rows = len(gamma), n - 1
-    models = (laguerre(rng, p, rows, 1, rows) for _ in range(count))
-    squares = p * np.array([eigvalsh_tridiagonal(*t, lapack_driver="sterf") for t in models])
+    squares = p * np.array([eigenvalues_of(laguerre(rng, p, rows, 1, rows)) for _ in range(count)])
     phi, b = rng.standard_normal((2, count, rows))
     phi /= np.sqrt(np.vecdot(phi, phi) + rng.chisquare(p - rows, count))[:, None]
     signal, rest = np.sqrt(squares) * [phi, b / np.sqrt(p)]

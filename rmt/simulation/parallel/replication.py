@@ -1,14 +1,13 @@
 """Seeded replication of any study, with one result whatever the workers and threads."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, require_size, shown, whole_number
 from rmt.errors import InputError
-from rmt.simulation.parallel.workers import MAX_JOBS, Result, run_tasks
+from rmt.simulation.parallel.workers import Result, run_tasks
 
 MAX_REPLICATES = 5_000_000
 MAX_KEPT = 50_000_000
@@ -20,6 +19,12 @@ def generator(seed: int, *stream: int) -> np.random.Generator:
     return np.random.default_rng(
         np.random.SeedSequence(whole_number("seed", seed), spawn_key=stream)
     )
+
+
+def independent_seeds(seed: int, count: int) -> list[int]:
+    """A separate stream for each part of a run."""
+    sequence = np.random.SeedSequence(whole_number("seed", seed))
+    return sequence.generate_state(count, np.uint64).tolist()
 
 
 def replicate(
@@ -39,15 +44,24 @@ def replicate(
         raise InputError(f"study must be a function of (rng, count), not {shown(study)}")
     reps = whole_number("reps", reps, 1, MAX_REPLICATES)
     block, entries = whole_number("block", block, 1), whole_number("entries", entries)
-    task = partial(_block, study, reps, block, whole_number("seed", seed))
+    seed = whole_number("seed", seed)
+
+    def task(i: int) -> Result:
+        return study(generator(seed, i), min(block, reps - i * block))
+
     sizes = [min(block, reps - start) for start in range(0, reps, block)]
-    return run_tasks(task, sizes, MAX_SHARED_ENTRIES // entries if entries else MAX_JOBS)
+    return run_tasks(task, sizes, MAX_SHARED_ENTRIES // max(entries, 1))
 
 
-def _block(
-    study: Callable[[np.random.Generator, int], Result], reps: int, block: int, seed: int, i: int
-) -> Result:
-    return study(generator(seed, i), min(block, reps - i * block))
+def replicate_each(
+    draw: Callable[[np.random.Generator], ArrayLike], reps: int, seed: int, **options: int
+) -> Floats:
+    """`draw(rng)` for each replicate, along the first axis. The `options` are `replicate`'s."""
+
+    def study(rng: np.random.Generator, count: int) -> Floats:
+        return np.array([draw(rng) for _ in range(count)])
+
+    return np.concatenate(replicate(study, reps, seed=seed, **options))
 
 
 def replicate_rows(
@@ -56,7 +70,4 @@ def replicate_rows(
     """One row of `width` numbers for each replicate."""
     reps = whole_number("reps", reps, 1)
     require_size("reps × the numbers kept from each", reps * width, MAX_KEPT)
-    blocks = replicate(
-        lambda rng, count: np.array([draw(rng) for _ in range(count)]), reps, block=256, seed=seed
-    )
-    return np.concatenate(blocks).reshape(reps, width)
+    return replicate_each(draw, reps, seed, block=256).reshape(reps, width)

@@ -11,10 +11,10 @@ from rmt.errors import InputError
 from rmt.simulation.parallel.replication import replicate
 from rmt.simulation.priors.bart import sum_of_trees
 from rmt.simulation.priors.linear import ridge, spike_and_slab
-from rmt.simulation.priors.population import Covariates, Sampler
+from rmt.simulation.priors.population import CovariatePopulation, PriorSampler
 from rmt.simulation.priors.process import gaussian_process
 
-PRIORS: dict[str, Callable[..., Sampler]] = {
+PRIORS: dict[str, Callable[..., PriorSampler]] = {
     "ridge": ridge,
     "spike-and-slab": spike_and_slab,
     "gp": gaussian_process,
@@ -37,5 +37,5 @@ def draw_selection_bias(
     taken = hyperparameters(prior)
     if unknown := [name for name in settings if name not in taken]:
         raise InputError(f"the {prior} prior takes {', '.join(taken)}, not {', '.join(unknown)}")
-    sampler = PRIORS[prior](Covariates(covariates), **settings)
+    sampler = PRIORS[prior](CovariatePopulation(covariates), **settings)
     return np.concatenate(replicate(sampler.draw, reps, block=sampler.block, seed=seed))

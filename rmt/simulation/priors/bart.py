@@ -15,7 +15,7 @@ from rmt._common.domains import PROBABILITY
 from rmt.errors import AccuracyError
 from rmt.simulation.limits import NON_NEGATIVE, PARAMETER, VARIANCE
 from rmt.simulation.priors.forest import Codes, Forest, Integers, grow
-from rmt.simulation.priors.population import Covariates, Sampler, refuse_beside
+from rmt.simulation.priors.population import CovariatePopulation, PriorSampler, refuse_beside
 
 CUTS = 100
 MAX_TREES = 2000
@@ -33,7 +33,7 @@ Index = Callable[[Codes, Integers], Floats]
 
 
 def sum_of_trees(
-    population: Covariates,
+    population: CovariatePopulation,
     trees: int = 200,
     base: float = 0.95,
     power: float = 2,
@@ -41,7 +41,7 @@ def sum_of_trees(
     phi_variance: float | None = None,
     intercept: float | None = None,
     propensity: Any = None,
-) -> Sampler:
+) -> PriorSampler:
     """A node at depth d splits with chance base/(1 + d)^power. Variances are of a whole forest."""
     trees, base = whole_number("trees", trees, 1, MAX_TREES), one_float("base", base, PROBABILITY)
     power, given = one_float("power", power, NON_NEGATIVE), None
@@ -58,13 +58,12 @@ def sum_of_trees(
     def probit_index(rng: np.random.Generator, forest: Forest) -> Index:
         leaves = phi_sd * rng.standard_normal(trees + len(forest.cut))
         constant, steps = offset + leaves[:trees].sum(), forest.steps(leaves).astype(np.float32)
-        return lambda codes, rows: (
-            constant
-            + np.concatenate(
-                [steps @ forest.right_branches(codes[:, part], rows) for part in _chunks(codes)],
-                dtype=float,
-            )
-        )
+
+        def index(codes: Codes, rows: Integers) -> Floats:
+            parts = [steps @ forest.right_branches(codes[:, part], rows) for part in _chunks(codes)]
+            return constant + np.concatenate(parts, dtype=float)
+
+        return index
 
     def draw(rng: np.random.Generator, count: int) -> Floats:
         forests = grow(rng, 2 * count, trees, cuts, lambda depth: base * (1 + depth) ** -power)
@@ -81,7 +80,7 @@ def sum_of_trees(
             squares.append(float(sums @ sums))
         return beta_sd * np.sqrt(squares) * rng.standard_normal(count)
 
-    return Sampler(draw, BLOCK)
+    return PriorSampler(draw, BLOCK)
 
 
 class _Points:

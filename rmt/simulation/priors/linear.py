@@ -7,21 +7,26 @@ import numpy as np
 from rmt._common.checks import Floats, one_float
 from rmt._common.domains import PROBABILITY
 from rmt.simulation.limits import PARAMETER, VARIANCE
-from rmt.simulation.priors.population import LARGE_BLOCK, Covariates, Sampler, refuse_beside
+from rmt.simulation.priors.population import (
+    LARGE_BLOCK,
+    CovariatePopulation,
+    PriorSampler,
+    refuse_beside,
+)
 
 EXPECTED_SUPPORT = 5
 BLOCK_ENTRIES = 500_000
 
 
 def ridge(
-    population: Covariates,
+    population: CovariatePopulation,
     phi_variance: float | None = None,
     beta_variance: float = 1,
     treatment_noise: float = 1,
     a: float = 1,
     omega: float = 0,
     phi: Any = None,
-) -> Sampler:
+) -> PriorSampler:
     phi_inclusion = 1 if phi is None else None
     return spike_and_slab(
         population, phi_inclusion, 1, phi_variance, beta_variance, treatment_noise, a, omega, phi
@@ -29,7 +34,7 @@ def ridge(
 
 
 def spike_and_slab(
-    population: Covariates,
+    population: CovariatePopulation,
     phi_inclusion: float | None = None,
     beta_inclusion: float | None = None,
     phi_variance: float | None = None,
@@ -38,7 +43,7 @@ def spike_and_slab(
     a: float = 1,
     omega: float = 0,
     phi: Any = None,
-) -> Sampler:
+) -> PriorSampler:
     """β = ωφ + b, where φ and b have independent entries; a given `phi` takes its prior's place."""
     p = population.p
     if phi is not None:
@@ -76,8 +81,8 @@ def spike_and_slab(
         return bias(rng, reach, (scores**2).sum(axis=1))
 
     if root is None and phi is None:
-        return Sampler(from_counts, LARGE_BLOCK)
-    return Sampler(from_coefficients, max(1, BLOCK_ENTRIES // p))
+        return PriorSampler(from_counts, LARGE_BLOCK)
+    return PriorSampler(from_coefficients, max(1, BLOCK_ENTRIES // p))
 
 
 def supports(rng: np.random.Generator, count: int, p: int, inclusion: float) -> Any:

@@ -15,12 +15,12 @@ MAX_COVARIATES = 10_000_000
 LARGE_BLOCK = 50_000
 
 
-class Sampler(NamedTuple):
+class PriorSampler(NamedTuple):
     draw: Callable[[np.random.Generator, int], Floats]
     block: int
 
 
-class Covariates:
+class CovariatePopulation:
     """Equally likely `rows`, or where that is None, `p` independent standard normal covariates."""
 
     def __init__(self, covariates: Any) -> None:

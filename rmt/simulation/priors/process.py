@@ -12,7 +12,12 @@ from scipy.special import ndtr
 from rmt._common.checks import Floats, one_float, require_size
 from rmt.errors import AccuracyError, InputError
 from rmt.simulation.limits import DIVISOR, PARAMETER, VARIANCE
-from rmt.simulation.priors.population import LARGE_BLOCK, Covariates, Sampler, refuse_beside
+from rmt.simulation.priors.population import (
+    LARGE_BLOCK,
+    CovariatePopulation,
+    PriorSampler,
+    refuse_beside,
+)
 
 MAX_KERNEL_ROWS = 50_000
 MAX_NODES = 2_000_000
@@ -22,13 +27,13 @@ BLOCK_ENTRIES = 250_000
 
 
 def gaussian_process(
-    population: Covariates,
+    population: CovariatePopulation,
     bandwidth: Any = 1,
     beta_variance: float = 1,
     phi: Any = None,
     intercept: float | None = None,
     propensity: Any = None,
-) -> Sampler:
+) -> PriorSampler:
     """`bandwidth` is H's diagonal. The propensity is Φ(intercept + xᵀφ) unless given by row."""
     bandwidth = population.per_covariate("bandwidth", bandwidth, DIVISOR)
     beta_sd = one_float("beta_variance", beta_variance, VARIANCE) ** 0.5
@@ -45,7 +50,7 @@ def gaussian_process(
             _require_observed(propensity.mean())
         weights = population.contrast(propensity)
         spread = _over_rows((rows - rows.mean(axis=0)) / np.sqrt(bandwidth), weights)
-    return Sampler(lambda rng, count: rng.normal(0, beta_sd * spread, count), LARGE_BLOCK)
+    return PriorSampler(lambda rng, count: rng.normal(0, beta_sd * spread, count), LARGE_BLOCK)
 
 
 def _require_observed(mean: float) -> None:

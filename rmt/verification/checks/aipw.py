@@ -1,20 +1,16 @@
 """The AIPW variance and its covariances against the estimator's exact weights."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from rmt.simulation.models.aipw import AipwModel, noise_factors, split_covariances
+from rmt.simulation.parallel.replication import independent_seeds
 from rmt.theory import aipw_variance
-from rmt.theory.logistic.aipw import AipwVariance
 from rmt.verification.extrapolation import GROWTH, average, extrapolate
-from rmt.verification.report import Check, Comparison
-from rmt.verification.seeds import independent_seeds
-
-VarianceFormula = Callable[..., AipwVariance]
+from rmt.verification.report import Check, Comparison, Formula
 
 
-def aipw_grid(reps: int, formula: VarianceFormula = aipw_variance) -> list[Check]:
+def aipw_grid(reps: int, formula: Formula = aipw_variance) -> list[Check]:
     check = partial(_in_the_limit, formula, max(reps // 4, 30))
     return [
         partial(check, AipwModel(0.02, 5, 1200), 0),
@@ -24,7 +20,7 @@ def aipw_grid(reps: int, formula: VarianceFormula = aipw_variance) -> list[Check
 
 
 def _in_the_limit(
-    formula: VarianceFormula, reps: int, model: AipwModel, lam: float, seed: int
+    formula: Formula, reps: int, model: AipwModel, lam: float, seed: int
 ) -> list[Comparison]:
     models = model, replace(model, n=GROWTH * model.n)
     small, large = (

@@ -1,27 +1,32 @@
 """The bias formulas against simulated ridge fits."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+
+import numpy as np
 
 from rmt._common.checks import Floats, floats
 from rmt._common.variants import VARIANTS, Target
 from rmt.errors import InputError
 from rmt.simulation import simulate
-from rmt.theory import GramLaw, naive_bias, zprior_bias
-from rmt.verification.extrapolation import SimulatedMean, average, extrapolate
-from rmt.verification.report import Check, Comparison
-from rmt.verification.seeds import independent_seeds
-from rmt.verification.sizes import Ladder, SizedLaw, ladder_for
-
-Formula = Callable[..., Any]
+from rmt.simulation.parallel.replication import independent_seeds
+from rmt.theory import (
+    Empirical,
+    GramLaw,
+    LatentFactor,
+    MarchenkoPastur,
+    SampleCovariance,
+    naive_bias,
+    zprior_bias,
+)
+from rmt.verification.extrapolation import GROWTH, SimulatedMean, average, extrapolate
+from rmt.verification.limits import ROUNDING
+from rmt.verification.report import Check, Comparison, Formula
+from rmt.verification.sizes import Ladder, ladder_for
 
 BIAS_FORMULAS: dict[str, Formula] = {"naive": naive_bias, "zprior": zprior_bias}
-
-# Where a bias is exactly zero, the simulation returns rounding error, in units of ω.
-ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -42,69 +47,91 @@ class BiasCheck:
 
     def on_law(self, law: GramLaw, name: str | None = None) -> list[Check]:
         name = name or type(law).__name__
-        checks = [self.on_ladder(ladder_for(law), name)]
+        checks: list[Check] = [partial(self.in_the_limit, ladder_for(law), name)]
         if law.n < math.inf:
-            checks.append(partial(self._at_one_size, SizedLaw(law, law.n), name))
+            checks.append(partial(self._at_one_size, law, name))
         return checks
 
-    def on_ladder(self, ladder: Ladder, name: str) -> Check:
-        return partial(self._in_the_limit, ladder, name)
-
-    def _in_the_limit(self, ladder: Ladder, name: str, seed: int) -> list[Comparison]:
-        theory = self._theory(ladder.limit)
-        small, large = map(self._simulate, (ladder.small, ladder.large), independent_seeds(seed, 2))
+    def in_the_limit(self, ladder: Ladder, name: str, seed: int) -> list[Comparison]:
+        theory, sizes = self._theory(ladder.limit), (ladder.n, GROWTH * ladder.n)
+        laws = ladder.small, ladder.large
+        small, large = map(self._simulate, laws, sizes, independent_seeds(seed, 2))
         limits = {key: extrapolate(small[key], large[key]) for key in theory}
         name += " rounded to whole columns" if ladder.rounded else ""
-        setting = self._setting(name, ladder.limit, f"{ladder.small.n} and {ladder.large.n}")
+        setting = f"{name}, r={float(ladder.limit.ratio):g}, N={sizes[0]} and {sizes[1]}"
         return self._compare(theory, limits, setting, judged=True)
 
-    def _at_one_size(self, sample: SizedLaw, name: str, seed: int) -> list[Comparison]:
-        setting = self._setting(name, sample.law, f"{sample.n} alone")
-        theory = self._theory(sample.law)
-        return self._compare(theory, self._simulate(sample, seed), setting, judged=False)
-
-    @property
-    def _treatment_stage(self) -> dict[str, Any]:
-        return {} if self.lam_treatment is None else {"lam_treatment": self.lam_treatment}
+    def _at_one_size(self, law: GramLaw, name: str, seed: int) -> list[Comparison]:
+        theory, means = self._theory(law), self._simulate(law, law.n, seed)
+        setting = f"{name}, r={float(law.ratio):g}, N={law.n} alone"
+        return self._compare(theory, means, setting, judged=False)
 
     def _theory(self, law: GramLaw) -> dict[str, Floats]:
         theory = {}
         for key, formula in self.formulas.items():
-            stage = self._treatment_stage if VARIANTS[key].target is Target.FITTED_RESIDUAL else {}
+            stage = {}
+            if self.lam_treatment is not None and VARIANTS[key].target is Target.FITTED_RESIDUAL:
+                stage["lam_treatment"] = self.lam_treatment
             values = formula(law, self.lam, self.eta, self.omega, **stage)
             theory[key] = floats(f"the {key} formula", values)
             if theory[key].shape != self.lam.shape:
                 raise InputError(f"the {key} formula must give one value for each penalty")
         return theory
 
-    def _simulate(self, sample: SizedLaw, seed: int) -> dict[str, SimulatedMean]:
+    def _simulate(self, law: GramLaw, n: int, seed: int) -> dict[str, SimulatedMean]:
         fits = simulate(
-            sample.law,
-            sample.n,
+            law,
+            n,
             self.lam,
             self.eta,
             self.omega,
+            lam_treatment=self.lam_treatment,
             reps=self.reps,
             seed=seed,
             engine="literal" if self.literal else "auto",
-            **self._treatment_stage,
         )
         return {
             key: average(fits[key].error if self.literal else fits[key].conditional_bias)
             for key in self.formulas
         }
 
-    def _setting(self, name: str, law: GramLaw, sizes: str) -> str:
-        setting = f"{name}, r={float(law.ratio):g}, N={sizes}, η={self.eta:g}, ω={self.omega:g}"
-        if self.lam_treatment is not None:
-            setting += f", treatment λ={self.lam_treatment:g}"
-        return setting
-
     def _compare(
         self, theory: dict[str, Floats], means: dict[str, SimulatedMean], setting: str, judged: bool
     ) -> list[Comparison]:
+        setting += f", η={self.eta:g}, ω={self.omega:g}"
+        if self.lam_treatment is not None:
+            setting += f", treatment λ={self.lam_treatment:g}"
         settings, comparisons = [f"{setting}, λ={lam:g}" for lam in self.lam], []
+        # Where a bias is exactly zero, the simulation returns rounding error, in units of ω.
         rounding = ROUNDING * abs(self.omega)
         for key, mean in means.items():
             comparisons += mean.compare(key, settings, theory[key], rounding, judged)
         return comparisons
+
+
+def bias_grid(base: BiasCheck) -> list[Check]:
+    """The standard grid, whose settings use multiples of the η and ω of `base`."""
+    strong = replace(base, eta=base.eta * 2 / 5)
+    weak = replace(base, eta=base.eta * 2)
+    opposed = replace(weak, omega=base.omega * -2)
+    lam_treatment = base.eta * 2 if base.lam_treatment is None else base.lam_treatment
+    two_penalties = replace(strong, lam_treatment=lam_treatment)
+    literal = replace(strong, literal=True, reps=2 * base.reps)
+    three_levels = "Σ with eigenvalues 1, 3, 10"
+    power_law = Empirical(50 / np.arange(1, 101) ** 2, n=200)
+    return [
+        *strong.on_law(MarchenkoPastur(0.25), "Σ = I"),
+        *weak.on_law(MarchenkoPastur(0.5), "Σ = I"),
+        *strong.on_law(MarchenkoPastur(1), "Σ = I"),
+        *weak.on_law(MarchenkoPastur(2), "Σ = I"),
+        *opposed.on_law(MarchenkoPastur(5, scale=0.5), "Σ = I/2"),
+        *two_penalties.on_law(MarchenkoPastur(2), "Σ = I"),
+        partial(literal.in_the_limit, Ladder.of(MarchenkoPastur(2), 25), "Σ = I, literal fits"),
+        *strong.on_law(SampleCovariance(0.5, [1, 3, 10]), three_levels),
+        *weak.on_law(SampleCovariance(2, [1, 3, 10]), three_levels),
+        *two_penalties.on_law(SampleCovariance(2, [0, 1], [0.75, 0.25]), "Σ of rank P/4"),
+        *strong.on_law(LatentFactor(0.5, 0.05, n=200), "5 factors per 200 rows, σ=0.05"),
+        *weak.on_law(LatentFactor(2, 0.5, n=200), "5 factors per 200 rows, σ=0.5"),
+        partial(weak.in_the_limit, Ladder.of(LatentFactor(1, 1), 1000), "5 factors at any N, σ=1"),
+        *strong.on_law(power_law, "fixed power-law spectrum"),
+    ]

@@ -1,6 +1,5 @@
 """Outliers, overlaps and the Tracy–Widom laws against sampled largest eigenvalues."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,8 @@ from rmt._common.checks import Floats
 from rmt.simulation import spiked_eigenpairs, wishart_largest
 from rmt.theory import Law, MarchenkoPastur, TracyWidom, largest_eigenvalue
 from rmt.verification.ensembles import Ensemble
-from rmt.verification.limits import Statistic, TwoSizes, cdf_statistic, column
-from rmt.verification.report import Check
+from rmt.verification.limits import Statistic, TwoSizes, by_column, cdf_statistic
+from rmt.verification.report import Check, Formula
 
 # A largest eigenvalue's law can be N^(−1/3) from its limit, which takes this growth to halve.
 EDGE_GROWTH = 16
@@ -23,12 +22,9 @@ def spike_check(law: Any, spike: float, n: int, name: str, reps: int) -> Check:
     def draw(n: int, reps: int, seed: int) -> Floats:
         return np.column_stack(spiked_eigenpairs(law, n, spike, reps=reps, seed=seed))
 
-    sizes = TwoSizes(name, draw, n, reps)
-    statistics = [
-        Statistic("outlier", f"spike {spike:g}", law.outlier(spike), column(0)),
-        Statistic("overlap", f"spike {spike:g}", law.overlap(spike), column(1)),
-    ]
-    return lambda seed: sizes.compare(statistics, sizes.sample(seed))
+    where = f"spike {spike:g}"
+    cases = [("outlier", where, law.outlier(spike)), ("overlap", where, law.overlap(spike))]
+    return TwoSizes(name, draw, n, reps).check(by_column(cases))
 
 
 def tracy_widom_check(ensemble: Ensemble, name: str, reps: int) -> Check:
@@ -41,7 +37,7 @@ def largest_eigenvalue_check(
     n: int,
     beta: int,
     reps: int,
-    formula: Callable[..., TracyWidom] = largest_eigenvalue,
+    formula: Formula = largest_eigenvalue,
 ) -> Check:
     """The largest sample eigenvalue, centred and scaled by `formula`, is standard Tracy–Widom."""
 
@@ -59,7 +55,7 @@ def _distribution_check(formula: str, law: Law, sizes: TwoSizes) -> Check:
     mean = law.mean()
     statistics = [
         *(cdf_statistic(formula, x, law.cdf(x)) for x in law.ppf(np.array(LEVELS))),
-        Statistic(formula, "mean", mean, column(0)),
+        Statistic(formula, "mean", mean, lambda draws: draws[:, 0]),
         Statistic(formula, "variance", law.var(), lambda draws: (draws[:, 0] - mean) ** 2),
     ]
-    return lambda seed: sizes.compare(statistics, sizes.sample(seed))
+    return sizes.check(statistics)

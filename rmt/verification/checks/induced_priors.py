@@ -1,6 +1,5 @@
 """Propositions 4 to 6, Section 2.3 and the exact ridge law, against draws of the selection bias."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rmt.simulation import draw_selection_bias
-from rmt.simulation.parallel.replication import generator
+from rmt.simulation.parallel.replication import generator, independent_seeds
 from rmt.simulation.priors.linear import supports
 from rmt.simulation.priors.literal import gaussian_kernel, observed_gaps, squared_process_biases
 from rmt.theory import (
@@ -20,10 +19,7 @@ from rmt.theory import (
     sparse_selection,
 )
 from rmt.verification.checks.selection import unbiased
-from rmt.verification.report import Check, Comparison
-from rmt.verification.seeds import independent_seeds
-
-Formula = Callable[..., Any]
+from rmt.verification.report import Check, Comparison, Formula
 
 # A draw is one number here, and cheap.
 REPS_FACTOR = 200

@@ -1,8 +1,6 @@
 """The logistic state evolution against simulated fits and steps of message passing."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -12,8 +10,8 @@ from rmt.estimators.logistic.fit import fit_logistic
 from rmt.estimators.message_passing import message_passing_path
 from rmt.simulation.parallel.replication import replicate_rows
 from rmt.theory import logistic_state_evolution, logistic_state_path
-from rmt.verification.limits import Statistic, TwoSizes, column
-from rmt.verification.report import Check
+from rmt.verification.limits import TwoSizes, by_column
+from rmt.verification.report import Check, Formula
 
 ROWS = 150
 STEP = 3
@@ -31,8 +29,8 @@ def logistic_check(
     logit_sd: float,
     lam: float,
     reps: int,
-    limit: Callable[..., Any] = logistic_state_evolution,
-    path: Callable[..., Any] = logistic_state_path,
+    limit: Formula = logistic_state_evolution,
+    path: Formula = logistic_state_path,
 ) -> Check:
     def draw(rows: int, reps: int, seed: int) -> Floats:
         one = partial(_states, rows, round(ratio * rows), logit_sd, lam)
@@ -44,9 +42,8 @@ def logistic_check(
         ("message passing", f"{NAMES[name]} at step {STEP}", getattr(steps, name)[STEP])
         for name in NAMES
     ]
-    statistics = [Statistic(*case, column(i)) for i, case in enumerate(cases)]
-    sizes = TwoSizes(f"r={ratio:g}, s={logit_sd:g}, λ={lam:g}", draw, ROWS, reps)
-    return lambda seed: sizes.compare(statistics, sizes.sample(seed))
+    setting = f"r={ratio:g}, s={logit_sd:g}, λ={lam:g}"
+    return TwoSizes(setting, draw, ROWS, reps).check(by_column(cases))
 
 
 def _states(

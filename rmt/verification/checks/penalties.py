@@ -1,6 +1,5 @@
 """Ridge's risks and the penalty that likelihood selects, against simulated fits."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,8 @@ from rmt.simulation.models.penalties import ridge_losses, selected_penalties
 from rmt.theory import Empirical, MarchenkoPastur, SampleCovariance
 from rmt.theory.ridge.marginal_likelihood import likelihood_limit
 from rmt.theory.ridge.prediction_risk import estimation_risk, prediction_risk
-from rmt.verification.limits import Statistic, TwoSizes, column
-from rmt.verification.report import Check
+from rmt.verification.limits import TwoSizes, by_column
+from rmt.verification.report import Check, Formula
 
 ETA = 0.4
 PENALTIES = np.array([0.1, ETA, 3])
@@ -33,26 +32,22 @@ def ridge_check(
     law: Any,
     name: str,
     reps: int,
-    prediction: Callable[..., Any] = prediction_risk,
-    estimation: Callable[..., Any] = estimation_risk,
+    prediction: Formula = prediction_risk,
+    estimation: Formula = estimation_risk,
 ) -> Check:
     def draw(n: int, reps: int, seed: int) -> Floats:
         return ridge_losses(law.design(n).variances, n, PENALTIES, ETA, reps, seed)
 
-    sizes = TwoSizes(name, draw, 24, 2 * reps)
-    risks = {"prediction risk": prediction, "estimation risk": estimation}
     cases = [
-        (label, lam, risk(law, lam, ETA)) for label, risk in risks.items() for lam in PENALTIES
+        (label, f"η={ETA}, λ={lam:g}", risk(law, lam, ETA))
+        for label, risk in (("prediction risk", prediction), ("estimation risk", estimation))
+        for lam in PENALTIES
     ]
-    statistics = [
-        Statistic(label, f"η={ETA}, λ={lam:g}", value, column(i))
-        for i, (label, lam, value) in enumerate(cases)
-    ]
-    return lambda seed: sizes.compare(statistics, sizes.sample(seed))
+    return TwoSizes(name, draw, 24, 2 * reps).check(by_column(cases))
 
 
 def likelihood_check(
-    estimator: str, known_noise: bool, reps: int, formula: Callable[..., Any] = likelihood_limit
+    estimator: str, known_noise: bool, reps: int, formula: Formula = likelihood_limit
 ) -> Check:
     model = MODEL | {"known_noise": known_noise}
 
@@ -63,7 +58,7 @@ def likelihood_check(
     sizes = TwoSizes("XXᵀ/N with eigenvalues 0, 0.5, 2, 8", draw, 20_000, reps)
     limit = formula(Empirical(SPECTRUM, len(SPECTRUM)), estimator, **model)
     where = f"{estimator}, noise {'known' if known_noise else 'estimated'}"
-    statistics = [Statistic("selected penalty", where, limit.lam, column(0))]
+    cases = [("selected penalty", where, limit.lam)]
     if not known_noise:
-        statistics.append(Statistic("estimated noise", where, limit.noise, column(1)))
-    return lambda seed: sizes.compare(statistics, sizes.sample(seed))
+        cases.append(("estimated noise", where, limit.noise))
+    return sizes.check(by_column(cases))

@@ -1,6 +1,5 @@
 """The formulas for error and coverage against simulated fits."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,19 +9,17 @@ from rmt._common.variants import DEBIASED, VARIANTS, Target
 from rmt.hybrid_risk import affordable_design
 from rmt.simulation import simulate
 from rmt.theory import Empirical, GramLaw, MarchenkoPastur, SampleCovariance, ar1
-from rmt.theory.ridge.effect_risk import Risk, risk_formulas
+from rmt.theory.ridge.effect_risk import risk_formulas
 from rmt.verification.extrapolation import average
-from rmt.verification.report import Check, Comparison
+from rmt.verification.report import Check, Comparison, Formula
 
 ROWS = 2000
 PENALTIES = np.array([0.2, 2])
 # The delta method's relative error, times the number of directions.
 SLACK = 4
 
-RiskFormula = Callable[..., Risk]
 
-
-def risk_grid(reps: int, formula: RiskFormula = risk_formulas) -> list[Check]:
+def risk_grid(reps: int, formula: Formula = risk_formulas) -> list[Check]:
     check = partial(_delta_method, formula, 10 * reps)
     strong_outcome = {"eta": 2, "omega": -0.1, "eta_outcome": 0.5, "gamma": 0.1}
     return [
@@ -34,13 +31,12 @@ def risk_grid(reps: int, formula: RiskFormula = risk_formulas) -> list[Check]:
 
 
 def _delta_method(
-    formula: RiskFormula, reps: int, law: GramLaw, name: str, model: dict[str, Any], seed: int
+    formula: Formula, reps: int, law: GramLaw, name: str, model: dict[str, Any], seed: int
 ) -> list[Comparison]:
     design = affordable_design(law, ROWS)
     fits = simulate(design, ROWS, PENALTIES, reps=reps, seed=seed, **model)
-    setting = f"{name}, r={law.ratio:g}, N={ROWS}, " + ", ".join(
-        f"{k}={v:g}" for k, v in model.items()
-    )
+    parameters = ", ".join(f"{key}={value:g}" for key, value in model.items())
+    setting = f"{name}, r={law.ratio:g}, N={ROWS}, {parameters}"
     comparisons = []
     for estimator, variant in VARIANTS.items():
         is_plug_in = variant.target is Target.FITTED_RESIDUAL
@@ -67,7 +63,7 @@ def _delta_method(
     return comparisons
 
 
-def _finite_sample(formula: RiskFormula, reps: int, seed: int) -> list[Comparison]:
+def _finite_sample(formula: Formula, reps: int, seed: int) -> list[Comparison]:
     law = Empirical([400, 150, 60, *np.full(27, 0.02)], n=60)
     fits = simulate(law, law.n, PENALTIES, eta=0.02, reps=reps, seed=seed)["naive"]
     theory = formula(law, "naive", law.n, PENALTIES, 0.02).bias

@@ -1,22 +1,19 @@
 """Propositions 1 to 3, against simulated rows and draws from the priors."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from rmt._common.checks import Floats
-from rmt.simulation.models.selection_slopes import prior_slopes, sampled_slopes
 from rmt.simulation.parallel.replication import generator
+from rmt.simulation.priors.literal import prior_slopes, sampled_slopes
 from rmt.theory import SampleCovariance
 from rmt.theory.selection.bias import selection_bias, selection_bias_limit
 from rmt.theory.selection.ridge_prior import SelectionBiasPrior
 from rmt.verification.extrapolation import average
 from rmt.verification.limits import Statistic, TwoSizes
-from rmt.verification.report import Check, Comparison
-
-Formula = Callable[..., Any]
+from rmt.verification.report import Check, Comparison, Formula
 
 LEVELS = np.array([1.0, 3, 10])
 NAME = "Σ with eigenvalues 1, 3, 10"
@@ -70,8 +67,7 @@ def _growing(
         variances = np.repeat(LEVELS, p // 3)
         return prior_slopes(generator(seed), variances, SIGNAL / p, omega, reps) * float(p**power)
 
-    sizes = TwoSizes(NAME, draw, p, REPS_FACTOR * reps, size_name="P")
-    return sizes.compare([statistic], sizes.sample(seed))
+    return TwoSizes(NAME, draw, p, REPS_FACTOR * reps, size_name="P").check([statistic])(seed)
 
 
 def unbiased(formula: str, setting: str, theory: float, draws: Floats) -> Comparison:

@@ -1,5 +1,6 @@
 """The numbers behind the experiments on Sur's slides. Each variance is n × the estimate's."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -10,13 +11,13 @@ from rmt._common.checks import Floats, whole_number
 from rmt._common.output import Table
 from rmt.estimators import aipw_weights
 from rmt.simulation.models.aipw import AipwModel, noise_factors, split_covariances
-from rmt.simulation.parallel.replication import replicate
+from rmt.simulation.parallel.replication import replicate_each
 from rmt.theory import aipw_variance, best_aipw_penalty
 from rmt.verification.extrapolation import average
 
 OUTCOMES_A_DESIGN = 20
 KAPPAS = (0.01, 0.02, 0.03, 0.04, 0.05, 0.06)
-_FEWEST_REPS = 2
+COVARIATES = ("gaussian", "uniform", "genotype")
 
 
 def error_histogram(
@@ -25,7 +26,7 @@ def error_histogram(
     """√n × the error, for `reps` designs with several outcomes each, beside the two limits."""
     model = AipwModel(float(kappa), float(gamma), n)
     limit = aipw_variance(model.kappa, model.gamma, signal=(1, 1))
-    errors = np.concatenate(_each_design(_errors, model, reps, seed))
+    errors = _each_design(_errors, model, reps, seed).ravel()
     reach = 4 * limit.total**0.5
     counts, edges = np.histogram(errors, 48, (-reach, reach))
     setting = {"n": n, "p": model.p, "simulated": float(np.mean(errors**2))}
@@ -36,11 +37,11 @@ def error_histogram(
     ]
 
 
-def _each_design(measure: Any, model: AipwModel, reps: int, seed: int) -> list[Floats]:
-    return replicate(partial(measure, model), reps, seed=seed, entries=model.n * model.p)
+def _each_design(measure: Any, model: AipwModel, reps: int, seed: int) -> Floats:
+    return replicate_each(partial(measure, model), reps, seed, entries=model.n * model.p)
 
 
-def _errors(model: AipwModel, rng: np.random.Generator, _: int) -> Floats:
+def _errors(model: AipwModel, rng: np.random.Generator) -> Floats:
     data = model.draw(rng)
     weights = aipw_weights(data.X, data.treatment, 0, intercept=False, seed=None).split_weights
     outcomes = data.expected + rng.standard_normal((OUTCOMES_A_DESIGN, model.n))
@@ -49,33 +50,27 @@ def _errors(model: AipwModel, rng: np.random.Generator, _: int) -> Floats:
 
 def variance_by_kappa(gamma: Any = 2, n: int = 6000, reps: int = 40, seed: int = 0) -> Table:
     """f for three kinds of covariates, with the MLE and with a ridge propensity."""
-    table: list[dict[str, Any]] = []
-    for covariates in ("gaussian", "uniform", "genotype"):
-        table += _by_kappa(["f"], (0, 0.02), float(gamma), n, reps, seed, covariates)
-    return table
+    models = [AipwModel(KAPPAS[-1], float(gamma), n, kind) for kind in COVARIATES]
+    return [row for model in models for row in _by_kappa(["f"], model, (0, 0.02), reps, seed)]
 
 
 def split_variances(gamma: Any = 2, n: int = 6000, reps: int = 40, seed: int = 0) -> Table:
     """f beside one split's variance and the covariances between splits, with the MLE."""
     names = ["f", "single", "within_pair", "same_outcome", "same_propensity", "cyclic"]
-    return _by_kappa(names, (0,), float(gamma), n, reps, seed, "gaussian")
+    return _by_kappa(names, AipwModel(KAPPAS[-1], float(gamma), n), (0,), reps, seed)
 
 
 def _by_kappa(
-    names: list[str],
-    penalties: tuple[float, ...],
-    gamma: float,
-    n: int,
-    reps: int,
-    seed: int,
-    covariates: str,
-) -> list[dict[str, Any]]:
+    names: list[str], model: AipwModel, penalties: tuple[float, ...], reps: int, seed: int
+) -> Table:
+    """The limits as curves, and `model` simulated at each of `KAPPAS`."""
     table, curve = [], np.linspace(0.002, KAPPAS[-1], 30)
     for lam in penalties:
-        table += _limits(names, curve, gamma, lam)
+        table += _limits(names, curve, model.gamma, lam)
     for kappa in KAPPAS:
-        table += _simulated(names, AipwModel(kappa, gamma, n, covariates), penalties, reps, seed)
-    return [{"covariates": covariates, "gamma": gamma, "n": n} | row for row in table]
+        table += _simulated(names, replace(model, kappa=kappa), penalties, reps, seed)
+    setting = {"covariates": model.covariates, "gamma": model.gamma, "n": model.n}
+    return [setting | row for row in table]
 
 
 def variance_by_penalty(
@@ -95,7 +90,7 @@ def variance_by_penalty(
     return [{"gamma": model.gamma, "n": n} | row for row in table]
 
 
-def _chosen_penalty(model: AipwModel, rng: np.random.Generator, _: int) -> Floats:
+def _chosen_penalty(model: AipwModel, rng: np.random.Generator) -> Floats:
     return np.array(aipw_weights(*model.draw(rng)[:2], "loo", intercept=False, seed=None).lam)
 
 
@@ -115,7 +110,7 @@ def _limits(names: list[str], kappa: Any, gamma: float, lam: Any) -> list[dict[s
 def _simulated(
     names: list[str], model: AipwModel, penalties: tuple[float, ...], reps: int, seed: int
 ) -> list[dict[str, Any]]:
-    reps = whole_number("reps", reps, _FEWEST_REPS)
+    reps = whole_number("reps", reps, least=2)
     draws = noise_factors(split_covariances(model, penalties, reps, seed=seed))
     means = {name: average(draws[name]) for name in names}
     return [

@@ -8,7 +8,7 @@ from rmt.errors import InputError
 from rmt.simulation.models.rotated import factor_data
 from rmt.verification.studies.grids import levels
 from rmt.verification.studies.metrics import rmse
-from rmt.verification.studies.ridge_methods import DIRECT_PLUG_IN, DIRECT_TRUE_PHI, NAIVE
+from rmt.verification.studies.ridge_table import DIRECT_PLUG_IN, DIRECT_TRUE_PHI, NAIVE
 from rmt.verification.studies.study import Study
 
 LARGEST_SIZE = 5000

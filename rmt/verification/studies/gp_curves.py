@@ -11,7 +11,7 @@ from rmt.errors import InputError
 from rmt.estimators.gp.fit import GPFit, fit_gp_continuous
 from rmt.simulation.models.semiparametric import EffectData, EffectDataSets, manifold_sample
 from rmt.verification.studies.gp_tables import AS_WRITTEN, SETTINGS, binary_study, fit_each
-from rmt.verification.studies.grids import levels
+from rmt.verification.studies.grids import covariate_counts, levels
 from rmt.verification.studies.metrics import average_se, bias, coverage, rmse
 from rmt.verification.studies.study import Method, Study
 
@@ -34,15 +34,11 @@ def kernel_comparison(
 ) -> Table:
     """Figure 4: the tables' nonlinear, heterogeneous setting, on the same data sets."""
     n, first = whole_number("n", n, MIN_ROWS, LARGEST_SIZE), dict([*SETTINGS.items()][:1])
-    studies = {
-        p: replace(binary_study(n, p), settings=first, methods=AS_WRITTEN)
-        for p in _counts(covariates, least=5)
-    }
-    return [
-        {"n": n, "p": p, **row}
-        for p, study in studies.items()
-        for _, row in _summaries(study, reps, seed)
-    ]
+    table = []
+    for p in sorted(covariate_counts(covariates, 5, LARGEST_SIZE)):
+        study = replace(binary_study(n, p), settings=first, methods=AS_WRITTEN)
+        table += [{"n": n, "p": p, **row} for _, row in _summaries(study, reps, seed)]
+    return table
 
 
 def manifold_curves(
@@ -66,9 +62,10 @@ def manifold_curves(
 
         return Method(name, "", partial(fit_each, fit))
 
+    counts = sorted(covariate_counts(covariates, 1, LARGEST_SIZE))
     study = Study(
         title="Linero's Figure 7",
-        settings={(p, sd): (p, sd) for p in _counts(covariates, least=1) for sd in noise_sds},
+        settings={(p, sd): (p, sd) for p in counts for sd in noise_sds},
         draw=lambda pair, rng, count: EffectDataSets(
             manifold_sample(rng, n, *pair) for _ in range(count)
         ),
@@ -80,13 +77,6 @@ def manifold_curves(
         {"n": n, "hyperparameters": hyperparameters, "p": p, "noise_sd": noise_sd, **row}
         for (p, noise_sd), row in _summaries(study, reps, seed)
     ]
-
-
-def _counts(covariates: Any, least: int) -> list[int]:
-    counts = sorted(levels("covariates", covariates))
-    if counts[0] < least or counts[-1] > LARGEST_SIZE or any(p % 1 for p in counts):
-        raise InputError(f"covariates must be whole numbers from {least} to {LARGEST_SIZE:,}")
-    return [int(p) for p in counts]
 
 
 def _summaries(study: Study, reps: int, seed: int) -> Iterator[tuple[Any, dict[str, Any]]]:

@@ -19,6 +19,13 @@ def levels(name: str, values: Any, most: int = MAX_LEVELS) -> list[float]:
     return grid
 
 
+def covariate_counts(covariates: Any, least: int, most: int) -> list[int]:
+    counts = levels("covariates", covariates)
+    if any(p % 1 or not least <= p <= most for p in counts):
+        raise InputError(f"covariates must be whole numbers from {least} to {most:,}")
+    return [int(p) for p in counts]
+
+
 def curve_penalties(lam: Any) -> Floats:
     grid = np.sort(levels("lam", lam, MAX_PENALTIES))
     if len(grid) < 2 or grid[0] <= 0:

@@ -10,9 +10,9 @@ from rmt._common.checks import Floats, whole_number
 from rmt._common.output import Table
 from rmt.estimators import likelihood_penalty
 from rmt.simulation import draw_data, simulate
+from rmt.simulation.parallel.replication import independent_seeds
 from rmt.theory import GramLaw, MarchenkoPastur
 from rmt.verification.checks.bias import BIAS_FORMULAS
-from rmt.verification.seeds import independent_seeds
 from rmt.verification.studies.grids import curve_penalties, levels
 
 ETAS = (0.4, 2)

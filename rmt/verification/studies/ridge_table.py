@@ -1,5 +1,6 @@
 """Linero's Table 1: the direct, debiased and naive ridge priors at N = 200 and P = 1000."""
 
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from numpy.polynomial.hermite_e import hermegauss
 
 from rmt._common.checks import Floats
 from rmt._common.variants import NORMAL_QUANTILE, VARIANTS, Target
+from rmt.estimators.ridge.effects import fit_effect
 from rmt.estimators.ridge.rotation import Rotated
 from rmt.simulation.models.rotated import dense_data
 from rmt.theory import MarchenkoPastur
@@ -15,14 +17,28 @@ from rmt.theory.arithmetic.dispatch import arithmetic_for
 from rmt.theory.ridge import coverage as normal
 from rmt.theory.ridge.effect_risk import risk_formulas
 from rmt.theory.ridge.marginal_likelihood import likelihood_limit
-from rmt.verification.studies.metrics import average_se, coverage, rmse, width
-from rmt.verification.studies.ridge_methods import DIRECT_PLUG_IN, DIRECT_TRUE_PHI, NAIVE, Ridge
+from rmt.verification.studies.metrics import Estimates, average_se, coverage, rmse, width
 from rmt.verification.studies.study import Method, Study
 
 N, P = 200, 1000
 ETA = P / N  # φ and b both have length 1.
 # In standard deviations. Coverage falls steeply as a bias grows, so that direction needs more.
 STEEP_NODES, SMOOTH_NODES = np.arange(0.1, 5, 0.2), 4
+
+
+@dataclass(frozen=True)
+class Ridge:
+    estimator: str
+    lam_treatment: float | None = None
+
+    def __call__(self, data: Rotated) -> Estimates:
+        fit = fit_effect(data, VARIANTS[self.estimator], self.lam_treatment, noise_variance=1)
+        return Estimates.normal(fit.coefficients[:, 0], fit.posterior_sd[:, 0])
+
+
+NAIVE = Method("Naive", "", Ridge("naive"))
+DIRECT_TRUE_PHI = Method("Direct", "true φ", Ridge("oracle"))
+DIRECT_PLUG_IN = Method("Direct", "plug-in", Ridge("zprior"))
 
 
 class Coefficients(NamedTuple):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,8 @@ import numpy as np
 from rmt._common.checks import Floats, whole_number
 from rmt.simulation.parallel.replication import MAX_KEPT, replicate
 from rmt.verification.studies.metrics import Estimates, Metric
+
+_KEPT_FROM_A_FIT = len(Estimates._fields) + 1
 
 
 class Method(NamedTuple):
@@ -51,25 +52,14 @@ class Study:
         """The replicates by setting, method and variant. A setting's methods share their data."""
         keys = [(name, *method[:2]) for name in self.settings for method in self.methods]
         reps = whole_number("reps", reps, 2, MAX_KEPT // (len(keys) * _KEPT_FROM_A_FIT))
-        block = partial(_block, self.draw, list(self.settings.values()), self.methods)
-        blocks = replicate(block, reps, block=self.block, seed=seed)
+        blocks = replicate(self._block, reps, block=self.block, seed=seed)
         results = zip(keys, np.concatenate(blocks, axis=-1), strict=True)
         return {key: Run(Estimates(*fits), truth) for key, (*fits, truth) in results}
 
-
-_KEPT_FROM_A_FIT = len(Estimates._fields) + 1
-
-
-def _block(
-    draw: Callable[[Any, np.random.Generator, int], Any],
-    settings: Sequence[Any],
-    methods: Sequence[Method],
-    rng: np.random.Generator,
-    count: int,
-) -> Floats:
-    """The axes are (setting and method, quantity, replicate)."""
-    rows = []
-    for setting, stream in zip(settings, rng.spawn(len(settings)), strict=True):
-        data = draw(setting, stream, count)
-        rows += [[*method.fit(data), data.truth] for method in methods]
-    return np.array(rows)
+    def _block(self, rng: np.random.Generator, count: int) -> Floats:
+        """The axes are (setting and method, quantity, replicate)."""
+        rows, streams = [], rng.spawn(len(self.settings))
+        for setting, stream in zip(self.settings.values(), streams, strict=True):
+            data = self.draw(setting, stream, count)
+            rows += [[*method.fit(data), data.truth] for method in self.methods]
+        return np.array(rows)
