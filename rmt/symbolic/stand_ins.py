@@ -101,7 +101,6 @@ class _SpectrumInM(SampleSpectrum):
         self.ops, self.ratio, self._lam = ops, ratio, lam
         self.row_nullity, self.column_nullity = 1 - ratio, sympy.S.Zero
         self.positive = _Integrals(ratio, lam, 0)
-        self._nodes: dict[int, Masses] = {}
 
     def _with_atom(self, positive: Masses, companion: bool) -> Masses:
         # m is the transform of all of G, and F = ratio · G + (1 − ratio) δ₀ for any ratio.

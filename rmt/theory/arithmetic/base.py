@@ -154,6 +154,10 @@ class Arithmetic(ABC):
         """z or its conjugate, at least this far above the real axis."""
         return z.real + 1j * self.clip(abs(z.imag), least, self.inf)
 
+    def mirrored(self, z: Number, value: Number) -> Number:
+        """A value above the real axis, carried to z's side of it."""
+        return self.where(z.imag < 0, value.conjugate, lambda: value)
+
     def angle(self, z: Number) -> Number:
         """The argument of z or of its conjugate, from 0 to π."""
         return self.atan2(abs(z.imag), z.real)
@@ -171,9 +175,8 @@ class Arithmetic(ABC):
 
     def unit_circle(self, count: int) -> Any:
         """Evenly spaced points, none of them real."""
-        half_turns = (
-            self.number(Fraction(2 * k + 1, count + count % 2)) for k in range(count + count % 2)
-        )
+        count += count % 2
+        half_turns = (self.number(Fraction(2 * k + 1, count)) for k in range(count))
         return np.array([self.exp(1j * self.pi * turn) for turn in half_turns])
 
     def is_zero(self, value: Number) -> Any:

@@ -62,19 +62,18 @@ class FloatArithmetic(Arithmetic):
         return array if array.ndim else array[()]
 
     def run(self, formula: Callable[..., Number], *arguments: Number) -> Number:
-        if np.ndarray in map(type, arguments):
-            shape = self.result_shape(*arguments)
-            if 0 in shape:
-                return np.empty(shape, np.result_type(*arguments))
-            result = _quietly(formula, arguments)
-            if np.shape(result) != shape:
-                result = np.broadcast_to(result, shape).astype(np.result_type(result, float))
-            failed = np.isnan(result.max())
-        else:
-            result = _quietly(formula, arguments)
+        is_array = np.ndarray in map(type, arguments)
+        shape = self.result_shape(*arguments) if is_array else ()
+        if 0 in shape:
+            return np.empty(shape, np.result_type(*arguments))
+        # `where` evaluates both branches on arrays, and the unused one may divide by zero.
+        with self.working():
+            result = formula(*arguments)
+        if not is_array:
             result = complex(result) if isinstance(result, complex) else float(result)
-            failed = result != result
-        if failed:
+        elif np.shape(result) != shape:
+            result = np.broadcast_to(result, shape).astype(np.result_type(result, float))
+        if np.isnan(result.max() if is_array else result):
             raise AccuracyError(OUT_OF_RANGE)
         return result
 
@@ -109,12 +108,6 @@ class FloatArithmetic(Arithmetic):
 
 
 FLOATS = FloatArithmetic()
-
-
-@np.errstate(all="ignore")
-def _quietly(formula: Callable[..., Number], arguments: tuple[Number, ...]) -> Number:
-    # `where` evaluates both branches on arrays, and the unused one may divide by zero.
-    return formula(*arguments)
 
 
 def _flat(argument: Number, shape: tuple[int, ...]) -> Any:

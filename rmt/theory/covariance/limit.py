@@ -22,7 +22,9 @@ from rmt.theory.numerics.cumulants import moments_from_cumulants
 from rmt.theory.numerics.series import Series
 from rmt.theory.numerics.series_rings import Workspace
 from rmt.theory.spectra.base import Spectrum
-from rmt.theory.spectra.choice import limit_spectrum
+from rmt.theory.spectra.empirical import SampleSpectrum
+from rmt.theory.spectra.general import GeneralSpectrum
+from rmt.theory.spectra.isotropic import WhiteSpectrum
 from rmt.theory.spectra.limit import LimitSpectrum
 from rmt.theory.spectra.population import PopulationMasses
 
@@ -44,7 +46,16 @@ class CovarianceLaw(GramLaw):
         return self._remembered(ops, "population", lambda ops: Discrete(*self._eigenvalues(ops)))
 
     def _build_spectrum(self, ops: Arithmetic) -> Spectrum:
-        return limit_spectrum(ops, PopulationMasses(ops, self.ratio, *self._eigenvalues(ops)))
+        population = PopulationMasses(ops, self.ratio, *self._eigenvalues(ops))
+        if population.masses.size == 0:  # X is zero, and so is its own limit
+            return SampleSpectrum(ops, population)
+        if population.masses.size == 1:
+            return WhiteSpectrum(ops, population)
+        if ops.kind == Kind.SYMPY:
+            from rmt.theory.spectra.implicit import ImplicitSpectrum
+
+            return ImplicitSpectrum(ops, population)
+        return GeneralSpectrum(ops, population)
 
     def _moment_series(self, work: Workspace, count: int) -> Series:
         population = moment_series(work, self._population_law(work.ops), count)

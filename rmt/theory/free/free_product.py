@@ -69,8 +69,7 @@ class FreeProduct(Subordinated):
     def _first_energy(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
         other = -z / self_energy(self.second, ops, omega)
         point = other.terms[0]
-        lifted = self._lifted(ops, point)
-        other.terms[0] = ops.where(point.imag < 0, lifted.conjugate, lambda: lifted)
+        other.terms[0] = ops.mirrored(point, self._lifted(ops, point))
         return self_energy(self.first, ops, other)
 
     def _residual(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:

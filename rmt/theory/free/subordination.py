@@ -160,7 +160,7 @@ class Subordinated(Derived):
         slope = self._slopes(ops, root, upper)[1] if count > 1 else 1
         omega = implicit_jet(residual, root, slope, count)
         terms = self._transform(ops, omega, Jet.variable(upper, count)).terms
-        return [ops.like(z, _mirrored(ops, z, term)) for term in terms]
+        return [ops.like(z, ops.mirrored(z, term)) for term in terms]
 
     def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
         ops.require_numerical("this law's edges")
@@ -194,8 +194,3 @@ class Subordinated(Derived):
             if error <= 2**32 * ops.epsilon * self._radius:
                 return z
         raise AccuracyError(f"the edge at {edge} is not a square-root edge; use float parameters")
-
-
-def _mirrored(ops: Arithmetic, z: Number, value: Number) -> Number:
-    """A transform's value above the axis, carried to z's side of it."""
-    return ops.where(z.imag < 0, value.conjugate, lambda: value)

@@ -5,7 +5,9 @@ formulas.
 """
 
 from collections.abc import Callable
+from itertools import accumulate, repeat
 from math import comb
+from operator import mul
 
 from rmt.theory.arithmetic.base import Number
 from rmt.theory.numerics.series import Series
@@ -45,10 +47,7 @@ class Powers:
 
 def powers_of(base: Number, count: int) -> Series:
     """The powers 0, ..., count − 1."""
-    powers = [1]
-    while len(powers) < count:
-        powers.append(powers[-1] * base)
-    return powers
+    return list(accumulate(repeat(base, count - 1), mul, initial=1))
 
 
 def dilated(terms: Series, factor: Number, first: int = 1) -> Series:

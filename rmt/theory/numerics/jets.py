@@ -24,9 +24,6 @@ class Jet:
     def variable(cls, value: Number, length: int) -> "Jet":
         return cls([value, 1, *[0] * length][:length])
 
-    def _lifted(self, other: Any) -> Series:
-        return other.terms if isinstance(other, Jet) else [other, *[0] * (len(self.terms) - 1)]
-
     def __add__(self, other: Any) -> "Jet":
         if not isinstance(other, Jet):
             return Jet([self.terms[0] + other, *self.terms[1:]])
@@ -52,7 +49,8 @@ class Jet:
         return self if type(other) is int and other == 1 else Jet([t / other for t in self.terms])
 
     def __rtruediv__(self, other: Any) -> "Jet":
-        return Jet(quotient([self._lifted(other)], self.terms[0], [(-self).terms])[0])
+        top = other.terms if isinstance(other, Jet) else [other, *[0] * (len(self.terms) - 1)]
+        return Jet(quotient([top], self.terms[0], [(-self).terms])[0])
 
     __radd__, __rmul__ = __add__, __mul__
 

@@ -25,6 +25,7 @@ class Masses:
     def __init__(self, points: Any, masses: Any) -> None:
         self.points, self.masses = points, masses
         self.size = len(points)
+        self._compressed: dict[int, Masses] = {}
 
     def broadcast(self, argument: Number) -> Number:
         """The points, shaped to broadcast against a scalar or a one-dimensional argument."""
@@ -92,13 +93,15 @@ class Masses:
         """
         if self.points.dtype == object or self.size <= 32:
             return self
+        if degree in self._compressed:
+            return self._compressed[degree]
         logs = np.log(self.points)
         span = logs[-1] - logs[0]
         panels = max(math.ceil(span / min(4, 12 / degree)), 1)
         cuts = np.searchsorted(logs, logs[0] + span * np.arange(1, panels) / panels)
         bounds = np.unique([0, *cuts, self.size])
         rules = [self[a:b]._gauss_rule(degree) for a, b in pairwise(bounds)]
-        return sum(rules[1:], rules[0])
+        return self._compressed.setdefault(degree, sum(rules[1:], rules[0]))
 
     def _gauss_rule(self, degree: int) -> "Masses":
         logs = np.log(self.points / self.points[0])

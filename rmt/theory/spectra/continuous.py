@@ -31,8 +31,7 @@ class LawSpectrum(GeneralSpectrum):
 
     def _lifted(self, w: Number) -> Number:
         """Off the axis, where the population's transform exists even at its edges."""
-        lifted = self.ops.upper(w, self.ops.epsilon**2 * abs(w))
-        return self.ops.where(w.imag < 0, lifted.conjugate, lambda: lifted)
+        return self.ops.mirrored(w, self.ops.upper(w, self.ops.epsilon**2 * abs(w)))
 
     def _transform(self, w: Jet) -> Jet:
         def taylor(point: Number, count: int) -> list[Number]:

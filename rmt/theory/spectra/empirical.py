@@ -1,5 +1,6 @@
 """The spectrum of one matrix: finitely many eigenvalues."""
 
+from functools import cached_property
 from typing import Any
 
 from rmt.errors import InputError
@@ -20,7 +21,6 @@ class SampleSpectrum(Spectrum):
         self.ratio = ops.number(eigenvalues.ratio)
         self.row_nullity = ops.number(eigenvalues.row_nullity(0))
         self.column_nullity = ops.number(eigenvalues.null_mass)
-        self._nodes: dict[int, Masses] = {}
 
     def _with_atom(self, positive: Masses, companion: bool) -> Masses:
         mass = self.row_nullity if companion else self.column_nullity
@@ -28,7 +28,7 @@ class SampleSpectrum(Spectrum):
             return positive
         return Masses(self.ops.numbers([0]), self.ops.numbers([mass])) + positive
 
-    @property
+    @cached_property
     def _companion(self) -> Masses:
         return self.nodes(BIAS_DEGREE + 1)
 
@@ -80,9 +80,7 @@ class SampleSpectrum(Spectrum):
         return self.tilted_mean(lam), self.ops.blockwise(formula, masses.size, lam)
 
     def nodes(self, degree: int) -> Masses:
-        if degree not in self._nodes:
-            self._nodes[degree] = self._with_atom(self.positive.compressed(degree), companion=True)
-        return self._nodes[degree]
+        return self._with_atom(self.positive.compressed(degree), companion=True)
 
     def require_identified(self) -> None:
         x = self._companion.points

@@ -57,15 +57,9 @@ class WhiteSpectrum(LimitSpectrum):
         return ops.by_sign(agreement, lambda: (root + b) / 2, lambda: 2 * c / (root - b))
 
     def density(self, x: Number, share: Number) -> Number:
-        return self.ops.blockwise(lambda x: self._density(x, share), 1, x)
-
-    def mass_below(self, x: Number) -> Number:
-        return self.ops.blockwise(self._mass_below, 1, x)
-
-    def _density(self, x: Number, share: Number) -> Number:
         return bulk_density(self.ops, x, self.edges, share / (2 * self.ops.pi * self.scale), x)
 
-    def _mass_below(self, x: Number) -> Number:
+    def mass_below(self, x: Number) -> Number:
         ops, (low, high), arc = self.ops, self.edges, Arc(self.ops, x, self.edges)
         area = arc.chord + arc.pole_term(ops.sqrt(low), ops.sqrt(high), 1)
         return area / (2 * ops.pi * self.scale)

@@ -32,7 +32,6 @@ class LimitSpectrum(Spectrum):
         self.ratio = ops.number(population.ratio)
         self.row_nullity = ops.number(population.row_nullity(0))
         self.null_mass = ops.number(population.null_mass)
-        self._compressed: dict[int, Masses] = {}
 
     @abstractmethod
     def effective_penalty(self, lam: Number) -> Number:
@@ -72,9 +71,7 @@ class LimitSpectrum(Spectrum):
         return self.ops.is_zero(self.row_nullity)
 
     def compressed(self, degree: int) -> Masses:
-        if degree not in self._compressed:
-            self._compressed[degree] = self.masses.compressed(degree)
-        return self._compressed[degree]
+        return self.masses.compressed(degree)
 
     def as_dummy(self, kappa: Number, order: int = 1) -> Number:
         """In sympy, κ as 1/v for a dummy symbol v, so that results simplify as rational in v."""

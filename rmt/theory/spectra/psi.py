@@ -78,9 +78,7 @@ class PsiSeries:
     def resolvents(self, power: int) -> Series:
         """ratio · ∫ dG/(x + λ)^k up to k = power, from Σ 1/(s + κ) over τ."""
         growth = self._lowered(power)[1]
-        top = [self.integrate(self.inverse)] + [
-            self.integrate(self.inverse * g) for g in growth[1:]
-        ]
+        top = [self.integrate(self.inverse * g) for g in growth]
         falling = [0] + [self.integrate(self.u * g) for g in growth[1:]]
         return quotient([top], self.tau, [falling])[0]
 
