@@ -15,7 +15,8 @@ GOALS = {
     "rmtcalc --help": 1.5,
     "rmtcalc bias --ratio 2 --eta 0.4 --lam 0.1,1,5": 3,
     "rmtcalc law --ratio 2 --population 1,3,10": 3,
-    "rmtcalc aipw --kappa 0.07 --gamma 1": 3,
+    # The state evolution loads scipy.special.
+    "rmtcalc aipw --kappa 0.07 --gamma 1": 4,
 }
 
 
