@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,26 @@ class Observations:
     dropped_rows: int
     dropped_columns: dict[str, str]
     notes: list[str]
+    # Such as "Intervention against Usual care" or "one more unit of dose".
+    contrast: str = ""
+    # For each row, its position in the user's table, from 0.
+    row_numbers: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
+    # Codes run from 0, and each occurs.
+    cluster: np.ndarray | None = None
+    cluster_name: str | None = None
+    # Positive, in the user's units.
+    weights: Floats | None = None
+    weights_name: str | None = None
+    controls: Floats | None = None
+    control_names: Sequence[str] = ()
+    fixed_effects: dict[str, np.ndarray] = field(default_factory=dict)
+    # The columns, used or not, within whose levels the rows may be dependent.
+    groupings: dict[str, np.ndarray] = field(default_factory=dict)
+    # Each names a cause and a column, and rules out a recommendation.
+    suspicions: list[str] = field(default_factory=list)
+    source: str | None = None
+    # Stata's and SPSS's descriptions of the columns, by name.
+    labels: dict[str, str] = field(default_factory=dict)
 
 
 def prepare(
@@ -48,6 +68,11 @@ def prepare(
     covariates: Any = None,
     exclude: Any = (),
     categorical: Any = (),
+    cluster: Any = None,
+    weights: Any = None,
+    controls: Any = None,
+    treated: Any = None,
+    missing: Any = None,
 ) -> Observations:
     """Choose the columns of an array, a frame or a file, and encode them as numbers.
 
@@ -101,6 +126,7 @@ def prepare(
         dropped_rows=len(table.values) - len(X),
         dropped_columns=dropped_columns,
         notes=notes,
+        row_numbers=np.arange(len(table.values))[rows],
     )
 
 
