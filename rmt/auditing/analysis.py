@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from rmt._common.checks import Floats, whole_number
-from rmt._common.output import Table, rows_of
+from rmt._common.checks import whole_number
+from rmt._common.output import Table
+from rmt.auditing.predictions import Predictions
 from rmt.auditing.render import sentences
 from rmt.auditing.report import Report, Signal
-from rmt.auditing.spectrum import fit_spectrum
 from rmt.auditing.tables.sample import prepare
 from rmt.auditing.weighting import weighted_estimate
 from rmt.errors import InputError, RmtError
@@ -18,8 +16,6 @@ from rmt.estimators.results import Estimate
 from rmt.estimators.ridge.effects import METHODS, Effects, Parameters
 from rmt.estimators.ridge.penalties import one_penalty
 from rmt.estimators.ridge.rotation import rotate
-from rmt.hybrid_risk import risk
-from rmt.theory import Empirical
 
 MAX_REPS = 100_000
 
@@ -66,8 +62,7 @@ def audit(
     if lam is None:
         lam = model.eta if naive is None or naive.lam is None else naive.lam
 
-    law, signal = Empirical(rotated.positive, n - 1), _signal(effects, model, has_outcome)
-    penalties = np.geomspace(model.eta / 100, model.eta * 100, 25)
+    signal = _signal(effects, model, has_outcome)
     reach = max(abs(signal.omega_low or 0), abs(signal.omega_high or 0)) or 2
     share = effects.naive_bias_per_omega(lam)
     dropped = {names[j]: "constant" for j in constant}
@@ -92,9 +87,7 @@ def audit(
         bias_per_omega=share,
         naive_bias=model.omega * share if has_outcome else None,
         naive_bias_in_se=model.omega * share / naive.se if naive and naive.se else None,
-        by_penalty=_curves(law, model, lam, seed, "lam", penalties),
-        by_omega=_curves(law, model, lam, seed, "omega", np.linspace(-reach, reach, 21)),
-        spectrum=fit_spectrum(rotated.positive, n - 1, columns),
+        _predictions=Predictions(rotated.positive, n - 1, columns, model, lam, reach, seed),
         simulation=simulation,
         dropped_rows=sample.dropped_rows,
         dropped_columns=sample.dropped_columns | dropped,
@@ -136,29 +129,3 @@ def _signal(effects: Effects, model: Parameters, has_outcome: bool) -> Signal:
         omega_low=low,
         omega_high=high,
     )
-
-
-def _curves(
-    law: Empirical, model: Parameters, lam: float, seed: int, name: str, values: Floats
-) -> Table:
-    # In units of the noises, which keeps extreme units of measurement out of the formulas.
-    unit = (model.outcome_noise / model.treatment_noise) ** 0.5
-    setting: dict[str, Any] = {"lam": lam, "omega": model.omega} | {name: values}
-    setting["omega"] = setting["omega"] / unit
-    setting |= {"eta": model.eta, "eta_outcome": model.eta_outcome}
-    table = []
-    x, is_full = law.eigenvalues, len(law.eigenvalues) == law.n
-    # The Z-prior needs two distinct eigenvalues, and a penalty if X fits the treatment exactly.
-    has_zprior = not is_full or (np.ptp(x) > 1e-9 * x.max() and np.all(setting["lam"]))
-    for estimator in ("naive", "zprior")[: 1 + bool(has_zprior)]:
-        found = risk(law, estimator, law.n, reps=1000, seed=seed, **setting)
-        columns = {
-            name: values,
-            "bias": found.bias * unit,
-            "sd": found.sd * unit,
-            "rmse": found.rmse * unit,
-            "coverage": found.coverage,
-            "simulated": found.simulated,
-        }
-        table += [{"estimator": estimator} | row for row in rows_of(columns)]
-    return table

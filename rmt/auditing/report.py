@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from typing import Any
 
 from rmt._common.output import Table
+from rmt.auditing.predictions import Predictions
 from rmt.auditing.render.text import as_text
 from rmt.auditing.spectrum import SpectrumFit
 from rmt.estimators.results import Estimate
@@ -31,39 +32,82 @@ class Signal:
     omega_high: float | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Bias:
+    """A ridge estimate's error in this table, with an interval at the report's level."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Report:
-    """Without an outcome, `estimates` is empty and `recommended` is None.
+    """What `rmt.audit` found. docs/audit.md describes each attribute.
+
+    `verdict` is "report", "conditional" or "none", and `reason` says why in full sentences.
+    `conclusion` starts with the verdict and includes the reason. Without an outcome, `estimates` is
+    empty and `recommended` is None. Where nothing could be fitted, the verdict is "none", `signal`,
+    `spectrum` and the penalty's numbers are None, and the tables are empty.
+
+    `estimates["penalised"]`, the ridge fit that penalises the treatment too, is there if a penalty
+    was given. `biases` holds its error and the naive estimate's, under the same keys.
 
     `bias_per_omega` is the naive estimate's predicted bias at `lam` for ω = 1, `naive_bias` that
-    at the estimated ω, and `naive_bias_in_se` the same in its standard errors. `by_penalty` and
+    in this table, and `naive_bias_in_se` the same in its standard errors. `by_penalty` and
     `by_omega` have the columns estimator, lam or omega, bias, sd, rmse, coverage and simulated,
     for "naive" and "zprior". Without an outcome they take ω = 1, and an outcome as noisy and as
     predictable as the treatment. `simulation` has estimator, reps, bias, rmse, coverage and width.
     """
 
-    conclusion: str
+    verdict: str = "report"
+    reason: str = ""
+    conclusion: str = ""
     treatment: str
     outcome: str | None
+    contrast: str = ""
+    level: float = 0.95
+    method: str | None = None  # behind `recommended`: "least squares" or "the direct prior"
     rows: int
     covariates: int
-    rank: int
-    lam: float
-    alpha: float
-    estimates: dict[str, Estimate]
-    recommended: Estimate | None
-    signal: Signal
-    bias_per_omega: float
-    naive_bias: float | None
-    naive_bias_in_se: float | None
-    by_penalty: Table = field(repr=False)
-    by_omega: Table = field(repr=False)
-    spectrum: SpectrumFit = field(repr=False)
-    simulation: Table = field(repr=False)
+    covariate_names: list[str] = field(default_factory=list, repr=False)
+    control_names: list[str] = field(default_factory=list, repr=False)
+    fixed_effects: dict[str, int] = field(default_factory=dict)  # each one's number of levels
+    cluster: str | None = None
+    clusters: int | None = None
+    weights: str | None = None
+    labels: dict[str, str] = field(default_factory=dict, repr=False)
+    source: str | None = None
+    version: str = ""
+    rank: int | None = None
+    lam: float | None = None
+    alpha: float | None = None
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+    recommended: Estimate | None = None
+    overturning_share: float | None = None  # under "conditional"; `reason` explains it
+    signal: Signal | None = None
+    bias_per_omega: float | None = None
+    naive_bias: float | None = None
+    naive_bias_in_se: float | None = None
+    biases: dict[str, Bias] = field(default_factory=dict)
+    simulation: Table = field(default=(), repr=False)
     dropped_rows: int
     dropped_columns: dict[str, str] = field(repr=False)
     notes: list[str]
     assumptions: list[str]
+    _predictions: Predictions | None = field(default=None, repr=False)
+
+    @property
+    def by_penalty(self) -> Table:
+        return self._predictions.by_penalty if self._predictions else []
+
+    @property
+    def by_omega(self) -> Table:
+        return self._predictions.by_omega if self._predictions else []
+
+    @property
+    def spectrum(self) -> SpectrumFit | None:
+        return self._predictions.spectrum if self._predictions else None
 
     def estimate_rows(self) -> Table:
         """The estimates as a table or, without an outcome, the bias across penalties."""
@@ -71,7 +115,9 @@ class Report:
         return rows or self.by_penalty
 
     def to_dict(self) -> dict[str, Any]:
-        return {item.name: _plain(getattr(self, item.name)) for item in fields(self)}
+        names = [item.name for item in fields(self) if not item.name.startswith("_")]
+        names += ["by_penalty", "by_omega", "spectrum"]
+        return {name: _plain(getattr(self, name)) for name in names}
 
     def __str__(self) -> str:
         return as_text(self)

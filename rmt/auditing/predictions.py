@@ -1,0 +1,63 @@
+"""What the theory predicts at other settings. Each part is computed when it is first read."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import Floats
+from rmt._common.output import Table, rows_of
+from rmt.auditing.spectrum import SpectrumFit, fit_spectrum
+from rmt.estimators.ridge.effects import Parameters
+from rmt.hybrid_risk import risk
+from rmt.theory import Empirical
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """From the positive eigenvalues and the fitted model, so a report keeps none of the data."""
+
+    eigenvalues: Floats
+    rows: int
+    columns: int
+    model: Parameters
+    lam: float
+    largest_omega: float
+    seed: int
+
+    @cached_property
+    def spectrum(self) -> SpectrumFit:
+        return fit_spectrum(self.eigenvalues, self.rows, self.columns)
+
+    @cached_property
+    def by_penalty(self) -> Table:
+        return self._curves("lam", np.geomspace(self.model.eta / 100, self.model.eta * 100, 25))
+
+    @cached_property
+    def by_omega(self) -> Table:
+        return self._curves("omega", np.linspace(-self.largest_omega, self.largest_omega, 21))
+
+    def _curves(self, name: str, values: Floats) -> Table:
+        law, model = Empirical(self.eigenvalues, self.rows), self.model
+        # In units of the noises, which keeps extreme units of measurement out of the formulas.
+        unit = (model.outcome_noise / model.treatment_noise) ** 0.5
+        setting: dict[str, Any] = {"lam": self.lam, "omega": model.omega} | {name: values}
+        setting["omega"] = setting["omega"] / unit
+        setting |= {"eta": model.eta, "eta_outcome": model.eta_outcome}
+        table = []
+        x, is_full = law.eigenvalues, len(law.eigenvalues) == law.n
+        # The Z-prior needs two distinct eigenvalues, and a penalty if X fits the treatment exactly.
+        has_zprior = not is_full or (np.ptp(x) > 1e-9 * x.max() and np.all(setting["lam"]))
+        for estimator in ("naive", "zprior")[: 1 + bool(has_zprior)]:
+            found = risk(law, estimator, law.n, reps=1000, seed=self.seed, **setting)
+            columns = {
+                name: values,
+                "bias": found.bias * unit,
+                "sd": found.sd * unit,
+                "rmse": found.rmse * unit,
+                "coverage": found.coverage,
+                "simulated": found.simulated,
+            }
+            table += [{"estimator": estimator} | row for row in rows_of(columns)]
+        return table
