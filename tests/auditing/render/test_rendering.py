@@ -12,7 +12,6 @@ from rmt.auditing.render.page import page
 from rmt.auditing.render.plots import plots
 from rmt.auditing.render.sections import printable, sections
 from rmt.auditing.render.text import WIDTH, as_text
-from rmt.auditing.spectrum import fit_spectrum
 
 NAME = '<b>R&D</b> "$\\frac{$" café'
 
@@ -88,7 +87,8 @@ def test_without_an_outcome_only_the_design_is_shown(data):
 
 def test_a_bulk_that_does_not_fit_is_said_and_not_drawn(report):
     assert "agree with white noise" in unwrapped(report)
-    smooth = replace(report, spectrum=fit_spectrum(np.geomspace(1e-9, 20, 80), 199, 80))
+    shape = {"eigenvalues": np.geomspace(1e-9, 20, 80), "rows": 199, "columns": 80}
+    smooth = replace(report, _predictions=replace(report._predictions, **shape))
     assert "neither number should be trusted" in unwrapped(smooth)
     (draw,) = plots(smooth, "spectrum").values()
     places, heights = draw().axes[0].lines[1].get_data()
