@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from rmt._common.checks import Floats
 from rmt._common.variants import NAIVE, NORMAL_QUANTILE, ZPRIOR, Target, Variant
@@ -75,7 +74,7 @@ class Effects:
         if not data.treatment[-2]:
             raise InputError("the covariates determine the treatment exactly")
         degrees, (estimate, residual) = data.nullity - 1, data.outcome[-2:] / data.treatment[-2]
-        return Estimate.around(estimate, abs(residual) / degrees**0.5, 0, stdtrit(degrees, 0.975))
+        return Estimate.around(estimate, abs(residual) / degrees**0.5, 0, degrees=degrees)
 
     def naive(self) -> Estimate:
         return self._without_sd(NAIVE)

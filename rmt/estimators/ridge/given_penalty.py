@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from rmt._common.checks import Floats
 from rmt._common.variants import Target, Variant
-from rmt.estimators.results import Estimate
+from rmt.estimators.results import Estimate, p_value_of
 from rmt.estimators.ridge.cholesky import CholeskyRidge
 from rmt.estimators.ridge.covariates import Covariates
 from rmt.estimators.ridge.forms import given_forms, plug_in_forms, regress
@@ -112,4 +112,5 @@ def _summary(
         np.multiply(sd, np.sqrt(squares.clip(0) / degrees), out=se, where=sd < np.inf)
     half = se * stdtrit(max(degrees, 1), 0.975)
     fields: Any = effect, se, effect - half, effect + half, sd
-    return Fit(*fields, lam=penalties.outcome.copy())  # type: ignore[arg-type]
+    p_value = p_value_of(effect, se, max(degrees, 1))
+    return Fit(*fields, lam=penalties.outcome.copy(), p_value=p_value)  # type: ignore[arg-type]
