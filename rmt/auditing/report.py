@@ -1,13 +1,19 @@
 """What an audit returns."""
 
-from dataclasses import asdict, dataclass, field, fields, is_dataclass
-from typing import Any
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import TYPE_CHECKING, Any
 
 from rmt._common.output import Table
 from rmt.auditing.predictions import Predictions
+from rmt.auditing.render.latex import as_latex
+from rmt.auditing.render.markup import notebook
+from rmt.auditing.render.rows import as_rows
 from rmt.auditing.render.text import as_text
 from rmt.auditing.spectrum import SpectrumFit
 from rmt.estimators.results import Estimate
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -110,9 +116,41 @@ class Report:
         return self._predictions.spectrum if self._predictions else None
 
     def estimate_rows(self) -> Table:
-        """The estimates as a table or, without an outcome, the bias across penalties."""
-        rows = [{"estimator": name} | asdict(found) for name, found in self.estimates.items()]
-        return rows or self.by_penalty
+        """The rows of `to_frame`, as dictionaries."""
+        return as_rows(self)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The estimates as a pandas frame or, without an outcome, the bias across penalties.
+
+        Each row carries the verdict, the contrast and the file, so that the frames of several
+        audits can be stacked. `recommended` is true in one row, or in none under "none".
+
+        Examples
+        --------
+        >>> import rmt
+        >>> from rmt.simulation import draw_data
+        >>> data = draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+        >>> frame = rmt.audit(data.X, data.treatment, data.outcome).to_frame()
+        >>> frame.loc[frame.recommended, "estimator"].item()
+        'direct'
+        """
+        import pandas as pd
+
+        return pd.DataFrame(as_rows(self))
+
+    def latex(self) -> str:
+        r"""The estimates as a LaTeX table for a paper. It is ASCII, and needs no package.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> from rmt.simulation import draw_data
+        >>> data = draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+        >>> print(rmt.audit(data.X, data.treatment, data.outcome).latex())  # doctest: +ELLIPSIS
+        % Verdict: report
+        \begin{table}...
+        """
+        return as_latex(self)
 
     def to_dict(self) -> dict[str, Any]:
         names = [item.name for item in fields(self) if not item.name.startswith("_")]
@@ -121,6 +159,13 @@ class Report:
 
     def __str__(self) -> str:
         return as_text(self)
+
+    def __repr__(self) -> str:
+        shown = ("verdict", "contrast", "outcome", "recommended", "level", "reason")
+        return f"Report({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
+
+    def _repr_html_(self) -> str:
+        return notebook(self)
 
     def html(self) -> str:
         """One self-contained page, with plots."""

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import base64
-import html
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
-from rmt._common.output import as_html
 from rmt._common.plotting import render
+from rmt.auditing.render.markup import escaped, section_body
 from rmt.auditing.render.plots import plots
-from rmt.auditing.render.sections import Section, printable, sections, shape, title
+from rmt.auditing.render.sections import sections
+from rmt.auditing.render.summary import Section, headline, title
 
 if TYPE_CHECKING:
     from rmt.auditing.report import Report
@@ -20,13 +20,13 @@ if TYPE_CHECKING:
 _STYLE = """
 body { font: 1rem/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff;
        max-width: 52rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
-h1 { font-size: 1.6rem; line-height: 1.25; margin-bottom: 0 }
+h1 { font-size: 1.6rem; line-height: 1.25; margin-bottom: .5rem }
 h2 { font-size: 1.15rem; margin: 2rem 0 .5rem; break-after: avoid }
-header p { color: #555; margin-top: .25rem }
-.conclusion p { background: #eef6fb; border-left: 4px solid #0072b2; padding: .75rem 1rem }
-.table { overflow-x: auto }
+.verdict p { background: #eef6fb; border-left: 4px solid #0072b2; padding: .75rem 1rem }
+.conditional .verdict p { background: #fdf5e6; border-color: #e69f00 }
+.none .verdict p { background: #fbefe6; border-color: #d55e00 }
+.estimates tr:nth-child(2) { font-weight: 600 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-caption { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%) }
 th, td { padding: .25rem .75rem; text-align: right; border-bottom: 1px solid #ddd }
 td { white-space: nowrap }
 th { vertical-align: bottom }
@@ -35,6 +35,7 @@ th:first-child, td:first-child { text-align: left; padding-left: 0 }
 img { width: 25.5rem; max-width: 100% }
 ul { padding-left: 1.25rem }
 li + li { margin-top: .4rem }
+.specification li { margin-top: 0 }
 @media (max-width: 36rem) {
   table { font-size: .8rem }
   th, td { padding: .25rem .3rem }
@@ -44,8 +45,8 @@ li + li { margin-top: .4rem }
 
 
 def page(report: Report) -> str:
-    heading = _escaped(title(report))
-    body = "\n".join(_section(report, section) for section in sections(report))
+    heading = escaped(f"{headline(report)}. {title(report)}")
+    body = "\n".join(_section(report, section) for section in sections(report, in_full=True))
     return f"""<!doctype html>
 <html lang="en">
 <head>
@@ -55,8 +56,7 @@ def page(report: Report) -> str:
 <style>{_STYLE}</style>
 </head>
 <body>
-<header><h1>{heading}</h1><p>{shape(report)}</p></header>
-<main>
+<main class="{report.verdict}">
 {body}
 </main>
 </body>
@@ -65,12 +65,8 @@ def page(report: Report) -> str:
 
 
 def _section(report: Report, section: Section) -> str:
-    parts = [f"<h2>{section.title}</h2>"]
-    parts += [f"<p>{_escaped(paragraph)}</p>" for paragraph in section.paragraphs]
-    if section.table:
-        parts.append(f'<div class="table">{as_html(section.table, section.title)}</div>')
-    if section.items:
-        parts += ["<ul>", *(f"<li>{_escaped(item)}</li>" for item in section.items), "</ul>"]
+    tag = "h1" if section.topic == "verdict" else "h2"
+    parts = [f"<{tag}>{escaped(section.title)}</{tag}>", section_body(section)]
     if images := [_image(*plot) for plot in plots(report, section.topic).items()]:
         parts += ['<div class="plots">', *images, "</div>"]
     return "\n".join([f'<section class="{section.topic}">', *parts, "</section>"])
@@ -79,8 +75,4 @@ def _section(report: Report, section: Section) -> str:
 def _image(description: str, draw: Callable[[], Figure]) -> str:
     # As an image, each SVG keeps its ids and styles to itself.
     encoded = base64.b64encode(render(draw, [".svg"])[0]).decode()
-    return f'<img alt="{_escaped(description)}" src="data:image/svg+xml;base64,{encoded}">'
-
-
-def _escaped(text: str) -> str:
-    return html.escape(printable(text))
+    return f'<img alt="{escaped(description)}" src="data:image/svg+xml;base64,{encoded}">'

@@ -14,6 +14,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from rmt._common.colours import GREEN, LAW_COLOUR, ORANGE, PINK, RED, SAMPLE_COLOUR
 from rmt._common.plotting import HEADROOM
 from rmt.auditing.render.sentences import LABELS
+from rmt.auditing.render.spelling import percent
+from rmt.auditing.render.summary import label, shown_estimates
 from rmt.auditing.spectrum import SpectrumFit
 
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 _COLOURS = {
     "ols": "0.35",
     "naive": RED,
+    "penalised": ORANGE,
     "zprior": GREEN,
     "direct": LAW_COLOUR,
     "aipw": PINK,
@@ -33,15 +36,15 @@ _MAX_MARKERS = 300
 def plots(report: Report, topic: str) -> dict[str, Callable[[], Figure]]:
     """The plots of one section, each under a description for those who cannot see it."""
     if topic == "estimates":
-        return {"The estimates with their 95% intervals": partial(_estimates, report)}
+        description = f"The estimates with their {percent(report.level)} intervals"
+        return {description: partial(_estimates, report)}
     if topic in ("lam", "omega"):
         symbol = "λ" if topic == "lam" else "ω"
         return {
             f"Predicted {quantity} across {symbol}": partial(_curves, report, topic, quantity)
             for quantity in ("bias", "coverage")
         }
-    if topic == "spectrum":
-        fit = report.spectrum
+    if topic == "spectrum" and (fit := report.spectrum):
         scree = {"The eigenvalues, their fitted law and its population": partial(_scree, fit)}
         bulk = {"The eigenvalues below the factors, against white noise": partial(_bulk, fit)}
         return {**scree, **bulk} if fit.bulk_fits else {**scree}
@@ -59,17 +62,18 @@ def _legend(figure: Figure) -> Figure:
 
 
 def _estimates(report: Report) -> Figure:
-    count = len(report.estimates)
+    estimates = shown_estimates(report)
+    count = len(estimates)
     figure, axes = _panel(0.7 + 0.33 * count)
-    for place, (name, found) in enumerate(report.estimates.items()):
+    for place, (name, found) in enumerate(estimates.items()):
         width = 2.6 if name == "direct" else 1.4
         axes.plot([found.low, found.high], [place] * 2, color=_COLOURS[name], linewidth=width)
         axes.plot(found.estimate, place, "o", color=_COLOURS[name])
     # Zero is marked where it is in view, but must not squeeze the intervals.
     axes.set_xlim(axes.get_xlim())
     axes.axvline(0, color="0.5", linewidth=0.8, zorder=1)
-    axes.set_yticks(range(count), [LABELS[name] for name in report.estimates])
-    axes.set(ylim=(count - 0.5, -0.5), xlabel="Effect, with its 95% interval")
+    axes.set_yticks(range(count), [label(report, name) for name in estimates])
+    axes.set(ylim=(count - 0.5, -0.5), xlabel=f"Effect, with its {percent(report.level)} interval")
     axes.xaxis.set_major_locator(MaxNLocator(4))
     return figure
 
@@ -83,14 +87,14 @@ def _curves(report: Report, key: str, quantity: str) -> Figure:
     axes.axhline(0 if quantity == "bias" else 0.95, color="0.5", linewidth=0.8, zorder=1)
     if key == "lam":
         axes.set(xscale="log", xlabel="Penalty λ")
-        mark, label = report.lam or None, "this λ"
+        mark, meaning = report.lam or None, "this λ"
     else:
         axes.set(xlabel="Strength of confounding ω")
         axes.xaxis.set_major_locator(MaxNLocator(5))
-        mark, label = report.signal.omega, "estimated ω"
+        mark, meaning = report.signal.omega if report.signal else None, "estimated ω"
     if mark is not None and np.isfinite(mark):
-        axes.axvline(mark, color="0.2", linestyle=":", linewidth=1, label=label)
-    axes.set_ylabel("Bias" if quantity == "bias" else "Coverage of the 95% interval")
+        axes.axvline(mark, color="0.2", linestyle=":", linewidth=1, label=meaning)
+    axes.set_ylabel("Bias" if quantity == "bias" else "Coverage of a 95% interval")
     if quantity == "coverage":
         axes.set_ylim(-0.02, 1.02)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -124,8 +128,8 @@ def _bulk(fit: SpectrumFit) -> Figure:
     span = min(low, fit.residual[0]), max(high, fit.residual[-1])
     bins = int(np.clip(np.sqrt(2 * len(fit.residual)), 4, 40))
     heights, edges = np.histogram(fit.residual, bins, span, density=True)
-    label = f"all but the top {fit.factors:,}" if fit.factors else "sample"
-    axes.stairs(heights, edges, fill=True, color=SAMPLE_COLOUR, label=label)
+    which = f"all but the top {fit.factors:,}" if fit.factors else "sample"
+    axes.stairs(heights, edges, fill=True, color=SAMPLE_COLOUR, label=which)
     x = low + (high - low) * np.sin(np.linspace(0.001, np.pi / 2, 200)) ** 2
     density = fit.bulk.pdf(x) * max(fit.bulk.ratio, 1)
     axes.plot(x, density, color=LAW_COLOUR, label="Marchenko–Pastur")

@@ -6,7 +6,9 @@ import textwrap
 from typing import TYPE_CHECKING
 
 from rmt._common.output import as_aligned
-from rmt.auditing.render.sections import Section, printable, sections, shape, title
+from rmt.auditing.render.sections import sections
+from rmt.auditing.render.spelling import printable
+from rmt.auditing.render.summary import Section
 
 if TYPE_CHECKING:
     from rmt.auditing.report import Report
@@ -15,8 +17,7 @@ WIDTH = 80
 
 
 def as_text(report: Report) -> str:
-    heading = f"{_wrapped(title(report))}\n{shape(report)}"
-    return "\n\n".join([heading, *map(_section, sections(report))])
+    return "\n\n".join(map(_section, sections(report)))
 
 
 def _section(section: Section) -> str:
@@ -27,7 +28,8 @@ def _section(section: Section) -> str:
         )
     if section.items:
         blocks.append("\n".join(_wrapped(item, "- ") for item in section.items))
-    return f"{section.title}\n{'-' * len(section.title)}\n" + "\n\n".join(blocks)
+    heading = _wrapped(section.title)
+    return f"{heading}\n{'-' * min(len(heading), WIDTH)}\n" + "\n\n".join(blocks)
 
 
 def _wrapped(text: str, bullet: str = "") -> str:
