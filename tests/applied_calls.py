@@ -17,7 +17,8 @@ DESIGN = {"X": X, "treatment": A}
 DATA = DESIGN | {"outcome": Y}
 RIDGE = DATA | {"lam": 1.0, "intercept": True}
 EFFECT = RIDGE | {"standardise": False}
-FOLDS = {"folds": 2, "intercept": True, "clip": 0.01, "seed": 0}
+FOLDS = {"folds": 2, "intercept": True, "clip": 0.01, "seed": 0, "standardise": True}
+REPEATS = {"repeats": 2, "level": 0.9}
 CHAINS = {"prior_inclusion": 0.5, "slab": 1.0, "intercept": True, "seed": 0}
 CHAINS |= {"draws": 2048, "max_draws": 2048}
 PROCESS = {"hyperparameters": np.ones(3), "standardise": True}
@@ -66,7 +67,7 @@ def uniform_draws(rng, count):
 REGRESSION = DESIGN | {"y": Y}
 ESTIMATORS = [
     ("Adjustment", EFFECT | {"estimator": "debiased_oracle", "phi": PHI, "lam_treatment": 2.0}),
-    ("CrossFitAIPW", REGRESSION | FOLDS | {"lam": 1.0}),
+    ("CrossFitAIPW", REGRESSION | FOLDS | REPEATS | {"lam": 1.0}),
     ("DirectPrior", REGRESSION),
     ("LeastSquares", REGRESSION),
     ("NaiveRidge", REGRESSION | {"lam": 1.0}),
@@ -76,7 +77,7 @@ ESTIMATORS = [
     ("aipw_weights_path", DESIGN | FOLDS | {"lams": np.array([0.0, 1.0])}),
     ("effective_sample_size", {"draws": X.T}),
     ("split_rhat", {"draws": X.T}),
-    ("fit_aipw", DATA | FOLDS | {"lam": 0}),
+    ("fit_aipw", DATA | FOLDS | REPEATS | {"lam": 0}),
     ("fit_direct", DATA | {"standardise": True}),
     ("fit_least_squares", DATA | {"standardise": False}),
     ("fit_debiased", EFFECT | {"lam_treatment": 2.0}),

@@ -3,34 +3,97 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rmt._common.checks import Floats
+from rmt._common.checks import Floats, require_size
 from rmt.auditing.tables.sample import Observations
-from rmt.errors import InputError
-from rmt.estimators.aipw.fit import AIPWFit, fit_aipw
+from rmt.errors import AccuracyError, InputError
+from rmt.estimators.aipw.cross_fitting import CrossFit
+from rmt.estimators.aipw.fit import AIPWFit, clustered, cross_fit, pooled
+from rmt.estimators.aipw.folds import Codes, dealt_folds
+from rmt.estimators.aipw.overlap import require_overlap
+from rmt.estimators.linalg import MAX_COLUMNS
 from rmt.estimators.scaling import standardised
 
 CLIP = 0.01
+_FOLDS, _SPARE_ROWS, _LEAST_CLUSTERS = 3, 10, 6
+# The last step of a propensity fit. Further ones move the estimate by a speck of its error.
+_LOGIT_TOLERANCE = 1e-3
 _TIE = 1e-10
 
 
 def weighted_estimate(
-    sample: Observations, outcome: Floats, dropped: list[int], seed: int
+    sample: Observations, outcome: Floats, dropped: list[int], seed: int, level: float = 0.95
 ) -> AIPWFit:
     """For one unit of a two-valued treatment. The seed deals the sorted rows into folds."""
+    if sample.weights is not None and np.ptp(sample.weights):
+        raise InputError("it takes no sampling weights, and would describe the sample alone")
     is_treated = sample.treatment == sample.treatment.max()
-    p = sample.X.shape[1] - len(dropped)
-    # A third of an arm must fit least squares, with room for an uneven deal.
-    least, smaller = 4 * (p + 10), min(is_treated.sum(), (~is_treated).sum())
+    X, unpenalised = _covariates(sample, dropped, is_treated)
+    order = _canonical_order(standardised(X).columns, is_treated, outcome)
+    cluster = None if sample.cluster is None else _clusters(sample.cluster, is_treated, order)
+    fold = np.empty(len(X), np.intp)
+    (fold[order],) = dealt_folds(is_treated[order], _FOLDS, seed, cluster=cluster)
+    _require_filled(sample, 2 * fold + is_treated, X.shape[1])
+    # A rare arm's ordinary propensities must not be clipped.
+    clip = min(CLIP, float(min(is_treated.mean(), 1 - is_treated.mean())) / 10)
+    per_unit = outcome / np.ptp(sample.treatment)
+    crossed = CrossFit(X, is_treated, fold, _FOLDS, True, True, unpenalised, order)
+    try:
+        lam, logits = crossed.logits(None, _LOGIT_TOLERANCE)
+    except AccuracyError as error:
+        raise InputError("the covariates all but separate the arms in one fold") from error
+    require_overlap(crossed, logits)
+    found = cross_fit(crossed, per_unit, lam, logits, clip)
+    fit = pooled([found], is_treated, per_unit, clip, level)
+    return fit if sample.cluster is None else clustered(fit, found, sample.cluster, level)
+
+
+def _covariates(
+    sample: Observations, dropped: list[int], is_treated: NDArray[np.bool_]
+) -> tuple[Floats, int]:
+    """The controls and the fixed effects' indicators come first. Also returns their number."""
+    controls = [] if sample.controls is None else [sample.controls]
+    levels = [(codes, int(codes.max()) + 1) for codes in sample.fixed_effects.values()]
+    unpenalised = sum(part.shape[1] for part in controls) + sum(count for _, count in levels)
+    p = unpenalised + sample.X.shape[1] - len(dropped)
+    least, smaller = _FOLDS * (p + _SPARE_ROWS), min(is_treated.sum(), (~is_treated).sum())
     if smaller < least:
         raise InputError(
             f"with this many covariates it needs {least:,} rows in each arm, and the smaller arm "
             f"has {smaller:,}"
         )
+    require_size("the number of covariates", p, MAX_COLUMNS)
+    if p == unpenalised:
+        raise InputError("it needs a covariate besides the controls")
     X = np.delete(sample.X, dropped, axis=1) if dropped else sample.X
-    X = standardised(X).columns
-    order = _canonical_order(X, is_treated, outcome)
-    per_unit = outcome[order] / np.ptp(sample.treatment)
-    return fit_aipw(X[order], is_treated[order], per_unit, "loo", clip=CLIP, seed=seed)
+    indicators = [codes[:, None] == np.arange(count) for codes, count in levels]
+    return np.hstack([*controls, *indicators, X]) if unpenalised else X, unpenalised
+
+
+def _clusters(cluster: Codes, is_treated: NDArray[np.bool_], order: Codes) -> Codes:
+    """Those of the sorted rows, numbered as they first occur."""
+    fewer = min(len(np.unique(cluster[arm])) for arm in (is_treated, ~is_treated))
+    if fewer < _LEAST_CLUSTERS:
+        raise InputError(
+            f"its folds hold whole clusters, so it needs {_LEAST_CLUSTERS} clusters in each arm, "
+            f"and one arm has {fewer}"
+        )
+    _, firsts, codes = np.unique(cluster[order], return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[codes]
+
+
+def _require_filled(sample: Observations, cells: Codes, p: int) -> None:
+    """Each arm of each fold must fit the outcome on its own."""
+    count = 2 * _FOLDS
+    if (least := np.bincount(cells, minlength=count).min()) < p + _SPARE_ROWS:
+        raise InputError(
+            f"its folds hold whole clusters, which leaves {least:,} rows in one arm of one fold, "
+            f"where it needs {p + _SPARE_ROWS:,}"
+        )
+    for name, codes in sample.fixed_effects.items():
+        if len(np.unique(count * codes + cells)) < count * (codes.max() + 1):
+            raise InputError(
+                f"it fits each arm of each fold apart, and some lack a level of {name}"
+            )
 
 
 def _canonical_order(X: Floats, is_treated: NDArray[np.bool_], y: Floats) -> NDArray[np.intp]:

@@ -2,6 +2,7 @@
 
 from rmt.estimators.aipw.cross_fitting import SPLITS, AIPWWeights, aipw_weights, aipw_weights_path
 from rmt.estimators.aipw.fit import AIPWFit, fit_aipw
+from rmt.estimators.aipw.overlap import OverlapError
 from rmt.estimators.convergence import effective_sample_size, split_rhat
 from rmt.estimators.gp.fit import GPFit, Hyperparameters, fit_gp, fit_gp_continuous
 from rmt.estimators.logistic.fit import LogisticFit, SeparationError, fit_logistic, logistic_path
@@ -37,6 +38,7 @@ __all__ = [
     "LeastSquares",
     "LogisticFit",
     "NaiveRidge",
+    "OverlapError",
     "SeparationError",
     "SpikeSlab",
     "SpikeSlabFit",

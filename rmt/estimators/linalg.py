@@ -23,6 +23,12 @@ def cholesky_solve(factor: Floats, right: Floats) -> Floats:
     return blas.dtrsv(factor, half, lower=True, trans=1)
 
 
+def null_space(matrix: Floats) -> Floats:
+    """The exact relations of a Gram matrix, given by its lower triangle, as orthonormal columns."""
+    values, vectors = linalg.eigh(matrix, lower=True, check_finite=False)
+    return vectors[:, values <= _COLLINEAR * values[-1]]
+
+
 class Inverse:
     """Of a Gram matrix, given by its lower triangle, plus a diagonal penalty.
 

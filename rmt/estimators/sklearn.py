@@ -50,7 +50,8 @@ class _Estimator:
         (seen, y, lam), X = self._training, checked_data("X", X, 2)
         if X.shape[1] != seen.shape[1]:
             raise InputError(f"X has {X.shape[1]} columns, but the fit had {seen.shape[1]}")
-        if getattr(self, "standardise", True):
+        # AIPW's option concerns its propensities alone.
+        if isinstance(self, CrossFitAIPW) or getattr(self, "standardise", True):
             design = standardised(seen)
             seen, X = design.columns, (X - design.means) / design.scales
         if lam is None:
@@ -132,4 +133,7 @@ class CrossFitAIPW(_Estimator):
     intercept: bool = True
     clip: float | None = None
     seed: int | None = 0
+    repeats: int = 1
+    standardise: bool = False
+    level: float = 0.95
     _function = staticmethod(fit_aipw)

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
 
 import rmt
+from rmt.auditing.tables.sample import prepare
+from rmt.auditing.weighting import weighted_estimate
 
 
 def data(kind, n=300):
@@ -43,6 +47,52 @@ def test_it_averages_a_varying_effect_and_reports_clipping():
 
 
 def test_small_arms_get_a_note():
-    report = rmt.audit(*data("normal", 80))
+    report = rmt.audit(*data("normal", 70))
     assert "aipw" not in report.estimates
-    assert any("needs 56 rows in each arm" in note for note in report.notes)
+    assert any("needs 42 rows in each arm" in note for note in report.notes)
+
+
+def estimate(X, a, y, **design):
+    return weighted_estimate(replace(prepare(X, a, y), **design), y, [], 0)
+
+
+@pytest.mark.parametrize("by_cluster", [True, False])
+def test_the_clustered_interval_covers(by_cluster):
+    cluster, fits, plain = np.arange(600) // 20, [], []
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        X, shocks = rng.normal(size=(600, 3)), rng.normal(size=(2, 30))[:, cluster]
+        a = 1.0 * (cluster < 12 if by_cluster else rng.random(600) < expit(X[:, 0]))
+        y = X[:, 0] + shocks[0] + a * (1 + shocks[1]) + rng.normal(size=600)
+        fits.append(estimate(X, a, y, cluster=cluster))
+        plain += [estimate(X, a, y)] if seed < 30 else []
+    assert np.mean([fit.low < 1 < fit.high for fit in fits]) >= 0.91
+    assert np.mean([fit.se for fit in fits]) < 1.3 * np.std([fit.estimate for fit in fits])
+    assert np.mean([fit.low < 1 < fit.high for fit in plain]) < 0.8
+    assert not np.ptp(fits[0].fold.reshape(30, 20), axis=1).any()
+
+
+def test_controls_and_fixed_effects_are_adjusted_for_without_a_penalty():
+    rng = np.random.default_rng(0)
+    X, z, site = rng.normal(size=(1500, 40)), rng.normal(size=(1500, 1)), np.arange(1500) % 3
+    a = 1.0 * (rng.random(1500) < expit(0.5 * (z[:, 0] + site - 1)))
+    y = a + 3 * (z[:, 0] + site) + rng.normal(size=1500)
+    fit = estimate(X, a, y, controls=z, fixed_effects={"site": site})
+    assert abs(fit.estimate - 1) < 3 * fit.se < 0.25
+    # The idle covariates get a heavy penalty, which would flatten the control's slope too.
+    assert fit.lam > 500
+    assert np.polyfit(z[:, 0], logit(fit.propensities[0]), 1)[0] == pytest.approx(0.5, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("design", "reason"),
+    [
+        ({"weights": np.arange(1.0, 301)}, "sampling weights"),
+        ({"cluster": np.arange(300) % 4}, "6 clusters in each arm"),
+        ({"cluster": np.maximum(np.arange(300) - 270, 0)}, "rows in one arm of one fold"),
+        ({"cluster": np.arange(300) % 9, "fixed_effects": {"f": np.arange(300) % 9}}, "level of f"),
+    ],
+)
+def test_designs_that_it_cannot_honour(design, reason):
+    with pytest.raises(rmt.InputError, match=reason):
+        estimate(*data("normal"), **design)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rmt.auditing.weighting import CLIP
 from rmt.estimators.aipw.fit import AIPWFit
 from rmt.estimators.ridge.direct import direct_quantiles
 from rmt.estimators.ridge.effects import Effects
@@ -129,6 +128,8 @@ def _weighting(fit: AIPWFit) -> str:
         f"it is {se} for constant noise in each arm, or {robust} from each row's own residual if "
         f"that is significantly more. The classical one is {classical}. "
     )
+    if fit.se not in (fit.constant.se, fit.robust.se):
+        text += f"Allowing for the clusters raises it to {number(fit.se)}. "
     squares = fit.split_weights.mean(axis=0) ** 2
     if (share := squares.max() / squares.sum()) > _DOMINANT_ROW:
         text += f"One row has {share:.0%} of the squared weights, so this estimate is unstable. "
@@ -136,5 +137,5 @@ def _weighting(fit: AIPWFit) -> str:
         return text + "No propensity was clipped."
     return text + (
         f"It clipped {fit.clipped:,} of {fit.propensities.size:,} propensities (two a row) to "
-        f"between {CLIP} and {1 - CLIP}: such rows have few like them in the other arm."
+        f"at least {fit.clip:.2g} from 0 and 1: such rows have few like them in the other arm."
     )

@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
-from rmt._common.checks import Floats, one_float, one_of, whole_number
+from rmt._common.checks import Floats, flag, one_float, one_of, whole_number
 from rmt._common.domains import Domain
 from rmt.errors import AccuracyError, InputError
+from rmt.estimators.aipw.folds import Codes, dealt_folds
 from rmt.estimators.inputs import aligned, checked_matrix
 from rmt.estimators.linalg import MAX_COLUMNS, Inverse, gram
-from rmt.estimators.logistic.fit import Logistic, checked_penalties, checked_treatment
+from rmt.estimators.logistic.fit import TOLERANCE, Logistic, checked_penalties, checked_treatment
 from rmt.estimators.logistic.leave_one_out import leave_one_out_penalty
-from rmt.estimators.scaling import column_means, standardised
+from rmt.estimators.scaling import standardised
 
 # The folds that fit the propensity, fit the outcomes, and are averaged over.
 SPLITS: dict[int, Sequence[tuple[int, ...]]] = {
@@ -24,6 +25,8 @@ SPLITS: dict[int, Sequence[tuple[int, ...]]] = {
     3: list(permutations(range(3))),
 }
 _MIN_ARM_PROBABILITY = 1e-50
+# Leave-one-out's correction is a mean over rows. So many of each arm in a fold settle the penalty.
+_LOO_ROWS, _LOO_ROWS_PER_COLUMN = 1000, 5
 _CLIP = Domain("at least 0 and below 0.5", lambda x: 0 <= x < 0.5)
 
 
@@ -51,10 +54,18 @@ def aipw_weights(
     intercept: bool = True,
     clip: float | None = None,
     seed: int | None = 0,
+    standardise: bool = False,
 ) -> AIPWWeights:
     """The weights that `fit_aipw` puts on the outcomes, with the same arguments."""
     return aipw_weights_path(
-        X, treatment, [lam], folds=folds, intercept=intercept, clip=clip, seed=seed
+        X,
+        treatment,
+        [lam],
+        folds=folds,
+        intercept=intercept,
+        clip=clip,
+        seed=seed,
+        standardise=standardise,
     )[0]
 
 
@@ -68,11 +79,19 @@ def aipw_weights_path(
     intercept: bool = True,
     clip: float | None = None,
     seed: int | None = 0,
+    standardise: bool = False,
 ) -> list[AIPWWeights]:
     """`aipw_weights` at each penalty, sharing the least-squares factors and warm starts."""
     penalties, clip = checked_penalties(lams), checked_clip(clip)
-    crossed = CrossFit(checked_matrix(X, MAX_COLUMNS), treatment, folds, intercept, seed)
-    return [crossed.weights(lam, clip)[0] for lam in penalties]
+    X, folds = checked_matrix(X, MAX_COLUMNS), checked_folds(folds)
+    is_treated = checked_treatment(treatment, len(X))
+    (fold,) = dealt_folds(is_treated, folds, seed)
+    crossed = CrossFit(X, is_treated, fold, folds, intercept, standardise)
+    return [crossed.weights(*crossed.logits(lam), clip)[0] for lam in penalties]
+
+
+def checked_folds(folds: int) -> int:
+    return one_of("folds", whole_number("folds", folds), SPLITS)
 
 
 def checked_clip(clip: float | None) -> float:
@@ -84,6 +103,7 @@ class Arm(NamedTuple):
 
     rows: slice
     Z: Floats
+    products: Floats
     inverse: Inverse
 
     def solve(self, right: Floats) -> Floats:
@@ -99,13 +119,18 @@ class CrossFit:
     """Holds the rows sorted by fold and then by arm: its row j is the caller's `order[j]`."""
 
     def __init__(
-        self, X: Floats, treatment: ArrayLike, folds: int, intercept: bool, seed: int | None
+        self,
+        X: Floats,
+        is_treated: NDArray[np.bool_],
+        fold: Codes,
+        folds: int,
+        intercept: bool,
+        standardise: bool,
+        unpenalised: int = 0,
+        order: Codes | None = None,
     ) -> None:
-        (n, p), folds = X.shape, one_of("folds", whole_number("folds", folds), SPLITS)
-        is_treated = checked_treatment(treatment, n)
-        self.splits, self.fold = SPLITS[folds], np.arange(n) * folds // n
-        if seed is not None:
-            self.fold = np.random.default_rng(whole_number("seed", seed)).permutation(self.fold)
+        """Within an arm of a fold, the rows follow `order`, or else the caller's."""
+        p, self.splits, self.fold = X.shape[1], SPLITS[folds], fold
         cells = 2 * self.fold + is_treated
         sizes = np.bincount(cells, minlength=2 * folds)
         if sizes.min() < p + 2:
@@ -114,28 +139,41 @@ class CrossFit:
                 f"but least squares on {p:,} covariates needs {p + 2:,} in each arm of each fold; "
                 f"use fewer covariates{' or folds=2' * (folds == 3)}"
             )
-        self.order, ends = np.argsort(cells, kind="stable"), np.append(0, np.cumsum(sizes))
-        self._places = np.argsort(self.order)
+        order = np.arange(len(X)) if order is None else order
+        self.order = order[np.argsort(cells[order], kind="stable")]
+        ends = np.append(0, np.cumsum(sizes))
+        self.places = np.argsort(self.order)
         design = standardised(X, self.order)
+        if flag("standardise", standardise):
+            design = design._replace(means=design.means / design.scales, scales=np.ones(p))
         self.Z, self.is_treated = design.Z, is_treated[self.order]
         self.rows = [slice(*pair) for pair in pairwise(ends[::2])]
-        self._means = [column_means(self.Z[rows]) for rows in self.rows]
+        self._means: list[Floats] = []
+        loo_rows = max(_LOO_ROWS, _LOO_ROWS_PER_COLUMN * p)
         self.arms: list[list[Arm]] = []
         self.models: list[Logistic] = []
         for k, rows in enumerate(self.rows):
             halves = [slice(*pair) for pair in pairwise(ends[2 * k : 2 * k + 3])]
             grams = [gram(self.Z[half]) for half in halves]
             pairs = zip(halves, grams, strict=True)
-            self.arms.append([Arm(half, self.Z[half], Inverse(g, True)) for half, g in pairs])
+            self.arms.append([Arm(half, self.Z[half], g, Inverse(g, True)) for half, g in pairs])
             part, total = design._replace(Z=self.Z[rows]), grams[0] + grams[1]
-            self.models.append(Logistic(part, self.is_treated[rows], total, intercept))
+            self._means.append(total[:, 0] / total[0, 0])
+            self.models.append(
+                Logistic(part, self.is_treated[rows], total, intercept, unpenalised, loo_rows)
+            )
 
-    def weights(self, lam: float | None, clip: float) -> tuple[AIPWWeights, Floats]:
-        """Also each split's signed inverse propensities in sorted order, 0 where it uses none."""
-        lam = leave_one_out_penalty(self.models) if lam is None else lam
+    def logits(self, lam: float | None, tolerance: float = TOLERANCE) -> tuple[float, Floats]:
+        """The penalty, and the logits that the following folds' models give each sorted row."""
+        lam = leave_one_out_penalty(self.models, tolerance) if lam is None else lam
         folds, n = len(self.rows), len(self.Z)
-        logits = np.array([model.fit(lam) for model in self.models]) @ self.Z.T
+        logits = np.array([model.fit(lam, tolerance) for model in self.models]) @ self.Z.T
         logits = logits[(self.fold[self.order] + np.arange(1, folds)[:, None]) % folds, range(n)]
+        return lam, logits
+
+    def weights(self, lam: float, logits: Floats, clip: float) -> tuple[AIPWWeights, Floats]:
+        """Also each split's signed inverse propensities in sorted order, 0 where it uses none."""
+        folds, n = len(self.rows), len(self.Z)
         signs, raw = 2.0 * self.is_treated - 1, expit(logits)
         used, own = np.clip(raw, clip, 1 - clip), np.clip(expit(signs * logits), clip, 1 - clip)
         if own.min() < _MIN_ARM_PROBABILITY:
@@ -152,5 +190,5 @@ class CrossFit:
                 # What the arm's weighted rows lack of the fold's mean, the regression makes up.
                 gap = sign * self._means[c] - weights[s, averaged.rows] @ averaged.Z
                 weights[s, fitted.rows] = fitted.Z @ fitted.solve(gap)
-        clipped, places = int(np.count_nonzero(expit(-abs(logits)) < clip)), self._places
+        clipped, places = int(np.count_nonzero(expit(-abs(logits)) < clip)), self.places
         return AIPWWeights(lam, clipped, weights[:, places], used[:, places], self.fold), inverses

@@ -1,31 +1,36 @@
 """Cross-fit augmented inverse probability weighting, with an interval for many covariates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import norm
 
-from rmt._common.checks import Floats
-from rmt.estimators.aipw.cross_fitting import AIPWWeights, CrossFit, checked_clip
+from rmt._common.checks import Floats, require_size, whole_number
+from rmt.estimators.aipw.cross_fitting import AIPWWeights, CrossFit, checked_clip, checked_folds
+from rmt.estimators.aipw.folds import Codes, dealt_folds
+from rmt.estimators.aipw.overlap import require_overlap
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix
 from rmt.estimators.linalg import MAX_COLUMNS
-from rmt.estimators.logistic.fit import checked_penalties
-from rmt.estimators.results import Estimate
+from rmt.estimators.logistic.fit import checked_penalties, checked_treatment
+from rmt.estimators.results import Estimate, checked_level
 
+MAX_REPEATS, MAX_REPEATED_ROWS = 1000, 50_000_000
 # In standard deviations of the robust variance.
 _HETEROSCEDASTIC_Z = 2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AIPWFit(AIPWWeights, Estimate):
-    """The mean of `splits`, with a 95% interval.
+    """The mean of `splits`, with its interval.
 
     `constant` has se² = Σ w² × the arm's `noise` + `effect_variance` / n, where w is the mean of
     `split_weights`. `robust` takes each row's noise from its own residual. The result's own
     interval is `constant`, or `robust` if that is significantly wider. `classical` treats the rows'
     scores as independent. `ipw` (not normalised) and `regression` are the point estimates from the
-    propensities alone and from the outcome fits alone.
+    propensities alone and from the outcome fits alone. With repeats, `splits` and
+    `split_weights` hold each deal's in turn; `fold`, `propensities` and `clipped` are the first's.
     """
 
     constant: Estimate
@@ -36,6 +41,7 @@ class AIPWFit(AIPWWeights, Estimate):
     splits: Floats
     noise: tuple[float, float]
     effect_variance: float
+    clip: float
 
     # Arrays have no one answer to ==, and `Estimate`'s would ignore them.
     __eq__, __hash__ = object.__eq__, object.__hash__
@@ -52,53 +58,121 @@ def fit_aipw(
     intercept: bool = True,
     clip: float | None = None,
     seed: int | None = 0,
+    repeats: int = 1,
+    standardise: bool = False,
+    level: float = 0.95,
 ) -> AIPWFit:
     """The average effect of a 0/1 treatment, from logistic propensities and linear outcomes.
 
-    Each fold's propensity model minimises its summed log loss plus (lam/2)|b|², on X as given:
-    0 is the MLE, and "loo" chooses by approximate leave-one-out. `intercept` is that model's; the
-    outcome fits always have one. `clip` keeps propensities in [clip, 1 − clip]. `seed=None` takes
-    the folds in row order.
+    Each fold's propensity model minimises its summed log loss plus (lam/2)|b|², on X as given or,
+    with `standardise`, on columns of unit variance: 0 is the MLE, and "loo" chooses by approximate
+    leave-one-out. `intercept` is that model's; the outcome fits always have one. `clip` keeps
+    propensities in [clip, 1 − clip]. The seed deals each arm evenly into the folds, `repeats`
+    times, and `seed=None` takes them in row order. Arms that do not overlap raise `OverlapError`.
     """
-    X = checked_matrix(X, MAX_COLUMNS)
-    (penalty,), clip = checked_penalties([lam]), checked_clip(clip)
-    n, outcome = len(X), checked_data("outcome", outcome, 1, len(X))
-    crossed = CrossFit(X, treatment, folds, intercept, seed)
-    found, inverses = crossed.weights(penalty, clip)
+    X, folds = checked_matrix(X, MAX_COLUMNS), checked_folds(folds)
+    (penalty,), clip, level = checked_penalties([lam]), checked_clip(clip), checked_level(level)
+    repeats = whole_number("repeats", repeats, least=1, most=MAX_REPEATS)
+    require_size("(repeats − 1) × rows", (repeats - 1) * len(X), MAX_REPEATED_ROWS)
+    outcome = checked_data("outcome", outcome, 1, len(X))
+    is_treated = checked_treatment(treatment, len(X))
+    rounds: list[Round] = []
+    for fold in dealt_folds(is_treated, folds, seed, repeats):
+        crossed = CrossFit(X, is_treated, fold, folds, intercept, standardise)
+        # The first deal chooses the penalty, and judges overlap, which belongs to the data.
+        penalty, logits = crossed.logits(penalty)
+        if not rounds:
+            require_overlap(crossed, logits)
+        rounds.append(cross_fit(crossed, outcome, penalty, logits, clip))
+    return pooled(rounds, is_treated, outcome, clip, level)
+
+
+class Round(NamedTuple):
+    """What one deal of the folds gives, with rows in the caller's order.
+
+    A row's `effects` and `residuals` come from the other folds' outcome fits.
+    """
+
+    weights: AIPWWeights
+    scores: Floats
+    effects: Floats
+    residuals: Floats
+    row_noise: Floats
+    noise: Floats
+    effect_variance: float
+    ipw: float
+    regression: float
+
+
+def cross_fit(crossed: CrossFit, outcome: Floats, lam: float, logits: Floats, clip: float) -> Round:
+    found, inverses = crossed.weights(lam, logits, clip)
+    n, folds = len(outcome), len(crossed.rows)
     # Every split's weights sum to zero, so centring only saves digits.
-    centred = outcome - outcome.mean()
-    y, arm = centred[crossed.order], crossed.is_treated.astype(int)
+    y, arm = (outcome - outcome.mean())[crossed.order], crossed.is_treated.astype(int)
     fitted, row_noise, noise = _outcome_fits(crossed, y)
     effects, residuals = fitted[:, 1] - fitted[:, 0], y - fitted[:, arm, np.arange(n)]
 
-    scores, ipw, regression = np.zeros(n), [], []
+    held_out, ipw, regression = np.zeros((3, n)), [], []
     for inverse, (_, b, c) in zip(inverses, crossed.splits, strict=True):
         rows = crossed.rows[c]
-        scores[rows] += (effects[b, rows] + inverse[rows] * residuals[b, rows]) / (folds - 1)
+        effect, residual = effects[b, rows], residuals[b, rows]
+        held_out[:, rows] += effect + inverse[rows] * residual, effect, residual
         ipw.append(np.mean(inverse[rows] * outcome[crossed.order[rows]]))
-        regression.append(effects[b, rows].mean())
+        regression.append(effect.mean())
 
     # Different folds' slopes have independent errors, which leave their covariance unbiased.
-    effect_variance = max(float(np.cov(effects)[np.triu_indices(folds, 1)].mean()), 0.0)
-    splits, weights = found.split_weights @ centred, found.split_weights.mean(axis=0)
-    parts = np.array([noise[arm], row_noise]) * weights[crossed.order] ** 2
-    constant, robust = (
-        Estimate.around(splits.mean(), se, found.lam)
-        for se in np.sqrt(parts.sum(axis=1) + effect_variance / n)
-    )
+    effect_variance = float(np.cov(effects)[np.triu_indices(folds, 1)].mean())
+    scores, effect, residual = held_out[:, crossed.places] / (folds - 1)
+    means = effect_variance, float(np.mean(ipw)), float(np.mean(regression))
+    return Round(found, scores, effect, residual, row_noise[crossed.places], noise, *means)
+
+
+def pooled(
+    rounds: list[Round], is_treated: NDArray[np.bool_], outcome: Floats, clip: float, level: float
+) -> AIPWFit:
+    """The mean over the deals is again a weighted sum of outcomes, with the same variance rule."""
+
+    def mean(name: str) -> Floats:
+        return np.mean([getattr(one, name) for one in rounds], axis=0)
+
+    def around(variance: float) -> Estimate:
+        return Estimate.around(splits.mean(), np.sqrt(variance), found.lam, level=level)
+
+    stacked = np.vstack([one.weights.split_weights for one in rounds])
+    found, n = replace(rounds[0].weights, split_weights=stacked), len(outcome)
+    splits, noise = stacked @ (outcome - outcome.mean()), mean("noise")
+    effect_variance = max(float(mean("effect_variance")), 0.0)
+    parts = np.array([noise[is_treated.astype(int)], mean("row_noise")]) * stacked.mean(axis=0) ** 2
+    constant, robust = map(around, parts.sum(axis=1) + effect_variance / n)
     # Under constant noise, each robust part is the constant one times a χ² of one degree.
     is_heteroscedastic = (parts[1] - parts[0]).sum() > _HETEROSCEDASTIC_Z * 2**0.5 * norm(parts[0])
     return AIPWFit(
         **(vars(found) | vars(robust if is_heteroscedastic else constant)),
         constant=constant,
         robust=robust,
-        classical=Estimate.around(splits.mean(), scores.std(ddof=1) / np.sqrt(n), found.lam),
-        ipw=float(np.mean(ipw)),
-        regression=float(np.mean(regression)),
+        classical=around(mean("scores").var(ddof=1) / n),
+        ipw=float(mean("ipw")),
+        regression=float(mean("regression")),
         splits=splits,
         noise=(float(noise[0]), float(noise[1])),
         effect_variance=effect_variance,
+        clip=clip,
     )
+
+
+def clustered(fit: AIPWFit, found: Round, cluster: Codes, level: float) -> AIPWFit:
+    """With an interval that allows any dependence within clusters, each of which is in one fold.
+
+    No fit behind a held-out residual saw its cluster, so few clusters do not shrink the residuals.
+    """
+    weights = fit.split_weights.mean(axis=0)
+    influence = weights * found.residuals + (found.effects - found.effects.mean()) / len(weights)
+    se = max(norm(np.bincount(cluster, influence)), fit.se)
+    # Satterthwaite's count of the clusters that carry the variance, less one for each arm's mean.
+    shares = np.bincount(cluster, abs(weights)) ** 2
+    degrees = max(shares.sum() ** 2 / (shares @ shares) - 2, 2)
+    interval = Estimate.around(fit.estimate, se, fit.lam, level=level, degrees=degrees)
+    return replace(fit, **vars(interval))
 
 
 def _outcome_fits(crossed: CrossFit, y: Floats) -> tuple[Floats, Floats, Floats]:

@@ -19,7 +19,7 @@ from rmt.estimators.logistic.leave_one_out import leave_one_out_penalty
 from rmt.estimators.scaling import Design, standardised
 
 # The last step changes no logit by more than this.
-_TOLERANCE = 1e-8
+TOLERANCE = 1e-8
 # Gradient steps before the first true Hessian, and between later ones.
 _FIRST_STEPS, _LATER_STEPS, _MAX_HESSIANS = 30, 4, 40
 # Past this logit a row has too little curvature for gradient steps to notice its drift.
@@ -101,14 +101,28 @@ class Logistic:
     """One sample's fits, as coefficients of the design's Z. It remembers the last one."""
 
     def __init__(
-        self, design: Design, is_treated: NDArray[np.bool_], products: Floats, intercept: bool
+        self,
+        design: Design,
+        is_treated: NDArray[np.bool_],
+        products: Floats,
+        intercept: bool,
+        unpenalised: int = 0,
+        loo_rows: int | None = None,
     ) -> None:
-        """`products` is the lower triangle of ZᵀZ."""
-        self.Z, self.scales, self.signs = design.Z, design.scales, 2.0 * is_treated - 1
+        """`products` is the lower triangle of ZᵀZ. The first `unpenalised` covariates are free.
+
+        With `loo_rows`, the cost of leaving a row out is averaged over that many rows of each arm.
+        """
+        self.Z, self.scales, self.signs = (
+            design.Z,
+            design.scales[unpenalised:],
+            2.0 * is_treated - 1,
+        )
+        self._loo_rows = loo_rows or len(self.Z)
         self.intercept = flag("intercept", intercept)
         # Without an intercept, the coefficient of the ones only undoes the centring.
         self._shift = design.means / design.scales
-        self._unit_penalty = np.append([0.0] * self.intercept, design.scales**-2)
+        self._unit_penalty = np.append([0.0] * (self.intercept + unpenalised), self.scales**-2)
         self._gram = self._free_matrix(products)
         self._free = np.zeros(len(self._gram))
         if self.intercept:
@@ -116,7 +130,7 @@ class Logistic:
         self._margins = self.signs * self._free[0]
         self._penalty = 0 * self._unit_penalty
 
-    def fit(self, lam: float, tolerance: float = _TOLERANCE) -> Floats:
+    def fit(self, lam: float, tolerance: float = TOLERANCE) -> Floats:
         with np.errstate(over="ignore"):
             self._penalty = np.minimum(lam * self._unit_penalty, 1e200)
         inverse = Inverse(self._gram * self._curvatures().mean(), self.intercept, self._penalty)
@@ -127,7 +141,7 @@ class Logistic:
         ):
             return self._on_design(self._free)
         for _ in range(_MAX_HESSIANS):
-            inverse = self._inverse_hessian()
+            inverse = self._inverse_hessian(self.Z, self._curvatures())
             if not lam and inverse.rank < rank:
                 break
             # Under partial separation, Newton's steps keep a length of about 1 for ever.
@@ -139,10 +153,24 @@ class Logistic:
 
     def loo_loss(self) -> float:
         """Summed over the rows, each left out by one Newton step from the last fit."""
-        rows = self.Z if self.intercept else self.Z[:, 1:] + self._shift
-        forms = self._inverse_hessian().quadratic_forms(rows)
-        slack = np.maximum(1 - forms * self._curvatures(), np.finfo(float).eps)
-        return float(np.logaddexp(0, expit(-self._margins) * forms / slack - self._margins).sum())
+        kept, counts = self._loo_sample
+        Z, margins, curvatures = self.Z[kept], self._margins[kept], self._curvatures()[kept]
+        rows = Z if self.intercept else Z[:, 1:] + self._shift
+        forms = self._inverse_hessian(Z, counts * curvatures).quadratic_forms(rows)
+        slack = np.maximum(1 - forms * curvatures, np.finfo(float).eps)
+        left_out = np.logaddexp(0, expit(-margins) * forms / slack - margins)
+        costs = counts * (left_out - np.logaddexp(0, -margins))
+        return float(np.logaddexp(0, -self._margins).sum() + costs.sum())
+
+    @cached_property
+    def _loo_sample(self) -> tuple[NDArray[np.intp] | slice, Floats | float]:
+        """Evenly spaced rows of each arm, and how many rows each stands for."""
+        arms = [np.flatnonzero(self.signs == sign) for sign in (-1, 1)]
+        if max(map(len, arms)) <= self._loo_rows:
+            return slice(None), 1.0
+        sizes = [min(len(arm), self._loo_rows) for arm in arms]
+        kept = [arm[np.arange(k) * len(arm) // k] for arm, k in zip(arms, sizes, strict=True)]
+        return np.concatenate(kept), np.repeat(np.divide(list(map(len, arms)), sizes), sizes)
 
     def _descend(self, inverse: Inverse, steps: int, tolerance: float) -> int:
         """Preconditioned conjugate gradients. Returns the number of steps to converge, or 0.
@@ -195,8 +223,8 @@ class Logistic:
         odds = np.exp(-abs(self._margins))
         return odds / (1 + odds) ** 2
 
-    def _inverse_hessian(self) -> Inverse:
-        products = gram(self.Z * np.sqrt(self._curvatures())[:, None])
+    def _inverse_hessian(self, Z: Floats, curvatures: Floats) -> Inverse:
+        products = gram(Z * np.sqrt(curvatures)[:, None])
         return Inverse(self._free_matrix(products), self.intercept, self._penalty)
 
     def _on_design(self, free: Floats) -> Floats:

@@ -22,7 +22,7 @@ class PenalisedModel(Protocol):
     def loo_loss(self) -> float: ...
 
 
-def leave_one_out_penalty(models: Sequence[PenalisedModel]) -> float:
+def leave_one_out_penalty(models: Sequence[PenalisedModel], tolerance: float = 0) -> float:
     """The one penalty at which the models' total approximate leave-one-out loss is least.
 
     The loss has a local minimum for each size of column. The search descends a geometric grid from
@@ -34,7 +34,7 @@ def leave_one_out_penalty(models: Sequence[PenalisedModel]) -> float:
     @cache
     def loss(index: int) -> float:
         for model in models:
-            model.fit(start * _GRID_RATIO**index, _SEARCH_TOLERANCE)
+            model.fit(start * _GRID_RATIO**index, max(tolerance, _SEARCH_TOLERANCE))
         return sum(model.loo_loss() for model in models)
 
     minima = [_local_minimum(loss, 0)]

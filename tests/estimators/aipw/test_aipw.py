@@ -3,11 +3,20 @@ from itertools import permutations
 import numpy as np
 import pytest
 from scipy.special import expit
+from scipy.stats import norm
 from sklearn.base import clone
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from rmt import InputError
-from rmt.estimators import CrossFitAIPW, SeparationError, aipw_weights, aipw_weights_path, fit_aipw
+from rmt.estimators import (
+    CrossFitAIPW,
+    OverlapError,
+    SeparationError,
+    aipw_weights,
+    aipw_weights_path,
+    fit_aipw,
+)
+from rmt.estimators.aipw import cross_fitting
 
 
 def data(n=500, p=8, seed=0, signal=1.0, spread=1.0):
@@ -106,11 +115,48 @@ def test_paths_seeds_and_the_class():
     assert fit_aipw(X, a, y, seed=1).se == fit_aipw(X, a, y, seed=1).se != fit_aipw(X, a, y).se
 
 
+def test_every_seed_shares_a_rare_arm_evenly():
+    X, _, y = data(3000, 50)
+    a = np.argsort(np.argsort(X[:, 0] + np.random.default_rng(1).logistic(size=3000))) >= 2820
+    for seed in range(30):
+        assert np.bincount(fit_aipw(X, a, y, seed=seed).fold[a]).tolist() == [60, 60, 60]
+
+
+def test_repeats_average_the_deals_and_keep_the_exact_variance():
+    X, a, _ = data(300, 25)
+    noises = np.random.default_rng(1).normal(size=(40, 300))
+    fits = [fit_aipw(X, a, y, 10, repeats=4) for y in noises]
+    single, weights = fit_aipw(X, a, noises[0], 10), fits[0].split_weights.mean(axis=0)
+    assert fits[0].splits[:6] == pytest.approx(single.splits)
+    assert [fit.estimate for fit in fits] == pytest.approx(noises @ weights)
+    assert np.mean([fit.constant.se**2 for fit in fits]) == pytest.approx(weights @ weights, 0.08)
+    assert weights @ weights < 0.85 * np.sum(single.split_weights.mean(axis=0) ** 2)
+
+
+def test_standardise_and_level():
+    X, a, y = data()
+    fit = CrossFitAIPW(30, standardise=True, level=0.5).fit(
+        X * np.logspace(-3, 3, 8), y, treatment=a
+    )
+    plain = fit_aipw(X / X.std(axis=0), a, y, 30)
+    assert fit.effect_ == pytest.approx(plain.estimate)
+    assert plain.p_value == pytest.approx(2 * norm.sf(plain.estimate / plain.se), rel=1e-6, abs=0)
+    assert np.ptp(fit.interval_) == pytest.approx(2 * 0.6744898 * plain.se)
+
+
+def test_a_sample_of_rows_chooses_nearly_the_same_penalty(monkeypatch):
+    X, a, _ = data(30_000, 10)
+    sampled = aipw_weights(X, a, "loo").lam
+    monkeypatch.setattr(cross_fitting, "_LOO_ROWS", 30_000)
+    assert sampled == pytest.approx(aipw_weights(X, a, "loo").lam, rel=0.1)
+
+
 def test_separation_says_what_to_try():
     X, _, y = data()
     with pytest.raises(SeparationError, match="loo"):
         fit_aipw(X, X[:, 0] > 0, y)
-    assert fit_aipw(X, X[:, 0] > 0, y, "loo").se > 0
+    with pytest.raises(OverlapError):
+        fit_aipw(X, X[:, 0] > 0, y, "loo")
 
 
 @pytest.mark.parametrize(
@@ -126,6 +172,10 @@ def test_separation_says_what_to_try():
         ({"folds": 4}, "folds"),
         ({"clip": 0.5}, "clip"),
         ({"seed": -1}, "seed"),
+        ({"repeats": 0}, "repeats"),
+        ({"repeats": 2, "seed": None}, "give a seed"),
+        ({"level": 95}, "level"),
+        ({"standardise": "no"}, "standardise"),
     ],
 )
 def test_refusals(change, cause):
