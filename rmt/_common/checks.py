@@ -3,6 +3,7 @@
 import math
 import operator
 import reprlib
+import sys
 from collections.abc import Collection, Hashable
 from typing import Any
 
@@ -71,9 +72,23 @@ def require_count(name: str, value: Any, most: int = MAX_NUMBERS) -> None:
     require_size(f"the length of {name}", count, most)
 
 
+def require_unmasked(name: str, value: Any) -> None:
+    """A masked entry is missing, and numpy's conversions would use the number under the mask."""
+    if ma := sys.modules.get("numpy.ma"):
+        is_list = isinstance(value, list | tuple)
+        if is_list and set(map(type, value)) <= {float, int}:
+            return
+        for part in value if is_list else [value]:
+            if isinstance(part, ma.MaskedArray) and ma.is_masked(part):
+                raise InputError(
+                    f"{name} has masked entries, which are missing values; drop or fill them first"
+                )
+
+
 def floats(name: str, value: Any) -> Floats:
     """`value` as a float64 array of any shape."""
     require_count(name, value)
+    require_unmasked(name, value)
     try:
         array = np.asarray(value)
         if array.dtype.kind in "biuf":

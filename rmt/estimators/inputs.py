@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -15,7 +15,10 @@ from rmt.errors import InputError
 LARGEST_ENTRY = 1e50
 MAX_SHORTER_SIDE = 15_000
 MAX_ENTRIES = 2_000_000_000
-_BY_ROW = ("X", "treatment", "outcome", "y", "response", "unpenalised", "propensity")
+_BY_ROW = (
+    *("X", "treatment", "outcome", "y", "response", "unpenalised", "propensity"),
+    *("cluster", "weights", "sample_weight", "controls", "fixed_effects", "folds"),
+)
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -25,6 +28,11 @@ def require_aligned(**given: Any) -> None:
     """Rows are matched by position, which pandas objects with different indexes do not mean."""
     if pandas := sys.modules.get("pandas"):
         kinds = pandas.Series, pandas.DataFrame
+        for name, value in list(given.items()):
+            if isinstance(value, Mapping):
+                given |= {f"{name}[{key!r}]": part for key, part in value.items()}
+            elif isinstance(value, list | tuple) and value and isinstance(value[-1], kinds):
+                given |= {f"{name}[{k}]": part for k, part in enumerate(value)}
         names = [name for name, value in given.items() if isinstance(value, kinds)]
         for name in names[1:]:
             if not given[name].index.equals(given[names[0]].index):
@@ -33,14 +41,36 @@ def require_aligned(**given: Any) -> None:
                 )
 
 
+def by_column(vector: Any, X: Any) -> Any:
+    """A Series in the order of X's columns, if its labels are theirs. Others stay as they are."""
+    if _is_series(vector) and hasattr(X, "columns"):
+        columns = list(X.columns)
+        if vector.index.is_unique and set(vector.index) == set(columns):
+            return vector.loc[columns].to_numpy()
+    return vector
+
+
+def _is_series(value: Any) -> bool:
+    return isinstance(value, getattr(sys.modules.get("pandas"), "Series", ()))
+
+
 def aligned(fit: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """`fit`, after `require_aligned` on its arguments that have an entry for each row."""
+    """`fit`, after `require_aligned` on its arguments that have an entry for each row.
+
+    `phi` has one for each column, and is put in their order.
+    """
     names = list(inspect.signature(fit).parameters)
 
     @wraps(fit)
     def checked(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         given = dict(zip(names, arguments, strict=False)) | options
         require_aligned(**{name: given[name] for name in _BY_ROW if name in given})
+        if _is_series(given.get("phi")):
+            given["phi"] = by_column(given["phi"], given.get("X"))
+            if "phi" in options:
+                options["phi"] = given["phi"]
+            else:
+                arguments = tuple(given[name] for name in names[: len(arguments)])  # type: ignore[assignment]
         return fit(*arguments, **options)
 
     return checked
@@ -79,6 +109,11 @@ def checked_data(name: str, value: ArrayLike, ndim: int | None, rows: int | None
 
 
 def checked_phi(phi: ArrayLike | None, X: Floats) -> Floats:
+    if _is_series(phi) and list(phi.index) != list(range(len(phi))):  # type: ignore[union-attr, arg-type]
+        raise InputError(
+            "phi has labels that are not the names of X's columns; give X as a frame with those "
+            "columns, or phi as an array in the order of X's"
+        )
     slopes = checked_data("phi", phi, 1)  # type: ignore[arg-type]
     if len(slopes) != X.shape[1]:
         raise InputError(f"phi has {len(slopes)} entries, but X has {X.shape[1]} columns")

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from rmt._common.checks import require_size
+from rmt.auditing.tables import quotes
 from rmt.auditing.tables.layout import HEAD_ROWS, Cells
 from rmt.errors import InputError
 
@@ -46,30 +47,30 @@ def text_cells(
     # no more than a long one and every row's length is known.
     between_rows = f"{separator}\n{separator}"
     text = text[1:].replace("\n", between_rows)
-    if has_quotes := '"' in text:
+    if ' "' in text or '" ' in text:
         text = re.sub(f'{re.escape(separator)} +"', lambda _: f'{separator}"', text)
         text = re.sub(f'" +(?={re.escape(separator)})', '"', text)
-        has_quotes = text.startswith('"') or f'{separator}"' in text
+    has_quotes = '"' in text and (text.startswith('"') or f'{separator}"' in text)
+    if has_quotes and not quotes.are_regular(text, separator):
+        text = quotes.requoted(text.replace(between_rows, "\n"), separator)
+        text = text.replace("\n", between_rows)
     content = f"cell{separator}{text}".encode()
     del text
-    try:
-        cells = pl.read_csv(
-            content,
-            separator="\0",
-            eol_char=separator,
-            quote_char='"' if has_quotes else None,
-            infer_schema=False,
-        ).to_series()
-    except pl.exceptions.ComputeError:
-        raise InputError(f"cannot read {path}: a quotation mark is unmatched") from None
+    cells = pl.read_csv(
+        content,
+        separator="\0",
+        eol_char=separator,
+        quote_char='"' if has_quotes else None,
+        infer_schema=False,
+    ).to_series()
     del content
     ends = (cells == "\n").arg_true().to_numpy().astype(np.intp)
-    if has_quotes:
-        cells = cells.str.replace_all(between_rows, "\n", literal=True)
-        if cells[-1] != "\n":
-            raise InputError(f"cannot read {path}: a quotation mark is unmatched")
     starts = np.append(0, ends[:-1] + 1)
-    return Cells(cells, starts, ends - starts, separator, quotes_labels)
+    found = Cells(cells, starts, ends - starts, separator, quotes_labels)
+    if has_quotes and (broken := cells.str.contains(between_rows, literal=True)).any():
+        found.text = cells.str.replace_all(between_rows, "\n", literal=True)
+        quotes.refuse_swallowed_rows(found, broken)
+    return found
 
 
 def _decoded(path: Path, encoding: str | None) -> str:
@@ -81,10 +82,16 @@ def _decoded(path: Path, encoding: str | None) -> str:
     # Only a byte-order mark tells the three apart. No legacy code page is ever guessed.
     allowed = [encoding.lower().removesuffix("-sig")] if encoding else ["utf_8", "utf_16", "utf_32"]
     match = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=math.inf).best()
-    if match is None or "\0" in (text := str(match)):
+    if match is None:
         raise InputError(
             f"{path} is not {encoding or 'Unicode'} text; pass its --encoding, such as cp1252 for "
             "a file from Excel on Windows in western Europe or the Americas"
+        )
+    if (nul := (text := str(match)).find("\0")) >= 0:
+        line = text.count("\n", 0, nul) + 1
+        raise InputError(
+            f"line {line} of {path} holds a NUL character; delete it, or if the file is UTF-16 "
+            "with no byte-order mark, pass --encoding utf-16-le"
         )
     return text.removeprefix("\ufeff")
 

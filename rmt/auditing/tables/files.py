@@ -1,4 +1,4 @@
-"""Reading a table from a CSV, TSV, spreadsheet or Parquet file."""
+"""Reading a table from a CSV, TSV, spreadsheet, Parquet, Stata or SPSS file."""
 
 import os
 from pathlib import Path
@@ -6,9 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from rmt._common.checks import one_of, require_size
-from rmt.auditing.tables.columns import check_size
 from rmt.auditing.tables.delimited import text_cells
-from rmt.auditing.tables.layout import find_body
+from rmt.auditing.tables.labelled import Table, read_parquet, read_stata_or_spss
+from rmt.auditing.tables.layout import Cells, find_body
 from rmt.auditing.tables.numerals import with_numbers
 from rmt.auditing.tables.workbook import sheet_cells
 from rmt.errors import InputError
@@ -16,8 +16,9 @@ from rmt.errors import InputError
 MAX_FILE_BYTES = 4 * 10**9
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
+STATA_AND_SPSS = (".dta", ".sav", ".zsav")
 OTHER_FORMATS = (
-    *(".dta", ".sav", ".sas7bdat", ".xpt", ".rds", ".rdata", ".mat", ".npy", ".npz", ".pkl"),
+    *(".sas7bdat", ".xpt", ".rds", ".rdata", ".mat", ".npy", ".npz", ".pkl"),
     *(".feather", ".arrow", ".json", ".jsonl", ".gz", ".zip", ".bz2", ".xz", ".zst"),
 )
 
@@ -31,7 +32,7 @@ def read_table(
     encoding: str | None = None,
     require_header: bool = True,
 ) -> pl.DataFrame:
-    """Read a CSV, TSV, spreadsheet or Parquet file as every command does.
+    """Read a CSV, TSV, spreadsheet, Parquet, Stata or SPSS file as every command does.
 
     A title above the header and empty rows are skipped. Numbers may have a decimal comma,
     thousands separators, a currency sign or a percent sign. The options are needed only where
@@ -57,6 +58,7 @@ def read_table(
     -------
     polars.DataFrame
         Columns of floats or of text, with null for a missing number. Parquet keeps its types.
+        A Stata or SPSS column whose values all have labels is an Enum, in the codes' order.
 
     Examples
     --------
@@ -78,17 +80,26 @@ def read_table(
     try:
         require_size(f"the number of bytes in {path}", path.stat().st_size, MAX_FILE_BYTES)
         if suffix in PARQUET:
-            scan = pl.scan_parquet(path, glob=False)
-            check_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-            return scan.collect()
-        if suffix in WORKBOOKS:
-            cells = sheet_cells(path, sheet)
+            table = read_parquet(path)
+        elif suffix in STATA_AND_SPSS:
+            table = read_stata_or_spss(path, encoding)
         else:
-            cells = text_cells(path, separator, encoding, require_header)
+            if suffix in WORKBOOKS:
+                cells = sheet_cells(path, sheet)
+            else:
+                cells = text_cells(path, separator, encoding, require_header)
+            table = Table.of(_from_cells(cells, path, decimal, require_header))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     except pl.exceptions.PolarsError as error:
         raise InputError(f"cannot read {path}: {str(error).splitlines()[0]}") from None
+    table.source = path.name
+    return table
+
+
+def _from_cells(
+    cells: Cells, path: Path, decimal: str | None, require_header: bool
+) -> pl.DataFrame:
     body = find_body(cells, require_header)
     if decimal is None and not body.has_header:
         # No header shows how many columns there are.

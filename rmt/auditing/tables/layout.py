@@ -71,7 +71,7 @@ def find_body(cells: Cells, require_header: bool) -> Body:
         rows, labels = rows[top:], [None] * len(labels)
     elif not (rows := rows[top + 1 :]).size:
         raise InputError("the file has no rows below its header")
-    elif _has_row_names(cells, rows[:HEAD_ROWS], len(labels)):
+    elif _has_row_names(cells, rows, len(labels)):
         labels = [None, *labels]
 
     width, starts = len(labels), cells.starts[rows]
@@ -130,6 +130,10 @@ def _has_row_names(cells: Cells, rows: NDArray[np.intp], width: int) -> bool:
     if (cells.widths[rows[:5]] != width + 1).any():
         return False
     first = cells.text.gather(cells.starts[rows])
-    is_full = not cells.text.gather(cells.starts[rows[:5]] + width).has_nulls()
-    are_labels = first.is_unique().all() and (cells.quotes_labels or first[0] == "1")
-    return is_full and are_labels and any(has_number(cells.row(i)) for i in rows)
+    lasts = cells.starts[rows[:HEAD_ROWS]][cells.widths[rows[:HEAD_ROWS]] > width] + width
+    is_full = 2 * cells.text.gather(lasts).null_count() < len(lasts)
+    # Unquoted names are words or whole numbers. R adds .1 to one that it repeats.
+    measured = _are_numbers(first) & ~first.str.contains(r"^\d+$")
+    are_labels = cells.quotes_labels or first[0] == "1" or 2 * measured.sum() < len(first)
+    has_data = any(has_number(cells.row(i)) for i in rows[:HEAD_ROWS])
+    return is_full and are_labels and first.is_unique().all() and has_data

@@ -1,26 +1,34 @@
-"""What a column holds: numbers, categories, dates, or only labels of the rows."""
+"""What a column holds: numbers, categories or dates."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import numpy as np
 
-from rmt._common.checks import Floats, require_size
+from rmt._common.checks import Floats
 from rmt.auditing.tables import spellings
-from rmt.auditing.tables.columns import Columns
+from rmt.auditing.tables.columns import Columns, listed, numeral
 from rmt.errors import InputError
 
-# Past this many levels the user must say that a column is categorical.
-MAX_UNDECLARED_LEVELS = 60
-MAX_LEVELS = 10_000
-# With fewer rows, a real covariate may run from 1 to n by chance.
-MIN_ROWS_OF_AN_INDEX = 10
-
-_INDEX_NAME = re.compile(r"unnamed: \d+|index|level_0|__index_level_\d+__|row_?(names?)?", re.I)
-_IDENTIFIER_NAME = re.compile(r"(?i:(.*[ _.])?id|id[ _.].*|seqn)|.*[a-z]I[Dd]")
-_LEVEL_ZERO = {"no", "n", "false", "f", "control", "placebo", "untreated", "none", "unexposed"}
-_LEVEL_ONE = {"yes", "y", "true", "t", "treated", "treatment", "exposed"}
+_LEVEL_ZERO = {
+    "no",
+    "n",
+    "false",
+    "f",
+    "control",
+    "placebo",
+    "untreated",
+    "none",
+    "unexposed",
+    "usual care",
+    "standard care",
+    "standard of care",
+    "sham",
+    "waitlist",
+    "comparison",
+}
+_LEVEL_ONE = {"yes", "y", "true", "t", "treated", "treatment", "exposed", "intervention"}
 
 
 @dataclass
@@ -31,26 +39,37 @@ class Variable:
     levels: list[str] | None = None
     is_date: bool = False
     merged_spellings: bool = False
+    is_ordered: bool = False
+    value_labels: dict[float, str] = field(default_factory=dict)
 
 
 def variable(table: Columns, j: int, is_categorical: bool = False) -> Variable:
     name, values = table.names[j], table.values[:, j]
     if j in table.texts:
-        return _from_text(name, values.astype(np.intp), table.texts[j], is_categorical)
+        codes, texts = values.astype(np.intp), table.texts[j]
+        column = _from_text(name, codes, texts, is_categorical, j in table.ordered)
+        return replace(column, value_labels=table.value_labels.get(name, {}))
     if not is_categorical:
         return Variable(name, values, is_date=j in table.dates)
     distinct, codes = np.unique(values, return_inverse=True)
+    if (np.abs(distinct[np.isfinite(distinct)]) > 2**53).any():
+        raise InputError(
+            f"the labels in {name!r} have too many digits to tell apart as numbers; put a letter "
+            "before each"
+        )
     levels = [
         str(np.datetime64(round(x * 86_400), "s")).removesuffix("T00:00:00")
         if j in table.dates
-        else repr(x).removesuffix(".0")
+        else numeral(x)
         for x in distinct[~np.isnan(distinct)].tolist()
     ]
     return Variable(name, np.where(np.isnan(values), np.nan, codes), levels)
 
 
-def _from_text(name: str, codes: np.ndarray, texts: list[str], is_categorical: bool) -> Variable:
-    texts = [" ".join(text.split()) for text in texts]
+def _from_text(
+    name: str, codes: np.ndarray, texts: list[str], is_categorical: bool, is_ordered: bool
+) -> Variable:
+    texts = [" ".join(spellings.tidy(text).split()) for text in texts]
     keys = [text.casefold() for text in texts]
     filled = np.array([key not in spellings.MISSING_NUMBER for key in keys], dtype=bool)
     counts = np.bincount(codes, minlength=len(texts)) * filled
@@ -80,14 +99,24 @@ def _from_text(name: str, codes: np.ndarray, texts: list[str], is_categorical: b
                 "categorical"
             )
     spelled = {key: text for text, key in sorted(zip(texts, keys, strict=True), reverse=True)}
-    present = sorted(spelled.keys() - spellings.MISSING)
+    present = [key for key in dict.fromkeys(keys) if key not in spellings.MISSING]
+    if all(spellings.PLAIN_NUMBER.fullmatch(key) for key in present if not _is_special(key)):
+        present = [key for key in present if not _is_special(key)]
+    if not is_ordered:
+        present.sort()
     position = {key: float(i) for i, key in enumerate(present)}
     return Variable(
         name,
         np.array([position.get(key, np.nan) for key in keys])[codes],
         [spelled[key] for key in present],
         merged_spellings=len({t for t in texts if t.casefold() in position}) > len(present),
+        is_ordered=is_ordered,
     )
+
+
+def _is_special(key: str) -> bool:
+    """Stata's and SAS's missing values, which are no category among numeric codes."""
+    return key.startswith(".") and key in spellings.MISSING_NUMBER
 
 
 def _days(text: str) -> float:
@@ -99,48 +128,14 @@ def _days(text: str) -> float:
     return (moment - datetime(1970, 1, 1)).total_seconds() / 86_400
 
 
-def reason_to_leave_out(column: Variable) -> str | None:
-    """Why a column that the user did not ask for by name is no covariate."""
-    present = column.values[~np.isnan(column.values)]
-    if not present.size:
-        return "it is empty"
-    if column.is_date:
-        return "it holds dates; name it among the covariates or as categorical to use it"
-    if column.levels is not None:
-        is_label = len(column.levels) > max(2, 0.9 * present.size)
-        return "it is an identifier or free text: nearly every row differs" if is_label else None
-    if (present != np.floor(present)).any():
-        return None
-    distinct = len(np.unique(present))
-    counts_rows = (
-        distinct == len(column.values) >= MIN_ROWS_OF_AN_INDEX
-        and present.min() in (0, 1)
-        and np.ptp(present) == distinct - 1
-    )
-    if counts_rows or (_INDEX_NAME.fullmatch(column.name) and distinct == present.size):
-        return "it numbers the rows; name it among the covariates to use it"
-    if _IDENTIFIER_NAME.fullmatch(column.name) and distinct > 2:
-        return "it is an identifier; name it among the covariates or as categorical to use it"
-    return None
-
-
-def check_levels(column: Variable, is_declared: bool) -> None:
-    count = len(column.levels or ())
-    require_size(f"the number of levels of column {column.name!r}", count, MAX_LEVELS)
-    if not is_declared and count > min(MAX_UNDECLARED_LEVELS, max(5, len(column.values) / 2)):
-        raise InputError(
-            f"column {column.name!r} holds {count:,} different texts; exclude it, or name it as "
-            "categorical to get an indicator for each"
-        )
-
-
 def on_used_rows(column: Variable, rows: np.ndarray | slice) -> Variable:
-    """The column on these complete rows. Of two levels, the one that means "yes" comes second."""
+    """The column on these complete rows. Of two unordered levels, "yes" comes second."""
     values, levels = column.values[rows], column.levels
     if levels is not None:
         used, codes = np.unique(values, return_inverse=True)
         values, levels = codes.astype(float), [levels[int(code)] for code in used]
-        if len(levels) == 2 and _affirmation(levels[0]) > _affirmation(levels[1]):
+        is_free = len(levels) == 2 and not column.is_ordered
+        if is_free and _affirmation(levels[0]) > _affirmation(levels[1]):
             values, levels = 1 - values, levels[::-1]
     return replace(column, values=values, levels=levels)
 
@@ -148,3 +143,16 @@ def on_used_rows(column: Variable, rows: np.ndarray | slice) -> Variable:
 def _affirmation(level: str) -> int:
     key = level.casefold()
     return (key in _LEVEL_ONE) - (key in _LEVEL_ZERO or key.startswith(("no ", "not ", "non")))
+
+
+def coding(column: Variable) -> list[str]:
+    """Notes on how the column became numbers."""
+    name, levels = column.name, column.levels or []
+    notes = [f"{name} is counted in days since 1970."] if column.is_date else []
+    if len(levels) == 2:
+        notes.append(f"{name} is 1 for {levels[1]!r} and 0 for {levels[0]!r}.")
+    elif len(levels) > 2:
+        notes.append(f"{name} became {len(levels):,} indicators: {listed(levels)}.")
+    if column.merged_spellings:
+        notes.append(f"Levels of {name} that differ only in letter case count as one.")
+    return notes

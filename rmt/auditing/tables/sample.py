@@ -8,20 +8,17 @@ from typing import Any
 import numpy as np
 
 from rmt._common.checks import Floats
-from rmt.auditing.tables import meaning
-from rmt.auditing.tables.columns import (
-    Columns,
-    check_size,
-    declared_categorical,
-    listed,
-    table_columns,
-    vector_column,
-)
+from rmt.auditing.tables import meaning, roles
+from rmt.auditing.tables.columns import Columns, listed, table_columns
+from rmt.auditing.tables.covariates import MAX_INDICATORS, choose, design
 from rmt.auditing.tables.meaning import Variable
+from rmt.auditing.tables.missing_codes import MissingCodes
+from rmt.auditing.tables.row_labels import groupings
+from rmt.auditing.tables.summaries import refuse_summary_rows
 from rmt.errors import InputError
-from rmt.estimators.inputs import require_aligned
 
 MIN_ROWS = 3
+MAX_SUSPICIONS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,121 +73,136 @@ def prepare(
 ) -> Observations:
     """Choose the columns of an array, a frame or a file, and encode them as numbers.
 
-    `treatment` and `outcome` are columns of `data` or vectors. Columns go by name, or by index
-    in an array. The covariates are all the other columns unless `covariates` lists them.
+    `treatment`, `outcome`, `cluster`, `weights` and `controls` are columns of `data` or vectors.
+    Columns go by name, or by index in an array. The covariates are all the other columns unless
+    `covariates` lists them. `treated` is the treatment's level that counts as 1. `missing` is a
+    code, a list of codes (empty if there are none), or a dictionary of either by column.
     """
     if isinstance(data, str | os.PathLike):
         from rmt.auditing.tables.files import read_table
 
         data = read_table(data)
     table = table_columns(data)
-    if treatment is None:
-        raise InputError("treatment must be a column of the data or a vector, not None")
-    taken: dict[int, str] = {}
-    given = {"treatment": treatment} | ({} if outcome is None else {"outcome": outcome})
-    roles = [_role(role, value, data, table, taken) for role, value in given.items()]
-    declared = set(table.find("categorical", categorical)) - taken.keys()
-    chosen = _chosen(table, covariates, exclude, taken)
-    repeats = {
-        j: f"it is the {role}"
-        for role, column in zip(given, roles, strict=True)
-        if role not in taken.values()
-        for j in _sources(table, column, chosen)
-    }
-    chosen = chosen[~np.isin(chosen, list(repeats))]
-    if not table.is_array:
-        declared |= declared_categorical(data)
-    encoded, left_out = _interpret(table, chosen, declared, covariates is not None)
-    chosen = chosen[~np.isin(chosen, list(left_out))]
-    dropped_columns = {table.names[j]: reason for j, reason in (repeats | left_out).items()}
+    refuse_summary_rows(table)
+    declared = table.find("categorical", categorical)
+    table.categorical.update(declared)
+    cast = roles.find_roles(
+        data,
+        table,
+        controls,
+        treatment=treatment,
+        outcome=outcome,
+        cluster=cluster,
+        weights=weights,
+    )
+    beside = [role for role in cast if role.table is not table]
+    codes = MissingCodes.parse(missing, table, [role.name for role in beside])
+    for columns in (table, *(role.table for role in beside)):
+        codes.blank_words(columns)
+    played = [(role, role.variable()) for role in cast]
+    chosen, encoded, dropped_columns = choose(table, played, covariates, exclude, declared)
+
+    played = [(role, codes.cleared(column)) for role, column in played]
+    encoded = {j: codes.cleared(column) for j, column in encoded.items()}
+    plain = chosen[~np.isin(chosen, list(encoded))]
+    plain_names = [table.names[j] for j in plain.tolist()]
+    X = codes.cleared_matrix(_columns_at(table.values, plain), plain_names)
+    incomplete = [Variable(plain_names[j], X[:, j]) for j in _not_all_finite(X)]
+    notes: list[str] = []
+    in_use = [*(column for _, column in played), *encoded.values(), *incomplete]
+    weighting = [column for role, column in played if role.part == "weights"]
+    rows = _used_rows(in_use, weighting, notes)
+    taken = [
+        role.j for role in cast if role.table is table and role.part in ("treatment", "outcome")
+    ]
+    groups = groupings(table, rows, taken, encoded)
+
+    X, encoded = X[rows], {j: meaning.on_used_rows(column, rows) for j, column in encoded.items()}
+    used = [(role.part, meaning.on_used_rows(column, rows)) for role, column in played]
+    one, held = dict(used), [column for part, column in used if part == "control"]
+    numeric = [x for x in (*(x for _, x in used), *encoded.values()) if x.levels is None]
+    suspicions = _suspicions(codes, table, numeric, X, plain_names)
+    A, Y, clusters = one["treatment"], one.get("outcome"), one.get("cluster")
+    for column in filter(None, (A, Y)):
+        roles.require_numeric_or_binary(column)
+    A = A if treated is None else roles.with_treated(A, treated)
+    notes += [note for column in filter(None, (A, Y)) for note in meaning.coding(column)]
+    if clusters is not None and not clusters.values.any():
+        raise InputError(f"cluster {clusters.name!r} has one level; clustering needs at least two")
+
+    for j in [j for j, column in encoded.items() if len(column.levels or ()) > MAX_INDICATORS]:
+        held.append(encoded.pop(j))
+        chosen = chosen[chosen != j]
+        notes.append(
+            f"{held[-1].name} has {len(held[-1].levels or ()):,} levels, so it is absorbed as a "
+            "fixed effect and not penalised."
+        )
     if not chosen.size:
         reasons = "".join(f"; {name}: {why}" for name, why in list(dropped_columns.items())[:5])
-        raise InputError(f"there are no covariates to adjust for{reasons}")
-
-    plain = chosen[~np.isin(chosen, list(encoded))]
-    X = table.values if len(plain) == len(table.names) else table.values[:, plain]
-    incomplete = [Variable(table.names[plain[j]], X[:, j]) for j in _not_all_finite(X)]
-    notes: list[str] = []
-    rows = _complete_rows([*roles, *encoded.values(), *incomplete], notes)
-    vectors = [_as_numbers(meaning.on_used_rows(role, rows), notes) for role in roles]
-    encoded = {j: meaning.on_used_rows(column, rows) for j, column in encoded.items()}
-    X, names = _design(table, X[rows], chosen, encoded, notes)
+        besides = " besides the controls, so there is nothing to penalise" if held else ""
+        raise InputError(f"there are no covariates to adjust for{besides}{reasons}")
+    X, names = design(table, X, chosen, encoded, notes)
+    effects = _fixed_effects(held)
+    slopes = [column for column in held if column.levels is None]
+    is_binary = bool(((A.values == A.values.min()) | (A.values == A.values.max())).all())
+    is_from_file = hasattr(type(data), "variable_labels")
     return Observations(
         X=X,
-        treatment=vectors[0],
-        outcome=None if outcome is None else vectors[1],
+        treatment=np.ascontiguousarray(A.values),
+        outcome=None if Y is None else np.ascontiguousarray(Y.values),
         covariate_names=names,
-        treatment_name=roles[0].name,
-        outcome_name=None if outcome is None else roles[1].name,
-        is_binary=bool(((vectors[0] == vectors[0].min()) | (vectors[0] == vectors[0].max())).all()),
+        treatment_name=A.name,
+        outcome_name=None if Y is None else Y.name,
+        is_binary=is_binary,
         dropped_rows=len(table.values) - len(X),
         dropped_columns=dropped_columns,
         notes=notes,
+        contrast=roles.contrast(A, is_binary),
         row_numbers=np.arange(len(table.values))[rows],
+        cluster=None if clusters is None else clusters.values.astype(np.intp),
+        cluster_name=None if clusters is None else clusters.name,
+        weights=one["weights"].values if weighting else None,
+        weights_name=one["weights"].name if weighting else None,
+        controls=np.column_stack([column.values for column in slopes]) if slopes else None,
+        control_names=[column.name for column in slopes],
+        fixed_effects=effects,
+        groupings=groups | effects,
+        suspicions=suspicions,
+        source=data.source if is_from_file else None,
+        labels=dict(data.variable_labels) if is_from_file else {},
     )
 
 
-def _role(role: str, given: Any, data: Any, table: Columns, taken: dict[int, str]) -> Variable:
-    """The treatment or the outcome. Its column, if it has one, is entered in `taken`."""
-    if np.isscalar(given):
-        j = table.position(role, given)
-        if j in taken:
-            raise InputError(f"column {table.names[j]!r} cannot be both treatment and outcome")
-        taken[j] = role
-        return meaning.variable(table, j)
-    column = meaning.variable(vector_column(role, given), 0)
-    if len(column.values) != len(table.values):
-        raise InputError(
-            f"{role} has {len(column.values):,} values, but data has {len(table.values):,} rows"
-        )
-    require_aligned(data=data, **{role: given})
-    return column
+def _columns_at(values: Floats, positions: np.ndarray) -> Floats:
+    """Adjacent columns need no copy."""
+    if len(positions) and positions[-1] - positions[0] == len(positions) - 1:
+        block = values[:, positions[0] : positions[-1] + 1]
+        if block.flags.forc or len(positions) == values.shape[1]:
+            return block
+    return values[:, positions]
 
 
-def _sources(table: Columns, vector: Variable, chosen: np.ndarray) -> list[int]:
-    """The covariates with a vector's name or values: nothing may adjust for itself."""
-    same = chosen
-    for row in np.flatnonzero(~np.isnan(vector.values)):
-        same = same[table.values[row, same] == vector.values[row]]
-        if len(same) < 2:
-            break
-    sources = [j for j in same.tolist() if np.array_equal(table.values[:, j], vector.values, True)]
-    if not table.is_array and vector.name in table.names:
-        sources += chosen[chosen == table.names.index(vector.name)].tolist()
-    return sources
+def _fixed_effects(controls: list[Variable]) -> dict[str, np.ndarray]:
+    effects: dict[str, np.ndarray] = {}
+    for column in (column for column in controls if column.levels is not None):
+        if len(column.levels or ()) == len(column.values):
+            raise InputError(
+                f"{column.name!r} differs in every row, so its fixed effects leave nothing to fit"
+            )
+        if column.name in effects:
+            raise InputError(f"more than one control is named {column.name!r}")
+        effects[column.name] = column.values.astype(np.intp)
+    return effects
 
 
-def _chosen(table: Columns, covariates: Any, exclude: Any, taken: dict[int, str]) -> np.ndarray:
-    """Positions of the covariates, in the table's order."""
-    wanted = np.full(len(table.names), covariates is None)
-    if covariates is not None:
-        wanted[table.find("covariates", covariates)] = True
-        for j, role in taken.items():
-            if wanted[j]:
-                raise InputError(f"column {table.names[j]!r} is the {role}, not a covariate")
-    wanted[[*taken, *table.find("exclude", exclude)]] = False
-    return np.flatnonzero(wanted)
-
-
-def _interpret(
-    table: Columns, chosen: np.ndarray, declared: set[int], are_named: bool
-) -> tuple[dict[int, Variable], dict[int, str]]:
-    """The covariates that are more than plain numbers, and the reasons for leaving some out."""
-    special = np.zeros(len(table.names), dtype=bool)
-    special[[*declared, *table.texts, *table.dates]] = True
-    suspect = special.copy()
-    if not (table.is_array or are_named):
-        # A column that starts with a fraction is neither empty nor an identifier.
-        suspect |= ~(table.values[:5] > np.floor(table.values[:5])).any(axis=0)
-    encoded, left_out = {}, {}
-    for j in chosen[suspect[chosen]].tolist():
-        column = meaning.variable(table, j, j in declared)
-        if not (are_named or j in declared) and (reason := meaning.reason_to_leave_out(column)):
-            left_out[j] = reason
-        elif special[j]:
-            meaning.check_levels(column, j in declared)
-            encoded[j] = column
-    return encoded, left_out
+def _suspicions(
+    codes: MissingCodes, table: Columns, vectors: list[Variable], X: Floats, names: list[str]
+) -> list[str]:
+    blocks = [(x.values[:, None], [x.name]) for x in vectors if not x.is_date] + [(X, names)]
+    found = [text for block in blocks for text in codes.suspicions(*block, table)]
+    if (more := len(found) - MAX_SUSPICIONS) > 1:
+        return [*found[:MAX_SUSPICIONS], f"{more:,} more columns seem to hold such codes."]
+    return found
 
 
 def _not_all_finite(X: Floats) -> np.ndarray:
@@ -199,10 +211,13 @@ def _not_all_finite(X: Floats) -> np.ndarray:
         return np.flatnonzero(~np.isfinite(np.ones(len(X)) @ X))
 
 
-def _complete_rows(columns: list[Variable], notes: list[str]) -> np.ndarray | slice:
+def _used_rows(
+    columns: list[Variable], weighting: list[Variable], notes: list[str]
+) -> np.ndarray | slice:
+    """The complete rows that have some weight."""
     total = len(columns[0].values)
     incomplete = np.zeros(total, dtype=bool)
-    gaps = []
+    gaps = set()
     for column in columns:
         if (infinite := np.isinf(column.values)).any():
             fault = "a date not written as 2024-01-31" if column.is_date else "an infinite value"
@@ -212,7 +227,7 @@ def _complete_rows(columns: list[Variable], notes: list[str]) -> np.ndarray | sl
             )
         if (missing := np.isnan(column.values)).any():
             incomplete |= missing
-            gaps.append((-int(missing.sum()), column.name))
+            gaps.add((-int(missing.sum()), column.name))
     lost = int(incomplete.sum())
     causes = listed([f"{name} ({-count:,})" for count, name in sorted(gaps)])
     if 2 * lost > total:
@@ -220,60 +235,13 @@ def _complete_rows(columns: list[Variable], notes: list[str]) -> np.ndarray | sl
             f"{lost:,} of {total:,} rows have missing values, in {causes}; exclude those columns, "
             "fill them in, or remove the incomplete rows first"
         )
-    if total - lost < MIN_ROWS:
-        raise InputError(f"the data have {total - lost} complete rows; {MIN_ROWS} is the least")
-    if not lost:
-        return slice(None)
-    notes.append(f"Dropped {lost:,} of {total:,} rows for missing values in {causes}.")
-    return ~incomplete
-
-
-def _as_numbers(column: Variable, notes: list[str]) -> Floats:
-    """The treatment or the outcome, which must vary and be numeric or have two levels."""
-    if column.values.min() == column.values.max():
-        raise InputError(f"{column.name!r} has the same value in every complete row")
-    if column.levels is not None and len(column.levels) > 2:
-        raise InputError(
-            f"{column.name!r} must be numeric or have two levels, but it has "
-            f"{len(column.levels):,}: {listed([level[:40] for level in column.levels])}"
-        )
-    notes += _coding(column)
-    return np.ascontiguousarray(column.values)
-
-
-def _coding(column: Variable) -> list[str]:
-    name, levels = column.name, column.levels or []
-    notes = [f"{name} is counted in days since 1970."] if column.is_date else []
-    if len(levels) == 2:
-        notes.append(f"{name} is 1 for {levels[1]!r} and 0 for {levels[0]!r}.")
-    elif len(levels) > 2:
-        notes.append(f"{name} became {len(levels):,} indicators: {listed(levels)}.")
-    if column.merged_spellings:
-        notes.append(f"Levels of {name} that differ only in letter case count as one.")
-    return notes
-
-
-def _design(
-    table: Columns, plain: Floats, chosen: Any, encoded: dict[int, Variable], notes: list[str]
-) -> tuple[Floats, Sequence[str]]:
-    """The plain columns, with the encoded ones put back in their places."""
-    if not encoded:
-        return plain, [table.names[j] for j in chosen.tolist()]
-    names: list[str] = []
-    starts = {}
-    for j in chosen.tolist():
-        starts[j] = len(names)
-        levels = (encoded[j].levels or []) if j in encoded else []
-        shown = levels[1:] if len(levels) == 2 else levels
-        names += [f"{table.names[j]}={level}" for level in shown] or [table.names[j]]
-    check_size(len(plain), len(names))
-    X = np.zeros((len(plain), len(names)), order="F")
-    X[:, [start for j, start in starts.items() if j not in encoded]] = plain
-    for j, column in encoded.items():
-        if len(column.levels or ()) > 2:
-            X[np.arange(len(X)), starts[j] + column.values.astype(np.intp)] = 1
-        else:
-            X[:, starts[j]] = column.values
-        if column.levels != ["False", "True"]:
-            notes += _coding(column)
-    return X, names
+    if lost:
+        notes.append(f"Dropped {lost:,} of {total:,} rows for missing values in {causes}.")
+    for column in weighting:
+        if (weightless := (roles.checked_weights(column) == 0) & ~incomplete).any():
+            notes.append(f"Dropped {weightless.sum():,} rows whose weight, {column.name}, is 0.")
+            incomplete |= weightless
+    if (kept := total - int(incomplete.sum())) < MIN_ROWS:
+        kind = "complete rows" + " with a positive weight" * bool(weighting)
+        raise InputError(f"the data have {kept} {kind}; {MIN_ROWS} is the least")
+    return slice(None) if kept == total else ~incomplete

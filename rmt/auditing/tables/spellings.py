@@ -1,13 +1,23 @@
 """How people write missing values, numbers and dates."""
 
 import re
+import string
+import unicodedata
 
 # In lower case. The second set could be a category, so it means missing only among numbers.
 MISSING = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "#n/a", "#na", "<na>", "nat", r"\n"})
 MISSING_NUMBER = MISSING | {
     *("none", "nil", "missing", ".", "..", "-", "--", "–", "—", "?", "-nan"),
     *("#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"),
+    # Stata's and SAS's special missing values.
+    *(f".{letter}" for letter in string.ascii_lowercase + "_"),
 }
+NO_ANSWER = re.compile(
+    r"refus|do(n.?t| not) know|missing|unknown|no (answer|response)|inapplicable"
+    r"|not (applicable|asked|ascertained|stated|in universe)|^(dk|na|n/a|niu|iap)$",
+    re.I,
+)
+BARE_ANSWER = re.compile(r"[-+.\d]+|yes|no|true|false|.", re.I)
 
 CURRENCY = "[$€£¥]"
 SUMMARY_LABEL = r"(?i)^((grand )?totals?|sum|summe|gesamt|mean|average):?$"
@@ -22,6 +32,18 @@ DATE = re.compile(
     rf"|\d\d?[- ]?{_MONTH}[- ,]*\d{{2,4}}|{_MONTH}\.? \d\d?,? \d{{4}})([ T,]+\d\d?:\d\d.*)?",
     re.I,
 )
+
+
+def tidy(text: str) -> str:
+    """One form for texts that look the same: é as one character, and no invisible ones."""
+    if text.isascii():
+        return text.strip()
+    return unicodedata.normalize("NFC", re.sub("[\u00ad\u200b\u2060\ufeff]", "", text)).strip()
+
+
+def key(text: str) -> str:
+    """What two spellings of one level share."""
+    return " ".join(tidy(text).split()).casefold()
 
 
 def number_with(mark: str, group: str) -> str:

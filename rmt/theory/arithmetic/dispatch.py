@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import require_count, shown
+from rmt._common.checks import require_count, require_unmasked, shown
 from rmt._common.domains import POSITIVE, SCALE, SIZE, Domain
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, is_number, kind_of
@@ -42,6 +42,7 @@ def check_parameter(name: str, value: Any, domain: Domain) -> None:
 def parameter_list(name: str, values: Any, domain: Domain) -> Any:
     """A checked, read-only copy: float64, or objects where the numbers are more than floats."""
     require_count(name, values, MAX_EIGENVALUES)
+    require_unmasked(name, values)
     try:
         array = np.array(values)
     except ValueError:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import floats_in, require_count
+from rmt._common.checks import floats_in, require_count, require_unmasked
 from rmt._common.domains import LARGEST, SMALLEST, Domain
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Lazy, Number, common_shape
@@ -53,6 +53,7 @@ class FloatArithmetic(Arithmetic):
             return np.float64(value)
         require_count(name, value, self.most_results)
         if domain.allows_complex and _is_complex(value):
+            require_unmasked(name, value)
             array: Any = np.asarray(value, dtype=complex)
             floats_in(name, np.abs(array), domain)
         else:

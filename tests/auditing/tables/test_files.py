@@ -88,8 +88,7 @@ def test_options_settle_the_doubt(read):
 def test_quotation_marks(read):
     assert read('y,x\n1,"a,\n""b"""\n2,c\n')["x"] == ['a,\n"b"', "c"]
     assert read('y,x\n1,5" pipe\n2,c\n3,6" pipe\n')["x"] == ['5" pipe', "c", '6" pipe']
-    with pytest.raises(InputError, match="quotation mark"):
-        read('y,x\n1,5" pipe\n2,"c,d"\n3,6" pipe\n')
+    assert read('y,x\n1,5" pipe\n2,"c,d"\n3,"A" grade\n')["x"] == ['5" pipe', "c,d", "A grade"]
     with pytest.raises(InputError, match="line 4 has 1 cells"):
         read('y,x\n1,"a\nb"\n2\n')
 
