@@ -8,7 +8,7 @@ from rmt.errors import InputError
 from rmt.estimators.ridge.covariates import Covariates
 
 # Above this share of the largest eigenvalue, a Gram matrix keeps 12 digits of the least.
-_RESOLVED = 1e-4
+RESOLVED = 1e-4
 # With equal units, a tiny eigenvalue is an exact relation, and a small one needs fewer digits.
 _STANDARDISED_NULL, _STANDARDISED_RESOLVED = 3e-15, 1e-9
 # Divide and conquer is the quicker eigensolver, but takes two more matrices of memory.
@@ -39,7 +39,7 @@ class Basis:
         gram = self.covariates.gram()
         driver = "evd" if len(gram) <= _MAX_DIVIDE_AND_CONQUER else "evr"
         squares, vectors = linalg.eigh(gram, overwrite_a=True, check_finite=False, driver=driver)
-        rank, resolved = min(len(squares), self.dimension), _RESOLVED
+        rank, resolved = min(len(squares), self.dimension), RESOLVED
         if self.covariates.is_standardised:
             null = _STANDARDISED_NULL * np.sqrt(len(squares)) * squares[-1]
             rank, resolved = min(rank, int((squares > null).sum())), _STANDARDISED_RESOLVED
