@@ -9,12 +9,13 @@ from rmt.errors import AccuracyError, InputError
 from rmt.estimators.aipw.cross_fitting import CrossFit
 from rmt.estimators.aipw.fit import AIPWFit, clustered, cross_fit, pooled
 from rmt.estimators.aipw.folds import Codes, dealt_folds
-from rmt.estimators.aipw.overlap import require_overlap
+from rmt.estimators.aipw.overlap import outside_span, require_overlap
 from rmt.estimators.linalg import MAX_COLUMNS
 from rmt.estimators.scaling import standardised
 
 CLIP = 0.01
 _FOLDS, _SPARE_ROWS, _LEAST_CLUSTERS = 3, 10, 6
+_MOST_UNSEEN = 0.05
 # The last step of a propensity fit. Further ones move the estimate by a speck of its error.
 _LOGIT_TOLERANCE = 1e-3
 _TIE = 1e-10
@@ -37,6 +38,8 @@ def weighted_estimate(
     clip = min(CLIP, float(min(is_treated.mean(), 1 - is_treated.mean())) / 10)
     per_unit = outcome / np.ptp(sample.treatment)
     crossed = CrossFit(X, is_treated, fold, _FOLDS, True, True, unpenalised, order)
+    if cluster is not None:
+        _require_shared_covariates(crossed)
     try:
         lam, logits = crossed.logits(None, _LOGIT_TOLERANCE)
     except AccuracyError as error:
@@ -79,6 +82,19 @@ def _clusters(cluster: Codes, is_treated: NDArray[np.bool_], order: Codes) -> Co
         )
     _, firsts, codes = np.unique(cluster[order], return_index=True, return_inverse=True)
     return np.argsort(np.argsort(firsts))[codes]
+
+
+def _require_shared_covariates(crossed: CrossFit) -> None:
+    """Models fitted on other clusters cannot adjust for a cluster's own indicator."""
+    unseen = 0
+    for k, rows in enumerate(crossed.rows):
+        others = [arm for j, pair in enumerate(crossed.arms) if j != k for arm in pair]
+        unseen += np.count_nonzero(outside_span(crossed.Z[rows], others))
+    if unseen > _MOST_UNSEEN * len(crossed.Z):
+        raise InputError(
+            "its folds hold whole clusters, so it cannot adjust for covariates that tell the "
+            "clusters apart, as their indicators do"
+        )
 
 
 def _require_filled(sample: Observations, cells: Codes, p: int) -> None:

@@ -96,3 +96,10 @@ def test_controls_and_fixed_effects_are_adjusted_for_without_a_penalty():
 def test_designs_that_it_cannot_honour(design, reason):
     with pytest.raises(rmt.InputError, match=reason):
         estimate(*data("normal"), **design)
+
+
+def test_indicators_of_the_clusters_cannot_be_cross_fitted():
+    (X, a, y), cluster = data("normal", 600), np.arange(600) % 12
+    with pytest.raises(rmt.InputError, match="tell the clusters apart"):
+        estimate(np.hstack([X, np.eye(12)[cluster]]), a, y, cluster=cluster)
+    assert estimate(np.hstack([X, np.eye(2)[cluster % 2]]), a, y, cluster=cluster).se < 0.3

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from rmt._common.checks import Floats
 from rmt.errors import InputError
-from rmt.estimators.aipw.cross_fitting import CrossFit
+from rmt.estimators.aipw.cross_fitting import Arm, CrossFit
 from rmt.estimators.linalg import gram, null_space
 from rmt.estimators.logistic.fit import Logistic
 from rmt.estimators.scaling import standardised
@@ -46,7 +46,7 @@ def require_overlap(crossed: CrossFit, logits: Floats) -> None:
     calibrated = _calibrated_logits(logits.mean(axis=0), is_treated, crossed.rows)
     lacks = np.zeros(len(is_treated), bool)
     for arm, name in enumerate(("control", "treated")):
-        excluded = _outside_span(crossed, arm)
+        excluded = outside_span(crossed.Z, [pair[arm] for pair in crossed.arms])
         if excluded.mean() > _MOST_EXCLUDED and excluded.sum() * shares[arm] >= _EXPECTED_BY_CHANCE:
             raise OverlapError(
                 f"the arms do not overlap: {excluded.mean():.0%} of the rows have a category, or "
@@ -76,10 +76,9 @@ def _calibrated_logits(scores: Floats, is_treated: NDArray[np.bool_], folds: lis
     return logits - np.clip(fit[1], -margin, margin) * centred
 
 
-def _outside_span(crossed: CrossFit, arm: int) -> NDArray[np.bool_]:
-    """The rows that break a linear relation which holds throughout the arm."""
-    parts = [pair[arm] for pair in crossed.arms]
+def outside_span(Z: Floats, parts: list[Arm]) -> NDArray[np.bool_]:
+    """The rows of Z that break a linear relation which holds throughout the parts."""
     if any(part.inverse.is_well_conditioned for part in parts):
-        return np.zeros(len(crossed.Z), bool)
-    relations = null_space(sum(part.products for part in parts))
-    return (abs(crossed.Z @ relations) > 1e-3).any(axis=1)
+        return np.zeros(len(Z), bool)
+    relations = null_space(np.sum([part.products for part in parts], axis=0))
+    return abs(Z @ relations).max(axis=1, initial=0) > 1e-3
