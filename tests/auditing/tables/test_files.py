@@ -37,6 +37,8 @@ def read(tmp_path):
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-32"),
         CLEAN.replace(",Süd", ', "Süd" '),
+        CLEAN.replace(",,", ",.a,"),
+        CLEAN.replace(",,", ",.B,"),
         CLEAN.replace(",", ", "),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", ",\r\n\r\n") + ",,,\n",
@@ -60,6 +62,7 @@ def test_files_as_people_save_them(read, content):
         (CLEAN + "1,2\n", "line 5 has 2 cells"),
         (CLEAN + "1,2,5,Süd\n", "line 5 has 4 cells"),
         (CLEAN.replace("Nord", '"Nord'), "quotation mark"),
+        (CLEAN.replace("Nord", "No\0rd"), "line 3 .* NUL"),
         (CLEAN + "0,1204.25,Total\n", "'Total'"),
         ("1.5,2\n3,4\n", "column names"),
         ("y,y\n1,2\n", "more than one column"),
@@ -160,3 +163,23 @@ def test_numbers_survive_either_style(tmp_path_factory, numbers, is_european):
     path = tmp_path_factory.mktemp("styles") / "a.csv"
     path.write_text(text.translate(str.maketrans(".,", ",.")) if is_european else text)
     assert read_table(path)["x"].to_list() == numbers
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+@pytest.mark.parametrize("marks", [('"', '"'), ('"big', 'small"'), ('"big', '"small'), ('"', "b")])
+@pytest.mark.parametrize("second", [4, 30, 39])
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_stray_quotes_swallow_no_rows(read, separator, marks, second, place):
+    rows = [[str(i), "2.5"] for i in range(40)]
+    for i, row in enumerate(rows):
+        row.insert(place, {3: marks[0], second: marks[1]}.get(i, "b"))
+    with pytest.raises(InputError, match="quotation mark in line 5 "):
+        read("\n".join(map(separator.join, [["u", "v", "w"], *rows])))
+
+
+@pytest.mark.parametrize("names", [("Mazda", "Fiat", "Volvo"), ("7", "3", "12")])
+@pytest.mark.parametrize("separator", [" ", "\t", ","])
+def test_r_leaves_its_row_names_without_a_header(read, names, separator):
+    text = "a x\n{} 0 2.5\n{} 1 NA\n{} 1 7\n".format(*names)
+    table = read(text.replace(" ", separator))
+    assert (table["a"], table["x"]) == ([0, 1, 1], [2.5, None, 7])
