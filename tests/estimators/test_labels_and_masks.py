@@ -42,9 +42,11 @@ def test_an_empty_mask_changes_nothing():
 @pytest.mark.parametrize("columns", [list("pqrs"), range(4)])
 def test_phi_is_matched_by_label_or_refused(columns):
     frame, phi = pd.DataFrame(X, columns=columns), pd.Series(PHI, columns)[::-1]
-    options = {"lam": 1.0, "variant": "known"}
+    options = {"lam": 1.0}
     expected = estimators.fit_zprior(X, A, Y, phi=PHI, **options).estimate
     assert estimators.fit_zprior(X, A, Y, phi=PHI[::-1], **options).estimate != expected
-    assert estimators.fit_zprior(frame, A, Y, phi=phi, **options).estimate == pytest.approx(expected)
+    assert estimators.fit_zprior(frame, A, Y, phi=phi, **options).estimate == pytest.approx(
+        expected
+    )
     with pytest.raises(InputError, match="phi has labels"):
         estimators.fit_zprior(X, A, Y, phi=phi, **options)

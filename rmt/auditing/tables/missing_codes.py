@@ -11,6 +11,7 @@ from rmt._common.checks import Floats, shown
 from rmt.auditing.tables import spellings
 from rmt.auditing.tables.columns import Columns
 from rmt.auditing.tables.meaning import Variable
+from rmt.auditing.tables.row_labels import names_groups
 from rmt.errors import InputError
 
 _LONG = [
@@ -87,7 +88,12 @@ class MissingCodes:
         """A sentence for each column of the complete matrix X that seems to hold codes."""
         if self.codes == {None: []}:
             return []
-        doubts = {j: (codes, "far from its other values") for j, codes in _outlying(X).items()}
+        doubts = {
+            j: (codes, "far from its other values")
+            for j, codes in _outlying(X).items()
+            # A district may well be number 99.
+            if not (names_groups(names[j]) and codes[0] > 0 and codes[-1] < 100)
+        }
         for j, name in enumerate(names if table.value_labels else ()):
             for code, label in table.value_labels.get(name, {}).items():
                 if spellings.NO_ANSWER.search(label) and code in X[:, j]:

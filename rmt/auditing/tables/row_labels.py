@@ -35,6 +35,10 @@ _ANY_NAME = re.compile(
 )
 
 
+def names_groups(name: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch(name) or _GROUP.fullmatch(name))
+
+
 def candidates(table: Columns) -> set[int]:
     """The few numeric columns that may be empty or labels, found without a look at each."""
     head, n = table.values[:5], len(table.values)
@@ -92,7 +96,7 @@ def groupings(
     labels = {*table.categorical, *table.texts, *table.dates, *table.index}
     head = table.values[:5]
     whole = () if table.is_array else np.flatnonzero(~(head > np.floor(head)).any(axis=0)).tolist()
-    named = {j for j in whole if any(x.fullmatch(table.names[j]) for x in (_IDENTIFIER, _GROUP))}
+    named = {j for j in whole if names_groups(table.names[j])}
     found = {}
     for j in sorted((labels | named) - set(taken)):
         if j in known and known[j].levels is None and not (j in named or known[j].is_date):

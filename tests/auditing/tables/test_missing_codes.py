@@ -73,7 +73,7 @@ def test_heavy_tails_and_top_codes_are_not_suspect():
     assert not prepare(np.hstack(counts + tails), TABLE.a).suspicions
 
 
-@pytest.mark.parametrize("name", ["nsw_mixtape", "castle", "close_college", "nhefs_complete"])
+@pytest.mark.parametrize("name", ["nsw_mixtape", "castle", "close_elections_lmb", "nhefs_complete"])
 def test_real_tables_are_not_suspect(name):
     table = getattr(causaldata, name).load_pandas().data.select_dtypes("number").dropna(axis=1)
     assert not prepare(table, np.arange(len(table)) % 2).suspicions

@@ -105,7 +105,9 @@ def test_stata_and_spss_keep_their_labels(tmp_path, suffix):
             "site": {0: "North", 1: "East", 2: "East"},
             "score": {4: "Don't know"},
         },
-        **{"missing_user_values": {"age": ["a"]}} if is_stata else {"missing_ranges": {"age": [32.5]}},
+        **{"missing_user_values": {"age": ["a"]}}
+        if is_stata
+        else {"missing_ranges": {"age": [32.5]}},
     )
     sample = prepare(read_table(path), "a", "y")
     assert (sample.contrast, sample.source) == ("New against Old", path.name)
