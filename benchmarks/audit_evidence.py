@@ -18,7 +18,7 @@ from sklearn.preprocessing import scale
 
 from rmt._common.output import as_markdown
 from rmt.estimators import DirectPrior
-from rmt.estimators.ridge.direct import TreatmentModel, direct_quantiles
+from rmt.estimators.ridge.prior import TreatmentModel, direct_quantiles
 from rmt.estimators.ridge.rotation import rotate
 
 ROWS, REPS, PEER_REPS = 200, 1000, 100

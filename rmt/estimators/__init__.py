@@ -4,6 +4,8 @@ from rmt.estimators.aipw.cross_fitting import SPLITS, AIPWWeights, aipw_weights,
 from rmt.estimators.aipw.fit import AIPWFit, fit_aipw
 from rmt.estimators.aipw.overlap import OverlapError
 from rmt.estimators.convergence import effective_sample_size, split_rhat
+from rmt.estimators.direct.effects import DirectFit
+from rmt.estimators.direct.fits import fit_direct, fit_least_squares
 from rmt.estimators.gp.fit import GPFit, Hyperparameters, fit_gp, fit_gp_continuous
 from rmt.estimators.logistic.fit import LogisticFit, SeparationError, fit_logistic, logistic_path
 from rmt.estimators.message_passing import message_passing_fit, message_passing_path
@@ -12,8 +14,6 @@ from rmt.estimators.ridge.coefficients import ridge_coefficients
 from rmt.estimators.ridge.fits import (
     Adjustment,
     fit_debiased,
-    fit_direct,
-    fit_least_squares,
     fit_naive,
     fit_zprior,
 )
@@ -30,6 +30,7 @@ __all__ = [
     "Adjustment",
     "CrossFitAIPW",
     "Diagnostics",
+    "DirectFit",
     "DirectPrior",
     "Estimate",
     "Fit",

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from rmt._common.checks import Floats, one_of
 from rmt.errors import InputError
 from rmt.estimators.aipw.fit import fit_aipw
+from rmt.estimators.direct.fits import fit_direct, fit_least_squares
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix
 from rmt.estimators.ridge.coefficients import ridge_coefficients
-from rmt.estimators.ridge.fits import Noise, fit_direct, fit_least_squares, fit_naive, fit_zprior
+from rmt.estimators.ridge.fits import Noise, fit_naive, fit_zprior
 from rmt.estimators.ridge.likelihood import likelihood_penalty
 from rmt.estimators.ridge.penalties import one_penalty
 from rmt.estimators.scaling import standardised
@@ -22,19 +23,33 @@ class _Estimator:
     """A subclass names its `_function`, and its fields are that function's options."""
 
     _function: ClassVar[Any]
+    _by_row: ClassVar[tuple[str, ...]] = ()
 
     @aligned
     def fit(
-        self, X: ArrayLike, y: ArrayLike, *misplaced: Any, treatment: ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *misplaced: Any,
+        treatment: ArrayLike | None = None,
+        **by_row: Any,
     ) -> Self:
-        """Set `effect_`, `se_`, `interval_`, `lam_`, and the function's whole `result_`."""
+        """Set `effect_`, `se_`, `interval_`, `lam_`, and the function's whole `result_`.
+
+        `LeastSquares` and `DirectPrior` also take `cluster`, `weights`, `controls` and
+        `fixed_effects`.
+        """
+        if unknown := set(by_row) - set(self._by_row):
+            raise InputError(f"{type(self).__name__}.fit takes no {min(unknown)}")
         if misplaced or treatment is None:
             raise InputError("pass the treatment by name: fit(X, y, treatment=...)")
-        X, options = checked_matrix(X), self.get_params()
+        given, X, options = X, checked_matrix(X), self.get_params()
         y = checked_data("y", y, 1, len(X))
         if "alpha" in options:
             options["lam"] = one_penalty(len(X), options["lam"], options.pop("alpha"))
-        self.result_ = found = self._function(X, treatment, y, **options)
+        # A frame's column names go into the robust fits' messages.
+        covariates = given if self._by_row else X
+        self.result_ = found = self._function(covariates, treatment, y, **options, **by_row)
         self.effect_, self.se_, self.lam_ = found.estimate, found.se, found.lam
         self.interval_, self.n_features_in_ = (found.low, found.high), X.shape[1]
         self._training = X, y, options["lam"] if isinstance(self, _Penalised) else None
@@ -84,23 +99,28 @@ class _Estimator:
 
         request = MetadataRequest(owner=type(self).__name__)
         request.fit.add_request(param="treatment", alias=True)
+        for name in self._by_row:
+            request.fit.add_request(param=name, alias=True)
         request.score.add_request(param="sample_weight", alias=None)
         return request
 
 
 @dataclass(eq=False)
-class LeastSquares(_Estimator):
-    """`fit_least_squares`: ordinary least squares, with the usual t interval."""
-
+class _Robust(_Estimator):
     standardise: bool = True
+    level: float = 0.95
+    _by_row = ("cluster", "weights", "controls", "fixed_effects")
+
+
+class LeastSquares(_Robust):
+    """`fit_least_squares`: least squares, with an interval that is robust to unequal variances."""
+
     _function = staticmethod(fit_least_squares)
 
 
-@dataclass(eq=False)
-class DirectPrior(_Estimator):
-    """`fit_direct`: the direct prior, with the treatment model's hyperparameters integrated out."""
+class DirectPrior(_Robust):
+    """`fit_direct`: the recommended estimate, by least squares or by the direct prior."""
 
-    standardise: bool = True
     _function = staticmethod(fit_direct)
 
 

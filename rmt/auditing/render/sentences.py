@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rmt.estimators.aipw.fit import AIPWFit
-from rmt.estimators.ridge.direct import direct_quantiles
 from rmt.estimators.ridge.effects import Effects
+from rmt.estimators.ridge.prior import direct_quantiles
 
 if TYPE_CHECKING:
     from rmt.auditing.report import Report

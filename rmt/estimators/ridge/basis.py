@@ -1,5 +1,7 @@
 """The one decomposition of the covariates: their Gram matrix's, or an SVD where that loses more."""
 
+from typing import Any
+
 import numpy as np
 from scipy import linalg
 
@@ -16,7 +18,7 @@ _MAX_DIVIDE_AND_CONQUER = 1500
 
 
 class Basis:
-    """The eigenvectors of K = ZZᵀ/N with positive eigenvalues.
+    """The eigenvectors of K = ZZᵀ/N with positive eigenvalues, which rise.
 
     If `removed` columns were projected out of X beforehand, `norm` is the size that it had.
     """
@@ -53,11 +55,22 @@ class Basis:
             Z = linalg.qr(Z.T, mode="r")[0][: len(Z)].T
         vectors, singular, _ = np.linalg.svd(Z, full_matrices=False)
         kept = singular**2 > floor
-        return singular[kept] ** 2, vectors[:, kept]
+        return singular[kept][::-1] ** 2, vectors[:, kept][:, ::-1]
 
     def coordinates(self, rows: Floats) -> Floats:
         """Of each centred row, on the eigenvectors."""
         return (self.covariates.products(rows) if self._is_right else rows) @ self._vectors
+
+    def sparse_coordinates(self, rows: Any) -> Floats:
+        """Of each row of a sparse matrix, which need not be centred."""
+        if not self._is_right:
+            return rows @ self._vectors
+        Z = self.covariates
+        return (rows @ Z.X - np.outer(rows.sum(axis=1), Z.means)) * Z.weights @ self._vectors
+
+    def vectors(self) -> Floats:
+        """The eigenvectors, as columns."""
+        return self.covariates.fitted(self._vectors.T).T if self._is_right else self._vectors
 
     def _combined(self, coordinates: Floats) -> Floats:
         rows = coordinates @ self._vectors.T

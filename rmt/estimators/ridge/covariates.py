@@ -1,6 +1,7 @@
 """X with its columns centred and scaled, as products that need no copy of it."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg.blas import dsyrk
@@ -55,6 +56,7 @@ class Covariates:
         self.constant = np.flatnonzero(is_constant).tolist()
         self.duplicates = self._duplicates(abs(products) * self.weights)
         self.weights[list(self.duplicates)] = 0
+        self.variances = np.sign(self.weights)
 
     def _duplicates(self, marks: Floats) -> dict[int, int]:
         """Columns equal up to shift and scale share a mark: their product with a random vector."""
@@ -87,6 +89,14 @@ class Covariates:
 
     def dense(self, columns: np.ndarray | slice = slice(None)) -> Floats:
         return (self.X[:, columns] - self.means[columns]) * self.weights[columns]
+
+    @cached_property
+    def variances(self) -> Floats:
+        """Of Z's columns."""
+        squares = np.zeros(self.p)
+        for _, columns, block in self._centred_blocks():
+            squares[columns] += np.einsum("ij,ij->j", block, block)
+        return squares * self.weights**2 / self.n
 
     def norm(self) -> float:
         """The size against which Z's rounding error is judged."""

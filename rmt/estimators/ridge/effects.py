@@ -1,4 +1,4 @@
-"""Four estimates of a treatment effect from one decomposition, each with a 95% interval."""
+"""Four estimates of a treatment effect from one decomposition, under white noise."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -10,9 +10,9 @@ from rmt._common.checks import Floats
 from rmt._common.variants import NAIVE, NORMAL_QUANTILE, ZPRIOR, Target, Variant
 from rmt.errors import InputError
 from rmt.estimators.results import Estimate
-from rmt.estimators.ridge.direct import TreatmentModel, conditional_fit, direct_quantiles
 from rmt.estimators.ridge.given_penalty import Fit, fit_path
 from rmt.estimators.ridge.penalties import Penalties
+from rmt.estimators.ridge.prior import TreatmentModel, conditional_fit, direct_quantiles
 from rmt.estimators.ridge.reml import RemlFit, fit_reml
 from rmt.estimators.ridge.rotation import Rotated
 
@@ -32,25 +32,29 @@ class Parameters(NamedTuple):
 class Effects:
     """Each method raises an InputError that says why, where its estimate does not exist.
 
-    Without `lam`, REML chooses each ridge penalty and its noise variance.
+    Without `lam`, REML chooses each ridge penalty and its noise variance. Given the number of
+    `columns`, the variances are `modelled` without the tied rows of a wide table.
     """
 
-    def __init__(self, data: Rotated, lam: float | None = None) -> None:
-        self.data, self.lam = data, lam
+    def __init__(
+        self, data: Rotated, lam: float | None = None, level: float = 0.95, columns: int = 0
+    ) -> None:
+        self.data, self.lam, self.level = data, lam, level
+        self.modelled = data.without_ties() if columns >= data.dimension else data
 
     @cached_property
     def treatment_model(self) -> TreatmentModel:
-        return TreatmentModel.of(self.data)
+        return TreatmentModel.of(self.modelled)
 
     @cached_property
     def quantiles(self) -> Floats:
         """Of the direct prior's γ and ω."""
-        return direct_quantiles(self.data, self.treatment_model)
+        return direct_quantiles(self.modelled, self.treatment_model)
 
     @cached_property
     def design_parameters(self) -> Parameters:
         """Without an outcome: ω = 1, and an outcome whose signal and noise are the treatment's."""
-        data, eta = self.data, float(self.treatment_model.eta_quantiles()[1])
+        data, eta = self.modelled, float(self.treatment_model.eta_quantiles()[1])
         noise = float(data.treatment**2 @ (eta / (data.eigenvalues + eta)) / data.dimension)
         return Parameters(eta, 1.0, eta, noise, noise)
 
@@ -58,7 +62,7 @@ class Effects:
     def parameters(self) -> Parameters:
         eta, _, _, treatment_noise, _ = self.design_parameters
         model, omega = self.treatment_model, float(self.quantiles[1, 1])
-        fit = conditional_fit(self.data, model, np.array([eta]), omega**2 * treatment_noise)
+        fit = conditional_fit(self.modelled, model, np.array([eta]), omega**2 * treatment_noise)
         noise, signal = fit.components[0].tolist()
         eta_outcome = float(model.mean_eigenvalue * noise / signal)
         return Parameters(eta, omega, eta_outcome, treatment_noise, noise)
@@ -74,7 +78,9 @@ class Effects:
         if not data.treatment[-2]:
             raise InputError("the covariates determine the treatment exactly")
         degrees, (estimate, residual) = data.nullity - 1, data.outcome[-2:] / data.treatment[-2]
-        return Estimate.around(estimate, abs(residual) / degrees**0.5, 0, degrees=degrees)
+        return Estimate.around(
+            estimate, abs(residual) / degrees**0.5, 0, level=self.level, degrees=degrees
+        )
 
     def naive(self) -> Estimate:
         return self._without_sd(NAIVE)
@@ -84,20 +90,22 @@ class Effects:
 
     def _without_sd(self, variant: Variant) -> Estimate:
         fit = self.ridge(variant)
-        return Estimate(fit.estimate, fit.se, fit.low, fit.high, lam=fit.lam)
+        return Estimate(fit.estimate, fit.se, fit.low, fit.high, lam=fit.lam, p_value=fit.p_value)
 
     def ridge(self, variant: Variant) -> Fit:
         """At a given penalty, the noise variance is the direct prior's."""
         data = self.data
+        if not len(data.positive):
+            raise InputError("the controls leave no covariate to penalise")
         if self.lam is None:
-            lam, noise, effects, sds = (part[0] for part in fit_effect(data, variant))
-            found = Estimate.around(effects[0], sds[0], lam)
+            lam, noise, effects, sds = (part[0] for part in fit_effect(self.modelled, variant))
+            found = Estimate.around(effects[0], sds[0], lam, level=self.level)
             return Fit(**vars(found), posterior_sd=float(sds[0] / np.sqrt(noise)))
         fit = fit_path(variant, data, Penalties.checked(self.lam, None)).first()
         if self.lam == 0 and data.nullity > 1 and data.treatment[-2]:
             return replace(fit, **vars(self.ols()))
         se = fit.posterior_sd * np.sqrt(self.parameters.outcome_noise)
-        return replace(fit, **vars(Estimate.around(fit.estimate, se, self.lam)))
+        return replace(fit, **vars(Estimate.around(fit.estimate, se, self.lam, level=self.level)))
 
     def naive_bias_per_omega(self, lam: float) -> float:
         """The naive estimate's mean error for ω = 1, given these covariates and this treatment."""

@@ -10,7 +10,6 @@ from rmt._common.checks import Floats, flag, one_of
 from rmt._common.variants import DEBIASED, NAIVE, ORACLE, ZPRIOR, Target, Variant, variant_named
 from rmt.errors import InputError
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix, checked_phi
-from rmt.estimators.results import Estimate
 from rmt.estimators.ridge.basis import Basis
 from rmt.estimators.ridge.covariates import Covariates
 from rmt.estimators.ridge.effects import Effects
@@ -116,67 +115,6 @@ def fit_debiased(
     return _fit(DEBIASED, X, treatment, outcome, lam, intercept, standardise, lam_treatment)
 
 
-@aligned
-def fit_least_squares(
-    X: ArrayLike, treatment: ArrayLike, outcome: ArrayLike, *, standardise: bool = True
-) -> Estimate:
-    """Ordinary least squares with an intercept, and the usual t interval.
-
-    Parameters
-    ----------
-    X : array of shape (N, P)
-        The covariates, with fewer independent columns than N − 2.
-    treatment, outcome : arrays of length N
-    standardise : bool
-        Scale the columns first. This changes only which of them count as collinear.
-
-    Returns
-    -------
-    Estimate
-
-    Examples
-    --------
-    >>> from rmt.estimators import fit_least_squares
-    >>> X, treatment = [[1], [2], [3], [1], [2], [3]], [0, 0, 0, 1, 1, 1]
-    >>> round(fit_least_squares(X, treatment, [1, 2, 4, 3, 5, 5]).estimate, 6)
-    2.0
-    """
-    return _effects(X, treatment, outcome, standardise).ols()
-
-
-@aligned
-def fit_direct(
-    X: ArrayLike, treatment: ArrayLike, outcome: ArrayLike, *, standardise: bool = True
-) -> Estimate:
-    """The direct prior, averaged over how much of the treatment the covariates explain.
-
-    Parameters
-    ----------
-    X : array of shape (N, P)
-        The covariates. An intercept is added.
-    treatment, outcome : arrays of length N
-    standardise : bool
-        Scale the columns to unit variance, and drop constant and repeated ones.
-
-    Returns
-    -------
-    Estimate
-        The posterior's median and central interval. `se` is its half-width over 1.96.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from rmt.estimators import fit_direct
-    >>> rng = np.random.default_rng(0)
-    >>> X = rng.normal(size=(200, 20))
-    >>> treatment = X[:, 0] + rng.normal(size=200)
-    >>> fit = fit_direct(X, treatment, 2 * treatment + X[:, 0] + rng.normal(size=200))
-    >>> fit.low < 2 < fit.high
-    True
-    """
-    return _effects(X, treatment, outcome, standardise).direct()
-
-
 def _needs_effects(lam: object, noise: Noise, intercept: bool, *first_stage: object) -> bool:
     if one_of("noise", noise, ("ridge", "direct")) == "ridge" and lam is not None:
         return False
@@ -192,12 +130,12 @@ def _effects(
     treatment: ArrayLike,
     outcome: ArrayLike,
     standardise: bool,
-    lam: ArrayLike | None = None,
+    lam: ArrayLike | None,
 ) -> Effects:
     X = checked_matrix(X)
     treatment = checked_data("treatment", treatment, 1, len(X))
     outcome, penalty = checked_data("outcome", outcome, 1, len(X)), one_penalty(len(X), lam)
-    return Effects(rotate(X, treatment, outcome, standardise).data, penalty)
+    return Effects(rotate(X, treatment, outcome, standardise).data, penalty, columns=X.shape[1])
 
 
 def _fit(

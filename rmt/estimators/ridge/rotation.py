@@ -42,12 +42,29 @@ class Rotated:
     def on(cls, basis: Basis, treatment: Floats, outcome: Floats) -> "Rotated":
         Z = basis.covariates
         pair = Z.centred(np.array([treatment, outcome]))
-        inside, null = basis.split(pair)
-        outside = np.array(np.linalg.qr(null.T, mode="r")) if basis.nullity else np.zeros((2, 2))
         noise = 1e-9 * pair[0] if Z.is_standardised else Z.rounding * treatment
+        return cls.from_parts(basis, *basis.split(pair), noise)
+
+    @classmethod
+    def from_parts(cls, basis: Basis, inside: Floats, null: Floats, noise: Floats) -> "Rotated":
+        """From `Basis.split`. A treatment's null part no longer than `noise` is zero."""
+        outside = np.array(np.linalg.qr(null.T, mode="r")) if basis.nullity else np.zeros((2, 2))
         if abs(outside[0, 0]) <= np.linalg.norm(noise):
             outside = np.array([[0, np.linalg.norm(outside[:, 1])], [0, 0]])
         return cls.of(basis.eigenvalues, basis.nullity, inside.T, outside)
+
+    def without_ties(self) -> "Rotated":
+        """Without a wide table's few null directions, which are differences of tied rows.
+
+        Tied rows often share their noise too, and a model would conclude that there is none.
+        """
+        x = self.positive
+        tied = int(np.count_nonzero(x < 1e-4 * np.median(x)))
+        if not 0 < tied + self.nullity <= self.dimension / 4:
+            return self
+        return Rotated(
+            *(v[tied : len(x)] for v in (self.eigenvalues, self.treatment, self.outcome))
+        )
 
     @property
     def positive(self) -> Floats:
@@ -76,8 +93,8 @@ def rotate(
 ) -> Rotation:
     """With an intercept. X is copied only if it is ill-conditioned or has a very large mean."""
     n = whole_number("the number of rows", len(checked_matrix(X)), least=5)
-    treatment = _centred("the treatment", treatment)
-    outcome = np.zeros(n) if outcome is None else _centred("the outcome", outcome)
+    treatment = checked_deviations("the treatment", treatment)
+    outcome = np.zeros(n) if outcome is None else checked_deviations("the outcome", outcome)
     Z = Covariates(X, standardise=standardise)
     data = Rotated.on(Basis(Z), treatment, outcome)
     if not len(data.positive):
@@ -85,7 +102,7 @@ def rotate(
     return Rotation(data, Z.constant, Z.duplicates)
 
 
-def _centred(name: str, values: Floats) -> Floats:
+def checked_deviations(name: str, values: Floats) -> Floats:
     with np.errstate(all="ignore"):
         span, deviations = np.ptp(values), centred(name, values)
     if not 1e-12 < span < 1e13:

@@ -7,8 +7,8 @@ from sklearn.preprocessing import scale
 
 from rmt import InputError
 from rmt.estimators import DirectPrior, LeastSquares, NaiveRidge, ZPrior, likelihood_penalty
-from rmt.estimators.ridge.direct import TreatmentModel
 from rmt.estimators.ridge.effects import Effects, Parameters
+from rmt.estimators.ridge.prior import TreatmentModel
 from rmt.estimators.ridge.rotation import rotate
 from rmt.simulation.models.planted import planted_data, planted_performance
 
@@ -47,7 +47,10 @@ def test_least_squares_with_nearly_collinear_columns(gap):
     coefficients, (squares,), *_ = np.linalg.lstsq(Z, y)
     se = np.sqrt(squares / (60 - Z.shape[1]) * np.linalg.inv(Z.T @ Z)[0, 0])
     X[:, 0] = X[:, 1] + X[:, 2] + gap * X[:, 0]
-    for estimator in (LeastSquares(), NaiveRidge(lam=0), ZPrior(lam=0)):
+    robust = LeastSquares().fit(Z[:, 2:], y, treatment=a).interval_
+    found = LeastSquares().fit(np.column_stack([X, 3 - X[:, 4]]), y, treatment=a)
+    assert found.interval_ == pytest.approx(robust, rel=1e-7)
+    for estimator in (NaiveRidge(lam=0), ZPrior(lam=0)):
         estimator.fit(np.column_stack([X, 3 - X[:, 4]]), y, treatment=a)
         interval = stats.t(60 - Z.shape[1], coefficients[0], se).interval(0.95)
         assert estimator.interval_ == pytest.approx(interval, rel=1e-7)

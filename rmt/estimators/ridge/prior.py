@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize.elementwise import find_root
+from scipy.optimize import brentq
 from scipy.special import stdtr, stdtrit
 
 from rmt._common.checks import Floats
@@ -31,6 +31,8 @@ class TreatmentModel:
 
     @classmethod
     def of(cls, data: Rotated) -> "TreatmentModel":
+        if not len(data.positive):
+            raise InputError("the controls leave no covariate to penalise")
         mean = float(data.counts @ data.eigenvalues / data.dimension)
 
         def log_posterior(log_odds: Floats) -> Floats:
@@ -66,22 +68,35 @@ class Conditional(NamedTuple):
     degrees: Floats
     # The noise variance, and the variance that the outcome's own signal adds on average.
     components: Floats
+    # On each coordinate: the outcome's precision; the two regressors times that; and the weights
+    # of the outcome in the two estimates. The last two are per unit of the treatment.
+    precisions: Floats
+    weighted: Floats
+    influence: Floats
 
 
 def direct_quantiles(data: Rotated, model: TreatmentModel) -> Floats:
     """The posterior's `QUANTILES`: one row for γ, and one for ω."""
     fit = conditional_fit(data, model, model.eta)
-    centres, sds, degrees = (part.T for part in fit[:3])
+    laws = zip(*(part.T for part in fit[:3]), strict=True)
+    return np.array([mixture_quantiles(model.weights, *law, QUANTILES) for law in laws])
 
-    def excess(point: Floats, row: np.ndarray, level: Floats) -> Floats:
-        scores = (point[..., None] - centres[row]) / sds[row]
-        return stdtr(degrees[row], scores) @ model.weights - level
 
-    # A mixture's quantile lies among those of its components.
-    ends = centres + sds * stdtrit(degrees, QUANTILES[:, None, None])
-    bracket = (ends - sds / 100).min(axis=-1).T, (ends + sds / 100).max(axis=-1).T
-    arguments = np.arange(2)[:, None], QUANTILES
-    return find_root(excess, bracket, args=arguments, tolerances={"fatol": 1e-12}).x
+def mixture_quantiles(
+    weights: Floats, centres: Floats, sds: Floats, degrees: Floats, levels: Floats
+) -> Floats:
+    """Of a mixture of t laws. Each lies among those of the components."""
+    ends = centres + sds * stdtrit(degrees, levels[:, None])
+    if len(weights) == 1:
+        return ends[:, 0]
+
+    def excess(point: float, level: float) -> float:
+        return stdtr(degrees, (point - centres) / sds) @ weights - level
+
+    brackets = zip((ends - sds / 100).min(1), (ends + sds / 100).max(1), levels, strict=True)
+    return np.array(
+        [brentq(excess, *bracket[:2], bracket[2:], 1e-13 * sds.min()) for bracket in brackets]
+    )
 
 
 def conditional_fit(
@@ -129,7 +144,8 @@ def conditional_fit(
         shares,
         counts,
     )
-    return Conditional(coefficients[..., 0] + [slope, 0], np.sqrt(variances), degrees, sizes[:, :2])
+    estimates, sds = coefficients[..., 0] + [slope, 0], np.sqrt(variances)
+    return Conditional(estimates, sds, degrees, sizes[:, :2], precisions[:, 0], weighted, influence)
 
 
 def _inverse(matrices: Floats) -> Floats:

@@ -1,0 +1,96 @@
+"""Variances of an estimate Σ wᵢyᵢ that hold under unequal noise, and dependence within clusters.
+
+Without clusters, each row is its own. A cluster's leverage is taken along its part of w, which
+needs no matrix for the cluster.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from rmt._common.checks import Floats
+from rmt.errors import InputError
+from rmt.estimators.direct.controls import Codes
+
+_NEGLIGIBLE_SHARE, _FULL_LEVERAGE = 1e-16, 1 - 1e-7
+# A robust variance below the classical one is believed as far as its degrees outweigh these.
+_CLASSICAL_DEGREES = 10
+
+
+class Variance(NamedTuple):
+    """`of_interval` is at least `robust`, and sets the t interval."""
+
+    robust: float
+    of_interval: float
+    degrees: float
+
+
+class Groups:
+    """The clusters that bear on the estimate. `directions` holds their parts of w, of length 1."""
+
+    def __init__(self, w: Floats, cluster: Codes | None) -> None:
+        self.w, self.cluster, self.total = w, cluster, float(w @ w)
+        self._codes = codes = np.arange(len(w)) if cluster is None else cluster
+        shares = np.bincount(codes, w * w) / self.total
+        self._kept = np.flatnonzero(shares > _NEGLIGIBLE_SHARE)
+        entries = w / np.sqrt(np.maximum(shares, _NEGLIGIBLE_SHARE) * self.total)[codes]
+        by_row = sparse.csc_array((entries, codes, np.arange(len(w) + 1)))
+        self.shares, self.directions = shares[self._kept], by_row.tocsr()[self._kept]
+
+    def room(self, leverages: Floats, treatment: str) -> Floats:
+        """One less the leverages, given those of everything but the treatment."""
+        leverages = leverages + self.shares
+        if (leverages > _FULL_LEVERAGE).any():
+            unit = "row" if self.cluster is None else "cluster"
+            raise InputError(
+                f"the effect of {treatment} rests on a single {unit}, whose noise cannot be "
+                f"estimated; each side of the comparison needs at least two {unit}s"
+            )
+        return 1 - leverages
+
+    def degrees(self, room: Floats, residual: Floats, roots: Floats) -> float:
+        """A lower bound on Bell and McCaffrey's, at the worst of three models of the noise.
+
+        It is equal in the weighted rows, or in the rows as given, or partly shared in a cluster.
+        """
+        w = self.w * roots
+        models = [self.shares, np.bincount(self._codes, w * w)[self._kept]]
+        if self.cluster is not None:
+            noise, sizes = residual / roots, np.bincount(self.cluster)
+            sums, squares = np.bincount(self.cluster, noise), noise @ noise
+            pairs = max(sizes @ (sizes - 1), 1) * squares / len(w)
+            shared = np.clip((sums @ sums - squares) / (pairs or 1), 0, 0.99)
+            totals = np.bincount(self.cluster, w)[self._kept]
+            models.append((1 - shared) * models[1] + shared * totals**2)
+        return max(min(1 / float((v / v.sum()) ** 2 @ (1 / room)) for v in models), 1)
+
+
+def least_squares_variance(
+    groups: Groups, room: Floats, residual: Floats, noise: float, roots: Floats
+) -> Variance:
+    """HC2, or where it is larger, HC3 less its bias under equal variances `noise`."""
+    sizes, classical = groups.shares * groups.total, groups.total * noise
+    squares = (groups.directions @ residual) ** 2 / room
+    robust = float(max(sizes @ squares, sizes @ ((squares - noise) / room) + classical))
+    degrees = groups.degrees(room, residual, roots)
+    # A few rows of a skewed or binary outcome often look quieter than they are.
+    doubt = _CLASSICAL_DEGREES / (_CLASSICAL_DEGREES + degrees) * max(classical - robust, 0)
+    return Variance(robust, robust + doubt, degrees)
+
+
+def excess_variance(groups: Groups, R: Floats, residual: Floats) -> tuple[float, float]:
+    """What the leave-out sandwich shows beyond a model, and half the variance of that figure.
+
+    R is the model's residual maker, which is also the covariance of `residual` = Ry. The sandwich
+    is rᵀDr, less the multiple of rᵀr that the model's own fit has used.
+    """
+    T: Any = groups.directions
+    mapped = T @ R
+    between, lengths = T @ mapped.T, np.vecdot(mapped, mapped)
+    d = groups.shares * groups.total / (between.diagonal() + 1e-9 * R.trace() / len(R)) ** 2
+    used = d @ lengths / np.vdot(R, R)
+    excess = d @ ((T @ residual) ** 2 - between.diagonal())
+    excess -= used * (residual @ residual - R.trace())
+    spread = d @ np.square(between, out=between) @ d - used * (d @ lengths)
+    return max(float(excess), 0), max(float(spread), 0)
