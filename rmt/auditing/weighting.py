@@ -17,7 +17,7 @@ CLIP = 0.01
 _FOLDS, _SPARE_ROWS, _LEAST_CLUSTERS = 3, 10, 6
 _MOST_UNSEEN = 0.05
 # The last step of a propensity fit. Further ones move the estimate by a speck of its error.
-_LOGIT_TOLERANCE = 1e-3
+_LOGIT_TOLERANCE = 1e-2
 _TIE = 1e-10
 
 
@@ -89,7 +89,7 @@ def _require_shared_covariates(crossed: CrossFit) -> None:
     unseen = 0
     for k, rows in enumerate(crossed.rows):
         others = [arm for j, pair in enumerate(crossed.arms) if j != k for arm in pair]
-        unseen += np.count_nonzero(outside_span(crossed.Z[rows], others))
+        unseen += int(outside_span(crossed.Z[rows], others).sum())
     if unseen > _MOST_UNSEEN * len(crossed.Z):
         raise InputError(
             "its folds hold whole clusters, so it cannot adjust for covariates that tell the "
@@ -123,12 +123,15 @@ def _canonical_order(X: Floats, is_treated: NDArray[np.bool_], y: Floats) -> NDA
     arm = _oriented(is_treated.astype(float), key)
     if arm is not None:
         key += 0.3 * arm
-    for _ in range(2):
-        pull = X @ (np.cos(1 + key) @ X)
-        key += pull / max(pull.std(), n**0.5)
-    order = np.argsort(key)
-    groups = np.empty(n, int)
-    groups[order] = np.append(0, np.cumsum(np.diff(key[order]) > _TIE))
+    # Only rows that their lengths leave tied need their inner products with each other.
+    groups = _ranks(key)
+    is_tied = np.bincount(groups)[groups] > 1
+    if is_tied.any():
+        tied = X if is_tied.all() else X[is_tied]
+        for _ in range(2):
+            pull = tied @ (np.cos(1 + key[is_tied]) @ tied)
+            key[is_tied] += pull / max(pull.std(), n**0.5)
+        groups = _ranks(key)
     outcome = _oriented(y, key)
     outcome = y if outcome is None else outcome
     if arm is None:
@@ -136,10 +139,17 @@ def _canonical_order(X: Floats, is_treated: NDArray[np.bool_], y: Floats) -> NDA
     return np.lexsort((outcome, is_treated if arm is None else arm, groups))
 
 
+def _ranks(key: Floats) -> Codes:
+    """Values within rounding error of each other share a rank."""
+    order, ranks = np.argsort(key), np.empty(len(key), np.intp)
+    ranks[order] = np.append(0, np.cumsum(np.diff(key[order]) > _TIE))
+    return ranks
+
+
 def _oriented(values: Floats, guide: Floats) -> Floats | None:
     """Standardised, with a sign that is the same for −values. None if symmetry leaves it open."""
     values = (values - values.mean()) / values.std()
-    for moment in (np.mean(values**3), np.mean(values * guide)):
+    for moment in (np.mean(values**2 * values), np.mean(values * guide)):
         if abs(moment) > 1e-8:
             return values * np.sign(moment)
     return None

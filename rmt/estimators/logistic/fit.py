@@ -145,7 +145,7 @@ class Logistic:
             if not lam and inverse.rank < rank:
                 break
             # Under partial separation, Newton's steps keep a length of about 1 for ever.
-            if self._descend(inverse, _LATER_STEPS, 100 * tolerance) == 1:
+            if self._descend(inverse, _LATER_STEPS, min(100 * tolerance, 0.01)) == 1:
                 return self._on_design(self._free)
         if not lam:
             raise SeparationError
