@@ -65,7 +65,7 @@ def test_the_clustered_interval_covers(by_cluster):
         a = 1.0 * (cluster < 12 if by_cluster else rng.random(600) < expit(X[:, 0]))
         y = X[:, 0] + shocks[0] + a * (1 + shocks[1]) + rng.normal(size=600)
         fits.append(estimate(X, a, y, cluster=cluster))
-        plain += [estimate(X, a, y)] if seed < 30 else []
+        plain.append(estimate(X, a, y))
     assert np.mean([fit.low < 1 < fit.high for fit in fits]) >= 0.91
     assert np.mean([fit.se for fit in fits]) < 1.3 * np.std([fit.estimate for fit in fits])
     assert np.mean([fit.low < 1 < fit.high for fit in plain]) < 0.8
