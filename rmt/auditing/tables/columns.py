@@ -162,7 +162,7 @@ def vector_column(role: str, vector: Any) -> Columns:
     if np.ma.isMaskedArray(vector):
         # The cells under a mask are no levels either.
         if 0 in column.texts:
-            column.store(0, np.where(vector.mask, None, cells.astype(object)).ravel())
+            column.store(0, np.where(vector.mask, "", cells.astype(object)).ravel())
         else:
             column.values[np.ma.getmaskarray(vector).ravel()] = np.nan
     return column

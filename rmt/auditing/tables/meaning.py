@@ -70,7 +70,7 @@ def _from_text(
     name: str, codes: np.ndarray, texts: list[str], is_categorical: bool, is_ordered: bool
 ) -> Variable:
     texts = [" ".join(spellings.tidy(text).split()) for text in texts]
-    keys = [text.casefold() for text in texts]
+    keys = [spellings.key(text) for text in texts]
     filled = np.array([key not in spellings.MISSING_NUMBER for key in keys], dtype=bool)
     counts = np.bincount(codes, minlength=len(texts)) * filled
 
@@ -109,7 +109,7 @@ def _from_text(
         name,
         np.array([position.get(key, np.nan) for key in keys])[codes],
         [spelled[key] for key in present],
-        merged_spellings=len({t for t in texts if t.casefold() in position}) > len(present),
+        merged_spellings=len({t for t in texts if spellings.key(t) in position}) > len(present),
         is_ordered=is_ordered,
     )
 

@@ -1,5 +1,6 @@
 """Numbers such as −99 that stand for a missing value: those declared, and those suspected."""
 
+import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
@@ -38,7 +39,7 @@ class MissingCodes:
     def parse(cls, missing: Any, table: Columns, vectors: Collection[str]) -> "MissingCodes":
         if not isinstance(missing, Mapping):
             return cls({} if missing is None else {None: _listed_codes(missing)})
-        own = {None, *vectors}
+        own = {None, *vectors, *table.names}
         return cls(
             {
                 key if key in own else table.names[table.position("missing", key)]: _listed_codes(x)
@@ -81,7 +82,7 @@ class MissingCodes:
         hits = np.isin(X, _numbers(self.of(None)))
         for j in (j for j, name in enumerate(names) if name in self.codes):
             hits[:, j] = np.isin(X[:, j], _numbers(self.of(names[j])))
-        self.found.update(names[j] for j in np.flatnonzero(hits.any(axis=0)))
+        self.found.update(names[j] for j in np.flatnonzero(hits.any(axis=0)).tolist())
         return np.where(hits, np.nan, X) if hits.any() else X
 
     def suspicions(self, X: Floats, names: Sequence[str], table: Columns) -> list[str]:
@@ -107,10 +108,12 @@ class MissingCodes:
 
 def _sentence(name: str, values: Floats, codes: list[float], why: str) -> str:
     texts = [f"{code:.{10 if code.is_integer() else 7}g}" for code in codes]
+    option = f"{name}={','.join(texts)}"
     return (
         f"Column {name!r} holds {' and '.join(texts)}, {why}, in {np.isin(values, codes).sum():,} "
-        f"of {len(values):,} rows. If that marks a missing value, pass missing=[{', '.join(texts)}]"
-        f" (--missing={','.join(texts)}); if the values are real, pass missing=[] (--missing none)."
+        f"of {len(values):,} rows. If that marks a missing value, pass "
+        f"missing={{{name!r}: [{', '.join(texts)}]}} (--missing {shlex.quote(option)}); if the "
+        "values are real, pass missing=[] (--missing none)."
     )
 
 

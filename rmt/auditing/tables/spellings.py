@@ -43,7 +43,7 @@ def tidy(text: str) -> str:
 
 def key(text: str) -> str:
     """What two spellings of one level share."""
-    return " ".join(tidy(text).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", tidy(text)).split()).casefold()
 
 
 def number_with(mark: str, group: str) -> str:

@@ -187,7 +187,7 @@ def test_a_row_of_totals_is_named(digits):
 
 
 def test_unicode_forms_are_one_level_and_one_name():
-    table = frame(**{"re\u0301gion": ["Québec", "Que\u0301bec", "Nord\u200b", "Nord"] * 15})
+    table = frame(**{"re\u0301gion": ["Québec", "Que\u0301bec", "Nord\u200b", "Ｎｏｒｄ"] * 15})
     assert prepare(table, "a", covariates="région").covariate_names == ["région=Québec"]
 
 
