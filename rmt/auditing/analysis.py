@@ -1,21 +1,27 @@
-"""`rmt.audit`: the estimates, and the bias that the theory predicts for this table."""
+"""`rmt.audit`: the estimates, ridge's bias in this table, and the verdict."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
+import numpy as np
+
 from rmt._common.checks import whole_number
-from rmt._common.output import Table
+from rmt.auditing.comparison import ComparedEffects
+from rmt.auditing.conclusion import conclusion, refusal
+from rmt.auditing.dependence import dependent_grouping
 from rmt.auditing.predictions import Predictions
+from rmt.auditing.remarks import assumptions, fit_notes
 from rmt.auditing.render import sentences
 from rmt.auditing.report import Report, Signal
-from rmt.auditing.tables.sample import prepare
+from rmt.auditing.tables.sample import Observations, prepare
+from rmt.auditing.verdict import absorbed_by_controls, judged, too_few_clusters
 from rmt.auditing.weighting import weighted_estimate
 from rmt.errors import InputError, RmtError
-from rmt.estimators.results import Estimate
+from rmt.estimators.results import Estimate, checked_level
 from rmt.estimators.ridge.effects import METHODS, Effects, Parameters
 from rmt.estimators.ridge.penalties import one_penalty
-from rmt.estimators.ridge.rotation import rotate
 
 MAX_REPS = 100_000
 
@@ -30,72 +36,205 @@ def audit(
     covariates: Sequence[Any] | None = None,
     exclude: Sequence[Any] = (),
     categorical: Sequence[Any] = (),
+    cluster: Any = None,
+    weights: Any = None,
+    controls: Any = None,
+    treated: Any = None,
+    missing: Any = None,
+    level: float = 0.95,
     reps: int = 0,
     seed: int = 0,
 ) -> Report:
-    """How biased is a ridge-adjusted effect in these data, and what should be reported?
+    """What should be reported for this effect, and how biased is ridge in these data?
 
-    `data` is a matrix of covariates, with `treatment` and `outcome` as vectors; or a data frame or
-    a file, with their names. The penalty applies to standardised covariates: give `lam`, or
-    scikit-learn's `alpha`, or leave it to restricted likelihood. `reps` adds a simulation.
-    `seed` drives it, and deals the folds of a binary treatment's cross-fit AIPW estimate.
+    Parameters
+    ----------
+    data : matrix, data frame or file
+        Its columns go by name, or by index in a matrix.
+    treatment, outcome : column or vector
+        Without an outcome, only the design is audited.
+    lam, alpha : float, optional
+        Your ridge penalty on standardised columns, or scikit-learn's, which is N × `lam`.
+        Restricted likelihood chooses it otherwise. The recommended estimate does not use it.
+    covariates, exclude, categorical : lists of columns
+        Those to adjust for (all others by default), to leave out, and to read as labels.
+    cluster : column or vector, optional
+        Rows with one label may be dependent. Without it, the audit clusters on a categorical
+        column within which it finds dependence.
+    weights : column or vector, optional
+        Sampling weights.
+    controls : columns or vectors, optional
+        Never penalised. Categorical ones are absorbed as fixed effects.
+    treated : optional
+        The treatment's level that counts as 1.
+    missing : code, list or dict by column, optional
+        Values that stand for missing ones. An empty list says that there are none.
+    level : float
+        Of the estimates' and the biases' intervals.
+    reps, seed : int
+        `reps` adds a simulation. `seed` drives it, and deals the folds of cross-fit AIPW.
+
+    Returns
+    -------
+    Report
+        A degenerate fit or a suspect table gives the verdict "none", and no exception.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> from rmt.simulation import draw_data
+    >>> data = draw_data(rmt.MarchenkoPastur(0.5), n=400, eta=0.5, gamma=1)
+    >>> report = rmt.audit(data.X, data.treatment, data.outcome)
+    >>> report.verdict, report.recommended.low < 1 < report.recommended.high
+    ('report', True)
     """
     reps, seed = whole_number("reps", reps, most=MAX_REPS), whole_number("seed", seed)
+    level = checked_level(level)
     sample = prepare(
-        data, treatment, outcome, covariates=covariates, exclude=exclude, categorical=categorical
+        data,
+        treatment,
+        outcome,
+        covariates=covariates,
+        exclude=exclude,
+        categorical=categorical,
+        cluster=cluster,
+        weights=weights,
+        controls=controls,
+        treated=treated,
+        missing=missing,
     )
-    n, names = len(sample.X), sample.covariate_names
-    lam = one_penalty(n, lam, alpha)
-    rotated, constant, duplicates = rotate(sample.X, sample.treatment, sample.outcome)
-    columns = len(names) - len(constant) - len(duplicates)
-    effects, has_outcome = Effects(rotated, lam), sample.outcome is not None
-    model = effects.parameters if has_outcome else effects.design_parameters
+    lam = one_penalty(len(sample.X), lam, alpha)
+    if reason := " ".join(sample.suspicions) or too_few_clusters(sample, is_automatic=False):
+        return _refused(sample, level, reason)
+    try:
+        effects = _effects(sample, lam, level)
+    except InputError:
+        if reason := absorbed_by_controls(sample):
+            return _refused(sample, level, reason)
+        raise
+    try:
+        sample = _clustered(sample, effects)
+        if reason := too_few_clusters(sample, is_automatic=True):
+            return _refused(sample, level, reason)
+        effects.direct()
+    except InputError as error:
+        return _refused(sample, level, f"The fit is degenerate: {error}.")
+    return _reported(sample, effects, reps, seed)
+
+
+def _effects(sample: Observations, lam: float | None, level: float) -> ComparedEffects:
+    outcome = sample.outcome
+    if outcome is None:
+        # A design's faults show with any outcome, so noise stands in for one.
+        outcome = np.random.default_rng(0).standard_normal(len(sample.X))
+    return ComparedEffects(
+        sample.X,
+        sample.treatment,
+        outcome,
+        lam,
+        cluster=sample.cluster,
+        weights=sample.weights,
+        controls=sample.controls,
+        fixed_effects=sample.fixed_effects or None,
+        level=level,
+        covariate_names=sample.covariate_names,
+        control_names=sample.control_names,
+        treatment_name=sample.treatment_name,
+        outcome_name=sample.outcome_name or "the outcome",
+    )
+
+
+def _clustered(sample: Observations, effects: ComparedEffects) -> Observations:
+    """Cluster the sample and its fits on a column within which the scores are dependent."""
+    if sample.cluster is not None or sample.outcome is None or not sample.groupings:
+        return sample
+    name = dependent_grouping(effects.direct().scores, sample.treatment, sample.groupings)
+    if name is None:
+        return sample
+    effects.cluster_on(codes := sample.groupings[name])
+    note = (
+        f"Rows with the same {name} are dependent, as in a panel, so the interval is clustered by "
+        f"{name}. Name a cluster column to choose another."
+    )
+    return replace(sample, cluster=codes, cluster_name=name, notes=[*sample.notes, note])
+
+
+@cache
+def _version() -> str:
+    from importlib.metadata import version  # slow to import
+
+    return version("rmtcalc")
+
+
+def _described(sample: Observations, level: float) -> Report:
+    """The part of a report that needs no fit."""
+    return Report(
+        treatment=sample.treatment_name,
+        outcome=sample.outcome_name,
+        contrast=sample.contrast,
+        level=level,
+        rows=len(sample.X),
+        covariates=len(sample.covariate_names),
+        covariate_names=list(sample.covariate_names),
+        control_names=list(sample.control_names),
+        fixed_effects={name: int(codes.max()) + 1 for name, codes in sample.fixed_effects.items()},
+        cluster=sample.cluster_name,
+        clusters=None if sample.cluster is None else int(sample.cluster.max()) + 1,
+        weights=sample.weights_name,
+        labels=sample.labels,
+        source=sample.source,
+        version=_version(),
+        dropped_rows=sample.dropped_rows,
+        dropped_columns=sample.dropped_columns,
+        notes=sample.notes,
+        assumptions=[],
+    )
+
+
+def _refused(sample: Observations, level: float, reason: str) -> Report:
+    report = replace(_described(sample, level), verdict="none", reason=reason)
+    return replace(report, conclusion=refusal(report))
+
+
+def _reported(sample: Observations, effects: ComparedEffects, reps: int, seed: int) -> Report:
+    fit, names, has_outcome = effects.direct(), sample.covariate_names, sample.outcome is not None
+    dropped = dict.fromkeys(effects.constant, "constant")
+    dropped |= {j: f"a copy of {names[first]}" for j, first in effects.duplicates.items()}
+    dropped |= dict.fromkeys(effects.absorbed, "determined by the controls")
     estimates, absent = _estimates(effects) if has_outcome else ({}, {})
     weighted = None
     if sample.is_binary and sample.outcome is not None:
         try:
-            weighted = weighted_estimate(sample, sample.outcome, [*constant, *duplicates], seed)
-            estimates["aipw"] = Estimate.around(weighted.estimate, weighted.se)
+            if fit.has_dropped_repeats:
+                raise InputError("repeated rows would fall on both sides of its folds")
+            weighted = weighted_estimate(sample, sample.outcome, [*dropped], seed, effects.level)
+            estimates["aipw"] = replace(_bare(weighted), lam=None)
         except RmtError as error:
             absent["aipw"] = str(error)
-    naive = estimates.get("naive")
-    if lam is None:
-        lam = model.eta if naive is None or naive.lam is None else naive.lam
-
-    signal = _signal(effects, model, has_outcome)
-    reach = max(abs(signal.omega_low or 0), abs(signal.omega_high or 0)) or 2
-    share = effects.naive_bias_per_omega(lam)
-    dropped = {names[j]: "constant" for j in constant}
-    dropped |= {names[j]: f"a copy of {names[first]}" for j, first in duplicates.items()}
-    simulation: Table = []
-    if reps:
-        from rmt.simulation.models.planted import planted_performance
-
-        simulation = planted_performance(rotated, model, effects.lam, reps, seed=seed)
-    report = Report(
-        conclusion="",
-        treatment=sample.treatment_name,
-        outcome=sample.outcome_name if has_outcome else None,
-        rows=n,
-        covariates=columns,
-        rank=len(rotated.positive),
-        lam=lam,
-        alpha=n * lam,
+    if effects.lam is not None and "naive" in estimates:
+        estimates["penalised"] = effects.penalised()
+    report = replace(
+        _described(sample, effects.level),
+        **judged(effects, has_outcome)._asdict(),
+        method=fit.method.replace("direct", "the direct"),
+        rows=len(effects.rows),
+        covariates=effects.columns,
+        covariate_names=[name for j, name in enumerate(names) if j not in dropped],
+        rank=fit.rank,
         estimates=estimates,
         recommended=estimates.get("direct"),
-        signal=signal,
-        bias_per_omega=share,
-        naive_bias=model.omega * share if has_outcome else None,
-        naive_bias_in_se=model.omega * share / naive.se if naive and naive.se else None,
-        _predictions=Predictions(rotated.positive, n - 1, columns, model, lam, reach, seed),
-        simulation=simulation,
-        dropped_rows=sample.dropped_rows,
-        dropped_columns=sample.dropped_columns | dropped,
-        notes=[],
-        assumptions=sentences.ASSUMPTIONS.copy(),
+        dropped_rows=sample.dropped_rows + len(sample.X) - len(effects.rows),
+        dropped_columns=sample.dropped_columns | {names[j]: why for j, why in dropped.items()},
     )
-    notes = sample.notes + sentences.notes(report, absent, sample.is_binary, weighted)
-    return replace(report, conclusion=sentences.conclusion(report, effects), notes=notes)
+    if fit.rank:
+        report = _with_ridge(report, effects, reps, seed)
+    notes = sample.notes + fit_notes(fit, sample, has_outcome)
+    return replace(
+        report,
+        conclusion=conclusion(report, effects, fit),
+        notes=notes + sentences.notes(report, absent, sample.is_binary, weighted),
+        assumptions=assumptions(report, fit),
+    )
 
 
 def _estimates(effects: Effects) -> tuple[dict[str, Estimate], dict[str, str]]:
@@ -103,10 +242,49 @@ def _estimates(effects: Effects) -> tuple[dict[str, Estimate], dict[str, str]]:
     found, absent = {}, {}
     for method in METHODS:
         try:
-            found[method] = getattr(effects, method)()
+            found[method] = _bare(getattr(effects, method)())
         except InputError as error:
             absent[method] = str(error)
     return found, absent
+
+
+def _bare(fit: Estimate) -> Estimate:
+    """Without the arrays that a fit carries."""
+    return Estimate(fit.estimate, fit.se, fit.low, fit.high, lam=fit.lam, p_value=fit.p_value)
+
+
+def _with_ridge(report: Report, effects: ComparedEffects, reps: int, seed: int) -> Report:
+    """Add the fitted ridge model, and the biases at the penalty given or chosen."""
+    has_outcome, data, naive = report.outcome is not None, effects.data, report.estimates.get("naive")
+    model = effects.parameters if has_outcome else effects.design_parameters
+    lam = effects.lam
+    if lam is None:
+        lam = model.eta if naive is None or naive.lam is None else naive.lam
+    signal = _signal(effects, model, has_outcome)
+    reach = max(abs(signal.omega_low or 0), abs(signal.omega_high or 0)) or 2
+    biases = {
+        name: effects.bias(found, penalises_treatment=name == "penalised")
+        for name, found in report.estimates.items()
+        if name in ("naive", "penalised")
+    }
+    if reps:
+        from rmt.simulation.models.planted import planted_performance
+
+        simulation = planted_performance(data, model, effects.lam, reps, seed=seed)
+        report = replace(report, simulation=simulation)
+    return replace(
+        report,
+        lam=lam,
+        alpha=report.rows * lam,
+        signal=signal,
+        bias_per_omega=effects.naive_bias_per_omega(lam),
+        naive_bias=biases["naive"].estimate if naive else None,
+        naive_bias_in_se=biases["naive"].estimate / naive.se if naive and naive.se else None,
+        biases=biases,
+        _predictions=Predictions(
+            data.positive, data.dimension, effects.columns, model, lam, reach, seed
+        ),
+    )
 
 
 def _signal(effects: Effects, model: Parameters, has_outcome: bool) -> Signal:
@@ -117,9 +295,7 @@ def _signal(effects: Effects, model: Parameters, has_outcome: bool) -> Signal:
         return signal
     low, median, high = effects.quantiles[1].tolist()
     data, x = effects.data, effects.data.eigenvalues
-    left = data.outcome - data.treatment * (
-        effects.direct().estimate + median * x / (x + model.eta)
-    )
+    left = data.outcome - data.treatment * (effects.quantiles[0, 1] + median * x / (x + model.eta))
     return replace(
         signal,
         eta_outcome=model.eta_outcome,

@@ -1,0 +1,87 @@
+"""Ridge beside the recommended estimate: its bias, and what could bias both."""
+
+import numpy as np
+
+from rmt._common.checks import Floats
+from rmt.auditing.report import Bias
+from rmt.estimators.direct.effects import RobustEffects
+from rmt.estimators.results import Estimate
+
+
+class ComparedEffects(RobustEffects):
+    """The methods need a covariate that is penalised."""
+
+    def penalised(self) -> Estimate:
+        """Ridge on the standardised treatment and covariates, with the ridge model's interval."""
+        naive = self.naive()
+        kept = self._kept_share(naive.lam or 0)
+        return Estimate.around(
+            kept * naive.estimate, kept**0.5 * naive.se, naive.lam, level=self.level
+        )
+
+    def _kept_share(self, lam: float) -> float:
+        """The factor by which a penalty on the treatment shrinks the naive estimate."""
+        if lam == np.inf:
+            return 0
+        a, x = self.data.treatment, self.data.eigenvalues
+        with np.errstate(divide="ignore"):
+            precision = np.sum(a[a != 0] ** 2 / (x[a != 0] + lam))
+        return float(1 / (1 + self._treatment_squares().sum() / precision))
+
+    def _treatment_squares(self) -> Floats:
+        """Each row's part of N times the variance that standardises the treatment."""
+        weights, a = self._controls.roots**2, self._study.treatment
+        return weights * (a - np.average(a, weights=weights)) ** 2
+
+    def bias(self, ridge: Estimate, penalises_treatment: bool) -> Bias:
+        """Ridge less the recommended linear fit, so a wrong functional form is no part of it.
+
+        Beside least squares, the interval is the sandwich one of that difference. Beside the
+        direct prior it is the effect's own, which also holds ridge's noise and so is a little wide.
+        """
+        direct = self.direct()
+        if direct.method != "least squares":
+            centre = ridge.estimate + direct.nonlinear_shift * bool(direct.nonlinear_terms)
+            return Bias(centre - direct.estimate, centre - direct.high, centre - direct.low)
+        if not ridge.lam:
+            return Bias(0.0, 0.0, 0.0)
+        ols, scores = self.ols(), self._least_squares.scores
+        parts = np.array([self._ridge_scores(ridge, penalises_treatment) - scores, scores])
+        if self._cluster is not None:
+            parts = np.array([np.bincount(self._cluster, part) for part in parts])
+        # Least squares lends its allowance for leverage and for few clusters.
+        half = (ols.high - ols.low) / 2 * float(np.divide(*np.linalg.norm(parts, axis=1)))
+        difference = ridge.estimate - ols.estimate
+        return Bias(difference, difference - half, difference + half)
+
+    def _ridge_scores(self, ridge: Estimate, penalises_treatment: bool) -> Floats:
+        """Each row's influence on the estimate, were the rows drawn again."""
+        lam, (a, y) = ridge.lam or 0, self._pair
+        if penalises_treatment and lam == np.inf:
+            return np.zeros(len(a))
+        pair = np.array([a, y - ridge.estimate * a])
+        target, residual = pair - self._filtered(pair, 1 / (self.data.positive + lam))
+        penalty = lam * self._treatment_squares() if penalises_treatment else np.zeros(len(a))
+        scores = target * residual - ridge.estimate * penalty
+        return (scores - scores.mean()) / (target @ a + penalty.sum())
+
+    def _filtered(self, rows: Floats, factors: Floats) -> Floats:
+        """Each row with its coordinates multiplied by the eigenvalues and these factors."""
+        basis = self._basis
+        assert basis is not None
+        return basis.covariates.fitted(basis.slopes(basis.coordinates(rows) * factors))
+
+    def confounding_share(self, shift: float) -> float:
+        """The strength of a low-variance confounder that moves the estimate by `shift`.
+
+        It lies along the half of the covariates' directions with the least variance. There it
+        explains a share R of the treatment's variance, and R of what the treatment leaves of the
+        outcome's. As for any omitted variable, the slope there is then off by R/√(1 − R) times the
+        ratio of those two standard deviations. The estimate follows by its weight on that half.
+        """
+        x = self.data.positive
+        a, y = self._filtered(self._pair, (x <= np.median(x)) / x)
+        ratio = np.linalg.norm(y - a * (a @ y) / (a @ a)) / np.linalg.norm(a)
+        reach = ratio * abs(self._linear[0].w @ a)
+        # The root in [0, 1] of R²/(1 − R) = (shift/reach)².
+        return float(2 * shift / (shift + np.hypot(shift, 2 * reach)))
