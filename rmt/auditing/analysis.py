@@ -255,7 +255,11 @@ def _bare(fit: Estimate) -> Estimate:
 
 def _with_ridge(report: Report, effects: ComparedEffects, reps: int, seed: int) -> Report:
     """Add the fitted ridge model, and the biases at the penalty given or chosen."""
-    has_outcome, data, naive = report.outcome is not None, effects.data, report.estimates.get("naive")
+    has_outcome, data, naive = (
+        report.outcome is not None,
+        effects.data,
+        report.estimates.get("naive"),
+    )
     model = effects.parameters if has_outcome else effects.design_parameters
     lam = effects.lam
     if lam is None:

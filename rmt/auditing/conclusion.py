@@ -10,8 +10,8 @@ from rmt.auditing.render.spelling import percent
 from rmt.auditing.report import Report, Signal
 from rmt.estimators.direct.effects import DirectFit
 from rmt.estimators.results import Estimate
-from rmt.estimators.ridge.prior import direct_quantiles
 from rmt.estimators.ridge.effects import Effects
+from rmt.estimators.ridge.prior import direct_quantiles
 
 # A bias of this many standard errors takes a 95% interval's coverage down to 92%.
 _HARMLESS_BIAS = 0.5
@@ -42,12 +42,13 @@ def conclusion(report: Report, effects: Effects, fit: DirectFit) -> str:
         effect += " with nonlinear terms"
     if report.cluster:
         effect += f", clustered by {report.cluster}"
-    parts = [f"Report {effect}."]
-    if report.verdict == "conditional":
-        parts = [f"On one condition, the data give {effect}.", report.reason]
+    lead = "Report" if report.verdict == "report" else "On one condition, the data give"
+    parts = [f"{lead} {effect}.", report.reason]
     if signal and (cause := _why_wide(report, found, signal, effects)):
         parts.append(f"The data say little about this effect: {cause}.")
-    return " ".join(parts + [_bias(report, name, bool(fit.nonlinear_terms)) for name in report.biases])
+    return " ".join(
+        parts + [_bias(report, name, bool(fit.nonlinear_terms)) for name in report.biases]
+    )
 
 
 def _rounded(estimate: float, low: float, high: float, digits: int) -> list[str]:

@@ -1,0 +1,52 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+import rmt
+from rmt.auditing.dependence import dependent_grouping
+
+
+def panel(seed, states=40, years=15, treated=20):
+    """Serially correlated noise, and laws with no effect."""
+    rng = np.random.default_rng(seed)
+    state, year = np.divmod(np.arange(states * years), years)
+    start = np.where(np.arange(states) < treated, rng.integers(4, years - 3, states), years)
+    noise = lfilter([1], [1, -0.8], rng.normal(size=(states, years))).ravel()
+    columns = {"state": state, "year": year, "law": 1 * (year >= start[state])}
+    return pd.DataFrame(columns | {"x": rng.normal(size=len(year)), "y": noise})
+
+
+@pytest.mark.parametrize("role", ["categorical", "controls"])
+@pytest.mark.parametrize("treated", [4, 20])
+def test_a_panel_is_clustered_on_its_units(role, treated):
+    frame, options = panel(0, treated=treated), {role: ["state", "year"]}
+    report = rmt.audit(frame, "law", "y", **options)
+    assert (report.verdict, report.cluster, report.clusters) == ("report", "state", 40)
+    assert "clustered by state" in report.conclusion
+    given = rmt.audit(frame, "law", "y", cluster="state", **options)
+    assert report.recommended.se == pytest.approx(given.recommended.se)
+
+
+def test_a_treatment_assigned_to_few_groups_gets_none():
+    rng, site = np.random.default_rng(0), np.arange(400) // 100
+    y = np.array([0, 2, 2, 0])[site] + rng.normal(size=400)
+    frame = pd.DataFrame({"a": site % 2, "x": rng.normal(size=400), "y": y})
+    report = rmt.audit(frame.assign(site=np.array(list("pqrs"))[site]), "a", "y", covariates=["x"])
+    assert report.verdict == "none"
+    assert "within site" in report.reason
+
+
+def test_an_effect_that_differs_by_sex_or_region_is_no_dependence():
+    rng = np.random.default_rng(0)
+    (sex, a), region = rng.integers(2, size=(2, 2000)), rng.integers(4, size=2000)
+    y = a * (3 * sex + region) + rng.normal(size=2000)
+    frame = pd.DataFrame({"sex": sex, "region": region, "a": a, "y": y})
+    report = rmt.audit(frame, "a", "y", categorical=["sex", "region"])
+    assert (report.verdict, report.cluster) == ("report", None)
+
+
+def test_independent_scores_are_seldom_clustered():
+    rng, groups = np.random.default_rng(0), {"school": np.arange(600) % 30}
+    found = [dependent_grouping(s, s, groups) for s in rng.standard_t(3, (500, 600))]
+    assert found.count("school") < 25

@@ -1,0 +1,101 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rmt
+from rmt._common.output import as_json
+from rmt.estimators import fit_direct
+
+
+def table(n=200, p=4, seed=0):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(n, p))).add_prefix("x")
+    a = 1.0 * (frame.x0 + rng.normal(size=n) > 0)
+    return frame.assign(a=a, y=5 + 2 * a + frame.x0 + rng.normal(size=n))
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "named"),
+    [
+        (lambda t: t.assign(twin=3 - t.a), {}, "twin"),
+        (lambda t: table(60, 200).assign(twin=lambda t: t.a), {}, "twin"),
+        (lambda t: t.assign(a=t.x1 - t.x2), {}, "x2"),
+        (lambda t: t.assign(leak=t.y - t.a), {}, "leak"),
+        (lambda t: t.assign(y=3 * t.a + 1), {}, "y is an exact multiple of a"),
+        (lambda t: t.assign(y=t.y.mask(t.index < 3, -99)), {}, "-99"),
+        (lambda t: t.assign(site=t.index % 3), {"cluster": "site"}, "site"),
+        (lambda t: t.assign(arm=t.a.map("arm {}".format)), {"controls": ["x1", "arm"]}, "for arm"),
+        (lambda t: t.assign(a=1.0 * (t.index == 7)), {}, "single row"),
+    ],
+)
+def test_a_degenerate_fit_or_a_suspect_table_gets_none_and_its_cause(change, options, named):
+    report = rmt.audit(change(table()), "a", "y", **options)
+    assert (report.verdict, report.recommended, report.estimates) == ("none", None, {})
+    assert named in report.reason.replace("−", "-")
+    assert report.reason in report.conclusion
+    assert json.loads(as_json(report.to_dict()))["verdict"] == "none"
+    assert str(report).startswith("Verdict: none")
+
+
+def smooth(seed, share=0.0, n=200, p=400):
+    """Eigenvalues 1/j. A confounder of this strength lies in the lower half of the sample's."""
+    rng = np.random.default_rng(seed)
+    rotation = np.linalg.qr(rng.normal(size=(p, p))).Q
+    X = rng.normal(size=(n, p)) / np.sqrt(np.arange(1, p + 1)) @ rotation
+    Z = (X - X.mean(axis=0)) / X.std(axis=0)
+    low = np.linalg.eigh(Z @ Z.T)[1][:, 1 : n // 2 + 1]
+    z, u, e = rng.normal(size=(3, n))
+    z, u, e = (
+        low @ (z @ low),
+        *(v - (1 - (1 - share) ** 0.5) * low @ (v @ low) for v in (u, e)),
+    )
+    a = share**0.5 * z + u
+    # Given a, the confounder keeps 1 − share of its variance.
+    return X, a, a + (share / (1 - share)) ** 0.5 * z + e
+
+
+def test_a_smooth_spectrum_is_conditional_and_never_calls_the_bias_small():
+    X, a, y = smooth(0)
+    report = rmt.audit(X, a, y, lam=1e-3)
+    assert report.verdict == rmt.audit(X, a).verdict == "conditional"
+    assert f"{report.overturning_share:.0%}" in report.conclusion
+    assert "too little" not in report.conclusion
+    assert report.recommended.estimate == fit_direct(X, a, y).estimate
+
+
+@pytest.mark.parametrize("share", [0.25, 0.6])
+def test_the_overturning_share_is_that_of_a_planted_confounder(share):
+    found = []
+    for seed in range(10):
+        X, a, y = smooth(seed, share)
+        fit = fit_direct(X, a, y)
+        # Move the interval's near end to the estimate's error, which the confounder made.
+        moved = y - (fit.low - (fit.estimate - 1)) * a
+        found.append(rmt.audit(X, a, moved).overturning_share)
+    assert np.mean(found) == pytest.approx(share, abs=0.07)
+
+
+def test_a_design_gets_the_verdict_that_it_allows():
+    design = table().drop(columns="y")
+    assert rmt.audit(design, "a").verdict == "report"
+    assert "twin" in rmt.audit(design.assign(twin=design.a), "a").reason
+
+
+def test_the_report_says_what_was_used(tmp_path):
+    frame = table().assign(a=lambda t: t.a.map({0: "usual", 1: "new"}), one=1)
+    frame.to_csv(tmp_path / "trial.csv", index=False)
+    report = rmt.audit(tmp_path / "trial.csv", "a", "y", treated="new", level=0.9)
+    assert "new against usual" in report.conclusion
+    assert "90% interval" in report.conclusion
+    assert report.covariate_names == ["x0", "x1", "x2", "x3"]
+    assert report.source.endswith("trial.csv")
+    assert report.recommended.low < 2 < report.recommended.high
+
+
+def test_repeated_rows_are_named_and_change_nothing():
+    frame = table(100, 200)
+    report = rmt.audit(pd.concat([frame, frame.iloc[[4, 9]]], ignore_index=True), "a", "y")
+    assert report.recommended.se == pytest.approx(rmt.audit(frame, "a", "y").recommended.se)
+    assert any("101 repeats 5, 102 repeats 10" in note for note in report.notes)
