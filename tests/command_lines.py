@@ -37,6 +37,8 @@ LINES = {
         f"{AUDIT} --lam 1 --covariates x1,x2,g --categorical g --format json",
         f"{AUDIT} --alpha 1 --exclude x2 --separator , --decimal . --encoding utf-8",
         f"{AUDIT} --simulate 5 --seed 1",
+        "survey.csv --treatment arm --outcome y --treated 0 --controls g --cluster site "
+        "--weights w --missing -99 --level 0.9 --latex",
         "table.xlsx --treatment a --sheet Sheet1 --html a.html",
     ],
     "bias": [
@@ -123,6 +125,8 @@ def write_inputs():
     table = pl.DataFrame(rng.normal(size=(40, 4)), ["a", "y", "x1", "x2"])
     table = table.with_columns(g=rng.integers(3, size=40))
     table.write_csv("table.csv")
+    design = {"site": np.arange(40) % 10, "w": 1 + rng.random(40), "arm": rng.integers(2, size=40)}
+    table.with_columns(**design).write_csv("survey.csv")
     table.write_excel("table.xlsx")
 
 

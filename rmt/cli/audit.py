@@ -24,6 +24,22 @@ from rmt.simulation.parallel.workers import workers
 )
 @click.option("--exclude", multiple=True, metavar="A,B", help="Columns to leave out.")
 @click.option("--categorical", multiple=True, metavar="A,B", help="Columns that hold categories.")
+@click.option(
+    "--controls",
+    multiple=True,
+    metavar="A,B",
+    help="Columns that are never penalised; categorical ones are fixed effects.",
+)
+@click.option("--cluster", metavar="NAME", help="Column within whose levels rows are dependent.")
+@click.option("--weights", metavar="NAME", help="Column of sampling weights.")
+@click.option("--treated", metavar="VALUE", help="The treatment's value in the treated arm.")
+@click.option(
+    "--missing",
+    multiple=True,
+    metavar="CODES",
+    help="Codes of missing values: -99,-98 for all columns, income=-99 for one, or none.",
+)
+@click.option("--level", type=number, help="Level of the intervals; 0.95 unless given.")
 @click.option("--lam", type=number, help="Your ridge penalty, λ.")
 @click.option("--alpha", type=number, help="The penalty in scikit-learn's units, Nλ.")
 @click.option(
@@ -37,19 +53,24 @@ from rmt.simulation.parallel.workers import workers
     "--seed", type=int, help="Seed of the simulations and of AIPW's folds; 0 unless given."
 )
 @file_option("--html", "Also write the report as one page with plots.")
+@click.option("--latex", is_flag=True, help="Print the estimates as a LaTeX table.")
 @reading_options
 @format_option
-def command(file: Path, html: Path | None, style: str, **options: Any) -> None:
-    """Audit a treatment effect in a CSV, TSV, xlsx or Parquet FILE."""
+def command(file: Path, html: Path | None, latex: bool, style: str, **options: Any) -> None:
+    """Audit a treatment effect in a CSV, TSV, xlsx, Parquet, Stata or SPSS FILE."""
     options = given(options)
     if "lam" in options and "alpha" in options:
         raise click.UsageError("give --lam or --alpha, not both")
+    if latex and style != "table":
+        raise click.UsageError("give --latex or --format, not both")
     if html is not None and html.exists() and file.exists() and html.samefile(file):
         raise click.UsageError(f"--html would overwrite the data in {file}")
     table = read(file)
-    for role in ("covariates", "exclude", "categorical"):
+    for role in ("covariates", "exclude", "categorical", "controls"):
         if lists := options.pop(role):
             options[role] = _names(lists, table.columns)
+    if lists := options.pop("missing"):
+        options["missing"] = _missing_codes(lists)
     with progress_bar() as progress, workers(progress=progress):
         report = rmt.audit(table, **options)
     if html is not None:
@@ -57,12 +78,28 @@ def command(file: Path, html: Path | None, style: str, **options: Any) -> None:
     if style == "json":
         show_text(as_json(report.to_dict()).rstrip())
     elif style == "csv":
-        show(report.estimate_rows(), style)
+        show([{k: _inert(v) for k, v in row.items()} for row in report.estimate_rows()], style)
     else:
-        show_text(str(report).rstrip())
+        show_text(report.latex() if latex else str(report))
 
 
 def _names(lists: Sequence[str], columns: Collection[str]) -> list[str]:
     """Split at commas, except a name that has a comma in it."""
     split = ([text] if text in columns else text.split(",") for text in lists)
     return [name for names in split for name in names if name.strip()]
+
+
+def _missing_codes(lists: Sequence[str]) -> dict[str | None, list[str]]:
+    """By column. The key None stands for all the others."""
+    codes: dict[str | None, list[str]] = {}
+    for column, _, text in (each.rpartition("=") for each in lists):
+        if not (found := _names([text], ())):
+            raise click.UsageError("--missing needs codes, such as -99, or the word none")
+        codes.setdefault(column or None, []).extend([] if text == "none" else found)
+    return codes
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run a name that starts like a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell

@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import rmt
@@ -24,6 +25,45 @@ def test_the_command_gives_the_estimates_of_the_library(rmtcalc, data):
     expected = rmt.audit(data[:, 2:5], data[:, 0], data[:, 1], 0.5).estimate_rows()
     printed = [float(row["estimate"]) for row in csv.DictReader(outcome.out.splitlines())]
     assert printed == pytest.approx([row["estimate"] for row in expected], rel=1e-6)
+
+
+@pytest.fixture
+def trial(rmtcalc):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.normal(size=(200, 3)), columns=["y", "x", "age"])
+    frame["a"] = rng.choice(["=new()", "old"], 200)
+    frame["y"] += 5 + 2 * (frame.a != "old")
+    frame["site"], frame["w"] = np.arange(200) % 25, 1 + rng.random(200)
+    frame.loc[:2, "y"] = -99
+    frame.to_csv("data.csv", index=False)
+    return frame
+
+
+def test_the_design_options_reach_the_library(rmtcalc, trial):
+    options = "--controls age --cluster site --weights w --treated old --level 0.9 --missing -99"
+    design = {"controls": ["age"], "cluster": "site", "weights": "w", "treated": "old"}
+    expected = rmt.audit("data.csv", "a", "y", level=0.9, missing=[-99], **design)
+    printed = json.loads(rmtcalc(f"{AUDIT} {options} --format json").out)
+    assert printed["recommended"] == vars(expected.recommended)
+    assert (printed["source"], printed["level"], printed["clusters"]) == ("data.csv", 0.9, 25)
+    assert expected.recommended.estimate == pytest.approx(-2, abs=0.5)
+    assert rmtcalc(f"{AUDIT} {options} --latex").out == expected.latex() + "\n"
+
+
+@pytest.mark.parametrize(
+    ("codes", "rows"), [("-99,-98", 197), ("y=-99 --missing none", 197), ("none", 200)]
+)
+def test_missing_codes_settle_a_verdict_of_none(rmtcalc, trial, codes, rows):
+    outcome = rmtcalc(AUDIT)
+    assert outcome.code == 0
+    assert outcome.out.startswith("Verdict: none")
+    printed = json.loads(rmtcalc(f"{AUDIT} --missing {codes} --format json").out)
+    assert (printed["verdict"], printed["rows"]) == ("report", rows)
+
+
+def test_a_spreadsheet_gets_no_formula(rmtcalc, trial):
+    outcome = rmtcalc(f"{AUDIT} --treated =new() --missing -99 --format csv")
+    assert next(csv.DictReader(outcome.out.splitlines()))["contrast"].startswith("'=new()")
 
 
 def test_a_european_file_gives_the_same_report(rmtcalc, data):
@@ -52,6 +92,9 @@ def test_the_outcome_is_optional(rmtcalc, data, style):
     [
         (f"{AUDIT} --html ./data.csv", "overwrite"),
         (f"{AUDIT} --lam 1 --alpha 1", "not both"),
+        (f"{AUDIT} --latex --format csv", "not both"),
+        (f"{AUDIT} --missing c=", "needs codes"),
+        (f"{AUDIT} --level 95", "0.95"),
         (f"{AUDIT} --covariates c,dd", "did you mean 'd'"),
         (f"{AUDIT} --sheet one", "spreadsheets"),
         ("audit absent.csv --treatment a", "absent.csv"),
