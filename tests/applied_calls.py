@@ -97,6 +97,7 @@ ESTIMATORS = [
         | PROCESS
         | {"prior": "direct", "treatment_hyperparameters": np.ones(3), "intercept": True},
     ),
+    ("fit_gp_continuous", DATA | {"screen": True}),
     ("fit_logistic", DESIGN | {"lam": 1.0, "intercept": True}),
     ("logistic_path", DESIGN | {"lams": np.array([0.0, 1.0]), "intercept": False}),
     ("message_passing_fit", {"x": X, "y": A, "lam": 1.0}),

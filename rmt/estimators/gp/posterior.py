@@ -1,6 +1,7 @@
 """A linear model plus a Gaussian process: its marginal likelihood and its posterior.
 
-y ~ N(0, PRIOR_VARIANCE · HHᵀ + noise · M), with M = I + ratio · exp(−rate · distances).
+y ~ N(0, PRIOR_VARIANCE · HHᵀ + noise · M), with
+M = I + background + ratio · exp(−rate · distances).
 Only M is factorised. The wide prior on H's coefficients then costs no digits, and the noise
 variance can be maximised out without another factorisation.
 """
@@ -25,6 +26,7 @@ class GPData(NamedTuple):
     distances: Floats
     basis: Floats
     y: Floats
+    background: Floats | None = None
 
 
 def squared_distances(X: Floats) -> Floats:
@@ -50,8 +52,11 @@ class GPPosterior:
     def __init__(self, data: GPData, ratio: float, rate: float, noise: float | None = None):
         self.data, self.ratio, self.rate = data, ratio, rate
         (n, k), log_determinant = data.basis.shape, 0.0
-        if ratio:
-            matrix = self._signal()
+        self._is_white = not ratio and data.background is None
+        if not self._is_white:
+            matrix = self._signal() if ratio else np.zeros((n, n))
+            if data.background is not None:
+                matrix += data.background
             matrix.flat[:: n + 1] += 1
             self._factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
             if failed:
@@ -93,19 +98,36 @@ class GPPosterior:
         spread += (self._axes @ contrast) ** 2 @ (1 / self._precisions)
         return float(mean), float(np.sqrt(self.noise * spread))
 
+    def excess_variance(self, contrast: Floats, covariances: Floats | None = None) -> float:
+        """What unequal noise variances add to `functional`'s, by leverage-corrected residuals."""
+        n, directions = len(self.data.y), self._directions()
+        white = np.zeros(n)
+        if covariances is not None:
+            white = self._solve(self.ratio * covariances[:, None])[:, 0]
+        contrast = contrast - white @ self._white[:, :-1]
+        white = white + directions @ (self._axes @ contrast / np.sqrt(self._precisions))
+        solved = self._solve(np.column_stack([directions, white]), transposed=True)
+        diagonal = 1 if self._is_white else lapack.dpotri(self._factor, lower=True)[0].diagonal()
+        # A residual's variance is the noise times this.
+        shares = np.maximum(diagonal - (solved[:, :-1] ** 2).sum(axis=1), 1e-12)
+        return float(solved[:, -1] ** 2 @ (self.residuals() ** 2 / shares - self.noise))
+
     def score_and_information(self) -> tuple[Floats, Floats]:
         """The gradient and average information in (log ratio, log rate), noise maximised out."""
         # The precision of y, times the noise, is M⁻¹ − correction · correctionᵀ.
-        directions = self._white[:, :-1] @ (self._axes.T / np.sqrt(self._precisions))
+        directions = self._directions()
         solved = self._solve(np.column_stack([directions, self._white_residuals()]), True)
         correction, residuals = solved[:, :-1], solved[:, -1]
         inverse = lapack.dpotri(self._factor, lower=True)[0].T  # One triangle, and zeros.
 
         derivative = self._signal()
         by_ratio = derivative @ solved
+        ratio_trace, background = len(inverse) - inverse.trace(), self.data.background
+        if background is not None:
+            ratio_trace -= 2 * np.vdot(inverse, background) - np.diag(inverse) @ np.diag(background)
         derivative *= self.data.distances
         by_rate = -self.rate * (derivative @ solved)
-        traces = len(inverse) - inverse.trace(), -2 * self.rate * np.vdot(inverse, derivative)
+        traces = ratio_trace, -2 * self.rate * np.vdot(inverse, derivative)
         gradient = [
             residuals @ moved[:, -1] / self.noise - trace + np.vdot(correction, moved[:, :-1])
             for moved, trace in zip((by_ratio, by_rate), traces, strict=True)
@@ -117,6 +139,9 @@ class GPPosterior:
         information = forms[:2, :2] - np.outer(forms[2, :2], forms[2, :2]) / forms[2, 2]
         return np.array(gradient) / 2, information / (2 * self.noise)
 
+    def _directions(self) -> Floats:
+        return self._white[:, :-1] @ (self._axes.T / np.sqrt(self._precisions))
+
     def _signal(self) -> Floats:
         kernel = gaussian_kernel(self.data.distances, self.rate)
         kernel *= self.ratio
@@ -127,7 +152,7 @@ class GPPosterior:
 
     def _solve(self, columns: Floats, transposed: bool = False) -> Floats:
         """With M's Cholesky factor."""
-        if not self.ratio:
+        if self._is_white:
             return columns
         return blas.dtrsm(1, self._factor, columns, lower=True, trans_a=transposed)
 

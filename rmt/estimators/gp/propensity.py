@@ -4,18 +4,16 @@ import numpy as np
 from scipy.special import expit
 
 from rmt._common.checks import Floats
-from rmt.estimators.gp.confounders import confounding_terms
 from rmt.estimators.linalg import gram
 from rmt.estimators.logistic.fit import Logistic
 from rmt.estimators.logistic.leave_one_out import leave_one_out_penalty
 from rmt.estimators.scaling import standardised
 
 
-def fitted_propensity(X: Floats, treatment: Floats, outcome: Floats, to_invert: bool) -> Floats:
+def fitted_propensity(terms: Floats, treatment: Floats, to_invert: bool) -> Floats:
     """Ridge logistic regression on the confounding terms. Leave-one-out chooses the penalty."""
-    terms = confounding_terms(standardised(X).columns, treatment, outcome)
     if not terms.any():
-        return np.full(len(X), treatment.mean())
+        return np.full(len(terms), treatment.mean())
     # `fit_logistic` would count the selected terms against the limit on covariates.
     design = standardised(terms)
     model = Logistic(design, treatment == 1, gram(design.Z), intercept=True)
@@ -23,5 +21,5 @@ def fitted_propensity(X: Floats, treatment: Floats, outcome: Floats, to_invert: 
     if not to_invert:
         return scores
     # One extrapolated score near 0 or 1 would swamp the mean of the inverses.
-    share, margin = treatment.mean(), 1 / np.sqrt(len(X))
+    share, margin = treatment.mean(), 1 / np.sqrt(len(terms))
     return np.clip(scores, 2 * margin * share, 1 - 2 * margin * (1 - share))

@@ -25,7 +25,7 @@ _HYPERPARAMETERS: dict[str, dict[str, Any]] = {
         "intercept": False,
         "standardise": False,
     },
-    "fitted": {},
+    "fitted": {"screen": False},
 }
 
 
@@ -49,7 +49,7 @@ def manifold_curves(
     reps: int = 200,
     seed: int = 0,
 ) -> Table:
-    """Figure 7. The priors have the "true" hyperparameters, or are "fitted" with the defaults."""
+    """Figure 7. The priors have the "true" hyperparameters, or "fitted" ones, with no screening."""
     n = whole_number("n", n, MIN_ROWS, LARGEST_SIZE)
     options = _HYPERPARAMETERS[one_of("hyperparameters", hyperparameters, _HYPERPARAMETERS)]
     noise_sds = sorted(levels("noise_sds", noise_sds, most=16))

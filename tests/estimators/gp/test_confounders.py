@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from rmt.estimators import fit_gp
-from rmt.estimators.gp.confounders import confounding_terms
+from rmt.estimators import fit_gp, fit_gp_continuous
+from rmt.estimators.gp.adjustment import Adjustment
+from rmt.estimators.gp.relevance import relevant_columns
 from rmt.estimators.scaling import standardised
 from rmt.simulation.models.semiparametric import binary_sample
 
 
 def terms_of(X, treatment, outcome):
-    return confounding_terms(standardised(X).columns, treatment, outcome)
+    return Adjustment(X, treatment, outcome).terms
 
 
 def share_explained(terms, target):
@@ -27,16 +28,40 @@ def test_terms_of_either_model_are_found(p):
     assert min(share_explained(terms, target) for target in (bend, product, line)) > 0.95
 
 
-@pytest.mark.parametrize(("n", "p"), [(200, 30), (100, 120)])
-def test_all_covariates_join_only_if_many_affect_the_outcome(n, p):
-    rng, joined = np.random.default_rng(n), []
+def test_a_pair_that_shows_in_neither_column_is_found():
+    rng = np.random.default_rng(0)
+    Z, treatment = standardised(rng.normal(size=(200, 300))).columns, rng.normal(size=200)
+    outcome = 3 * Z[:, 7] * np.sin(2 * Z[:, 250]) + rng.normal(size=200)
+    found = relevant_columns(Z, treatment, outcome)
+    assert {7, 250} <= set(found)
+    assert len(found) < 8
+
+
+def test_dense_confounding_is_covered_with_more_covariates_than_rows():
+    rng, z = np.random.default_rng(0), []
     for _ in range(30):
-        X, treatment, noise = rng.normal(size=(n, p)), rng.random(n) < 0.5, rng.normal(size=n)
-        outcomes = noise, noise + 2 * X.sum(axis=1) / p**0.5
-        joined.append([terms_of(X, treatment, y).shape[1] >= p for y in outcomes])
-    without_signal, with_signal = np.mean(joined, axis=0)
-    assert without_signal < 0.2
-    assert with_signal > 0.8
+        X = rng.normal(size=(100, 200))
+        s = 1.5 * X.sum(axis=1) / 200**0.5
+        a = rng.logistic(size=100) < s
+        y = a + s + rng.normal(size=100)
+        z.append([(f.estimate - 1) / f.se for f in (fit_gp(X, a, y), fit_gp(X, a, y, "naive"))])
+    default, planted = np.mean(np.abs(z) < 1.96, axis=0)
+    assert default >= 0.9
+    assert planted < 0.5
+
+
+def test_idle_covariates_neither_bias_nor_widen_a_dose_effect():
+    rng, errors, widths = np.random.default_rng(0), [], []
+    for _ in range(15):
+        X = rng.normal(size=(200, 20))
+        g = X[:, 1] * np.sin(2 * X[:, 0])
+        dose = g + rng.normal(size=200)
+        y = dose + 3 * g + rng.normal(size=200)
+        fit, unscreened = (fit_gp_continuous(X, dose, y, screen=screen) for screen in (True, False))
+        errors.append([fit.estimate - 1, unscreened.estimate - 1])
+        widths.append(fit.se)
+    default, planted = np.mean(np.square(errors), axis=0) ** 0.5
+    assert default < 1.5 * np.median(widths) < 0.15 < planted
 
 
 def test_the_default_fit_covers_where_a_linear_propensity_does_not():

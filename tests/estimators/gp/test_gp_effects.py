@@ -74,14 +74,7 @@ def test_intervals_are_calibrated_on_the_models_own_data():
     assert kstest(z, "norm").pvalue > 0.01 > kstest(1.25 * z, "norm").pvalue
 
 
-OVERCORRECTS = pytest.mark.xfail(
-    strict=True, raises=AssertionError, reason="with a fitted propensity the IPW kernel is biased"
-)
-
-
-@pytest.mark.parametrize(
-    ("kernel", "bend"), [("sop_gp", 0.5), pytest.param("ipw", 0, marks=OVERCORRECTS)]
-)
+@pytest.mark.parametrize(("kernel", "bend"), [("sop_gp", 0.5), ("ipw", 0)])
 def test_fitted_propensities_cover_under_confounding(kernel, bend):
     rng, z = np.random.default_rng(2), []
     for _ in range(40):
@@ -141,6 +134,7 @@ def test_with_nothing_to_adjust_for_it_is_the_difference_in_means():
         ({"outcome": Y[1:]}, "rows"),
         ({"outcome": np.full(N, 0.1)}, "does not vary"),
         ({"outcome": 3 * A}, "exactly"),
+        ({"X": np.column_stack([X, A])}, "X determines the treatment"),
         ({"kernel": "rbf"}, "one of"),
         ({"knots": 1}, "at least 2"),
         ({"knots": N}, "number of rows"),
