@@ -79,6 +79,7 @@ ESTIMATORS = [
     ("split_rhat", {"draws": X.T}),
     ("fit_aipw", DATA | FOLDS | REPEATS | {"lam": 0}),
     ("fit_direct", DATA | {"standardise": True}),
+    ("fit_direct", DATA | {"weights": 1 + A, "controls": X[:, :1] ** 3, "level": 0.9}),
     ("fit_least_squares", DATA | {"standardise": False}),
     ("fit_debiased", EFFECT | {"lam_treatment": 2.0}),
     ("fit_naive", EFFECT | {"noise": "ridge"}),

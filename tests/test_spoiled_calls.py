@@ -13,7 +13,7 @@ from rmt import estimators, simulation
 
 # These hold results, constants and an error.
 NOT_CALLED = {"SPLITS", "SeparationError", "Hyperparameters", "AIPWWeights", "Diagnostics"}
-NOT_CALLED |= {"Data", "Estimate", "Replicates", "Simulation"}
+NOT_CALLED |= {"Data", "DirectFit", "Estimate", "Replicates", "Simulation"}
 
 
 def test_the_table_covers_every_public_function_and_its_arguments():

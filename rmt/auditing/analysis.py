@@ -274,7 +274,9 @@ def _with_ridge(report: Report, effects: ComparedEffects, reps: int, seed: int) 
     if reps:
         from rmt.simulation.models.planted import planted_performance
 
-        simulation = planted_performance(data, model, effects.lam, reps, seed=seed)
+        simulation = planted_performance(
+            data, model, effects.lam, reps, seed, columns=effects.columns, level=effects.level
+        )
         report = replace(report, simulation=simulation)
     return replace(
         report,

@@ -8,7 +8,7 @@ import numpy as np
 from rmt.auditing.render.sentences import number
 from rmt.auditing.render.spelling import percent
 from rmt.auditing.report import Report, Signal
-from rmt.estimators.direct.effects import DirectFit
+from rmt.estimators.direct.result import DirectFit
 from rmt.estimators.results import Estimate
 from rmt.estimators.ridge.effects import Effects
 from rmt.estimators.ridge.prior import direct_quantiles

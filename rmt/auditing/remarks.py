@@ -4,7 +4,7 @@ from rmt.auditing.render.sentences import number
 from rmt.auditing.render.spelling import counted, listed
 from rmt.auditing.report import Report
 from rmt.auditing.tables.sample import Observations
-from rmt.estimators.direct.effects import DirectFit
+from rmt.estimators.direct.result import DirectFit
 
 _MOST_NAMED = 10
 

@@ -4,8 +4,8 @@ from rmt.estimators.aipw.cross_fitting import SPLITS, AIPWWeights, aipw_weights,
 from rmt.estimators.aipw.fit import AIPWFit, fit_aipw
 from rmt.estimators.aipw.overlap import OverlapError
 from rmt.estimators.convergence import effective_sample_size, split_rhat
-from rmt.estimators.direct.effects import DirectFit
 from rmt.estimators.direct.fits import fit_direct, fit_least_squares
+from rmt.estimators.direct.result import DirectFit
 from rmt.estimators.gp.fit import GPFit, fit_gp, fit_gp_continuous
 from rmt.estimators.gp.regression import Hyperparameters
 from rmt.estimators.logistic.fit import LogisticFit, SeparationError, fit_logistic, logistic_path

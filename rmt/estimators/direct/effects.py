@@ -1,7 +1,7 @@
 """The audit's estimates for a study with clusters, weights and controls, from one decomposition."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, whole_number
 from rmt.errors import InputError
-from rmt.estimators.direct.controls import ABSORBED, Adjusted, Codes, Controls
+from rmt.estimators.direct.controls import ABSORBED, Adjusted, Controls
 from rmt.estimators.direct.form import needed_terms
 from rmt.estimators.direct.least_squares import LeastSquaresFit
-from rmt.estimators.direct.posterior import PriorFit
+from rmt.estimators.direct.posterior import PriorFit, needs_no_prior
 from rmt.estimators.direct.repeats import repeated_rows, spoil_the_fit
+from rmt.estimators.direct.result import DirectFit
 from rmt.estimators.direct.screening import screened_columns
 from rmt.estimators.direct.space import Space
 from rmt.estimators.direct.spectrum import is_factors_and_noise
@@ -23,61 +24,12 @@ from rmt.estimators.results import Estimate, checked_level
 from rmt.estimators.ridge.basis import Basis
 from rmt.estimators.ridge.covariates import Covariates
 from rmt.estimators.ridge.effects import Effects
+from rmt.estimators.ridge.mixture import Mixture
 from rmt.estimators.ridge.rotation import Rotated, checked_deviations
 
 # In standard errors. Nonlinear terms that move the estimate less than this leave its interval be.
 _HARMLESS_SHIFT = 1 / 3
 _MOST_NAMED = 5
-
-
-@dataclass(frozen=True)
-class DirectFit(Estimate):
-    """The recommended `Estimate`, and how it was reached. Rows and columns count from 0.
-
-    Attributes
-    ----------
-    method : str
-        "least squares", or "direct prior" where the rank is above half the rows.
-    rank : int
-        Of the covariates, beside the controls.
-    screened : list of int
-        The columns that were left unpenalised.
-    components : int
-        How many leading principal components were left unpenalised.
-    nonlinear_terms : list of str
-        The products and hinges that the estimate adjusts for.
-    nonlinear_shift : float
-        How far the selected terms move the linear estimate, whether or not they were used.
-    is_exposed : bool
-        Whether the data cannot rule out confounding along low-variance directions.
-    repeated_rows : dict
-        Each row that copies an earlier one, with that row. Ties of discrete data are not listed.
-    has_dropped_repeats : bool
-        Whether the copies were left out.
-    degrees : float
-        The interval's degrees of freedom.
-    scores : array of length N
-        Each row's part of the estimate's error, as its residual shows it.
-
-    Examples
-    --------
-    >>> from rmt.estimators import fit_direct
-    >>> X, treatment = [[1], [2], [3], [1], [2], [3]], [0, 0, 0, 1, 1, 1]
-    >>> fit_direct(X, treatment, [1, 2, 4, 3, 5, 5]).method
-    'least squares'
-    """
-
-    method: str
-    rank: int
-    screened: list[int] = field(hash=False)
-    components: int
-    nonlinear_terms: list[str] = field(hash=False)
-    nonlinear_shift: float
-    is_exposed: bool
-    repeated_rows: dict[int, int] = field(hash=False)
-    has_dropped_repeats: bool
-    degrees: float
-    scores: Floats = field(compare=False, repr=False)
 
 
 class RobustEffects(Effects):
@@ -169,10 +121,6 @@ class RobustEffects(Effects):
         for name in "_direct", "_least_squares_law":
             vars(self).pop(name, None)
 
-    @property
-    def _cluster(self) -> Codes | None:
-        return self._study.cluster
-
     def ols(self) -> Estimate:
         return replace(self._least_squares_law.estimate(self.level), lam=0.0)
 
@@ -186,18 +134,18 @@ class RobustEffects(Effects):
         return LeastSquaresFit(self._controls, self._basis, self._left)
 
     @cached_property
-    def _least_squares_law(self) -> Any:
-        return self._least_squares.law(self._cluster, self._roles[0])
+    def _least_squares_law(self) -> Mixture:
+        return self._least_squares.law(self._study.cluster, self._roles[0])
 
     @cached_property
     def _direct(self) -> DirectFit:
         fit, screened, is_exposed = self._linear
         is_prior = isinstance(fit, PriorFit)
-        law = fit.law(self._cluster, self._roles[0]) if is_prior else self._least_squares_law
+        law = fit.law(self._study.cluster, self._roles[0]) if is_prior else self._least_squares_law
         found, shift, used = law.estimate(self.level), 0.0, []
         if self._curved:
             names, curved = self._curved
-            curved_law = curved.law(self._cluster, self._roles[0])
+            curved_law = curved.law(self._study.cluster, self._roles[0])
             other = curved_law.estimate(self.level)
             shift, se = other.estimate - found.estimate, min(found.se, other.se)
             if abs(shift) > se:
@@ -227,7 +175,8 @@ class RobustEffects(Effects):
         basis, data, pair = self._basis, self.modelled, self._pair
         self._require_noise(pair, [])
         rank, n = len(self.data.positive), len(self.rows)
-        if basis is None or rank <= max((self.data.dimension + 1) / 2, n / 8):
+        # Fixed effects may leave few dimensions of many rows, and the prior takes N × N matrices.
+        if basis is None or needs_no_prior(self.data) or rank <= n / 8:
             fit = self._least_squares
             if np.linalg.norm(fit.residual) <= 1e-9 * np.linalg.norm(pair[1]):
                 raise self._determined(1, self._all_slopes(pair[1] - fit.estimate * pair[0]))
@@ -253,19 +202,10 @@ class RobustEffects(Effects):
                 Z.weights > 0, np.square(Z.products(self._pair / units)).sum(0), -1
             )
 
-        def read(rows: np.ndarray, columns: np.ndarray) -> Floats:
-            is_control = columns >= p
-            if not is_control.any():
-                return study.X[rows[:, None], columns]
-            assert study.controls is not None
-            # The controls rank first, but later steps reorder them.
-            block = np.empty((len(rows), len(columns)))
-            block[:, is_control] = study.controls[rows[:, None], columns[is_control] - p]
-            block[:, ~is_control] = study.X[rows[:, None], columns[~is_control]]
-            return block
-
         residuals = np.array([fit.treatment_residual, fit.residual])
-        names, terms = needed_terms(read, self._names, links, residuals, self._controls.roots)
+        names, terms = needed_terms(
+            study.block, self._names, links, residuals, self._controls.roots
+        )
         if not names:
             return None
         curved = fit.beside(terms)

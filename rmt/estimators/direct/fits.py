@@ -5,7 +5,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from rmt.errors import InputError
-from rmt.estimators.direct.effects import DirectFit, RobustEffects
+from rmt.estimators.direct.effects import RobustEffects
+from rmt.estimators.direct.result import DirectFit
 from rmt.estimators.inputs import aligned
 from rmt.estimators.results import Estimate
 

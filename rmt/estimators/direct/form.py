@@ -13,9 +13,9 @@ from rmt.estimators.terms import KNOTS, forward_selection, nonlinear_terms
 # A term that moves the estimate by a standard error has z ≥ N^(1/4) in one of the two models, and
 # so z ≥ 5.5 in 30√N of the rows.
 _ROWS_A_ROOT, _FEWEST_ROWS = 30, 10_000
-_MAX_ENTRIES, _MAX_PAIRED = 3_000_000, 100
+_MAX_RANKED_ENTRIES, _MAX_TERM_ENTRIES, _MAX_PAIRED = 1_000_000, 2_000_000, 100
 
-# Takes the numbers of some rows and columns.
+# Takes the numbers of some rows, which rise, and of some columns.
 Reader = Callable[[np.ndarray, np.ndarray], Floats]
 
 
@@ -30,7 +30,8 @@ def needed_terms(
     nothing: tuple[list[str], Floats] = [], np.empty((len(roots), 0))
     rows = _sample(residuals)
     n, scale = len(rows), roots[rows, None]
-    columns = np.argsort(-links)[: min(np.count_nonzero(links >= 0), _MAX_ENTRIES // n)]
+    most = max(_MAX_RANKED_ENTRIES // n, 2 * _MAX_PAIRED)
+    columns = np.argsort(-links)[: min(np.count_nonzero(links >= 0), most)]
     if n < 20 or not len(columns):
         return nothing
     responses, design = _unit(residuals[:, rows].T).T, standardised(read(rows, columns))
@@ -81,7 +82,7 @@ def _sample(residuals: Floats) -> np.ndarray:
 def _likeliest(Z: Floats, responses: Floats) -> np.ndarray:
     """Columns whose square or product stands out, and then the first ones, as many as fit."""
     n, p = Z.shape
-    most = min(n // 8, _MAX_PAIRED, int(np.sqrt(2 * _MAX_ENTRIES / n)) - len(KNOTS))
+    most = min(n // 8, _MAX_PAIRED, int(np.sqrt(2 * _MAX_TERM_ENTRIES / n)) - len(KNOTS))
     if p <= most:
         return np.arange(p)
     squares = Z * Z - 1

@@ -7,9 +7,9 @@ import numpy as np
 from rmt._common.checks import Floats
 from rmt.errors import InputError
 from rmt.estimators.direct.controls import Codes, Controls, orthonormal, squared_lengths
-from rmt.estimators.direct.mixture import Mixture
 from rmt.estimators.direct.sandwich import Groups, least_squares_variance
 from rmt.estimators.ridge.basis import Basis
+from rmt.estimators.ridge.mixture import Mixture
 
 # Exact leverages cost twice the Gram matrix. In a table this tall they are near zero on average,
 # so a row with a small share of the estimate's variance gets that average.

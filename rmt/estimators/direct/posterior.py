@@ -7,13 +7,19 @@ import numpy as np
 from rmt._common.checks import Floats
 from rmt.errors import InputError
 from rmt.estimators.direct.controls import Codes
-from rmt.estimators.direct.mixture import Mixture
 from rmt.estimators.direct.sandwich import Groups, excess_variance
 from rmt.estimators.direct.space import Space
 from rmt.estimators.direct.spectrum import leading_count
+from rmt.estimators.ridge.mixture import Mixture
 from rmt.estimators.ridge.prior import TreatmentModel, conditional_fit
+from rmt.estimators.ridge.rotation import Rotated
 
 _FEWEST_DEGREES = 4
+
+
+def needs_no_prior(data: Rotated) -> bool:
+    """With a rank of at most half the rows, least squares loses little."""
+    return 2 * len(data.positive) <= data.dimension + 1
 
 
 class PriorFit:
@@ -23,7 +29,7 @@ class PriorFit:
         self._space, self._pair, self._columns = space, pair, columns
         if space.dimension < 4 or not len(space.eigenvalues):
             raise InputError("there are too few rows beside the unpenalised columns")
-        self.components = min(leading_count(space, columns), space.dimension // 3)
+        self.components = leading_count(space.eigenvalues, space.dimension, columns)
         self._rest = rest = space.without_leading(self.components)
         data = rest.rotated(pair)
         self._model = model = TreatmentModel.of(data)

@@ -8,22 +8,23 @@ from rmt.estimators.ridge.covariates import Covariates
 
 # The upper 1% point of the Tracy–Widom law.
 _CRITICAL_VALUE = 2.0234492814
-# In Tracy–Widom units. Noise has a gap this wide below its top eigenvalue once in 100 tables.
+# In Tracy–Widom units. Noise seldom has a gap this wide below its top eigenvalue.
 _CLEAR_GAP = 5
 # Of the variance of the rows' squared lengths, over their squared mean.
 _UNEQUAL_ROWS = 0.02
 
 
-def leading_count(space: Space, columns: int) -> int:
-    """The least k whose next eigenvalue could be the top one of white noise."""
-    rising, rows = space.eigenvalues, space.dimension
+def leading_count(rising: Floats, rows: int, columns: int) -> int:
+    """The least k whose next eigenvalue could be the top of white noise, up to `rows`/3."""
+    most = rows // 3
     if len(rising) < min(rows, columns):
         # Some rows repeat in a wide table that keeps most of its rank; otherwise, some columns do.
         rows, columns = (len(rising), columns) if rows < columns else (rows, len(rising))
     k = np.arange(len(rising))
     tops = (rising / np.cumsum(rising))[::-1] * (rows - k) * (columns - k)
     edge, unit = _edge(rows - k, max(columns, len(rising)) - k)
-    return int(np.argmax(np.append(tops[:-1] <= (edge + _CRITICAL_VALUE * unit)[:-1], True)))
+    is_noise = tops <= edge + _CRITICAL_VALUE * unit
+    return min(int(np.argmax(np.append(is_noise[:-1], True))), most)
 
 
 def _edge(rows: Floats | np.ndarray, columns: Floats | np.ndarray) -> tuple[Floats, Floats]:
@@ -65,7 +66,7 @@ def is_factors_and_noise(Z: Covariates, space: Space, treatment_residual: Floats
 
 def _clear_factors(space: Space, columns: int) -> int:
     falling = space.eigenvalues[::-1]
-    k = np.arange(1, min(leading_count(space, columns), space.dimension // 3) + 1)
+    k = np.arange(1, leading_count(space.eigenvalues, space.dimension, columns) + 1)
     edge, unit = _edge(space.dimension - k, columns - k)
     return int(k[falling[k - 1] > falling[k] * (1 + _CLEAR_GAP * unit / edge)].max(initial=0))
 

@@ -64,6 +64,17 @@ class Study(NamedTuple):
         cluster = None if self.cluster is None else renumbered(self.cluster[rows])
         return Study._make([*arrays, cluster, [renumbered(v[rows]) for v in self.fixed_effects]])
 
+    def block(self, rows: np.ndarray, columns: np.ndarray) -> Floats:
+        """Of X with the numeric controls after it."""
+        p = self.X.shape[1]
+        X, is_control = self.X if len(rows) == len(self.X) else self.X[rows], columns >= p
+        if self.controls is None:
+            return X.take(columns, axis=1)
+        block = np.empty((len(rows), len(columns)))
+        block[:, is_control] = self.controls[rows[:, None], columns[is_control] - p]
+        block[:, ~is_control] = X.take(columns[~is_control], axis=1)
+        return block
+
     def beside_covariates(self) -> Floats:
         """Every other column, from the treatment and the outcome on."""
         return np.column_stack([part for part in (*self[1:6], *self[6]) if part is not None])

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rmt._common.checks import Floats
-from rmt._common.variants import NAIVE, NORMAL_QUANTILE, ZPRIOR, Target, Variant
+from rmt._common.variants import NAIVE, ZPRIOR, Target, Variant
 from rmt.errors import InputError
 from rmt.estimators.results import Estimate
 from rmt.estimators.ridge.given_penalty import Fit, fit_path
+from rmt.estimators.ridge.mixture import Mixture
 from rmt.estimators.ridge.penalties import Penalties
 from rmt.estimators.ridge.prior import TreatmentModel, conditional_fit, direct_quantiles
 from rmt.estimators.ridge.reml import RemlFit, fit_reml
@@ -68,8 +69,11 @@ class Effects:
         return Parameters(eta, omega, eta_outcome, treatment_noise, noise)
 
     def direct(self) -> Estimate:
-        low, median, high = self.quantiles[0].tolist()
-        return Estimate(median, (high - low) / (2 * NORMAL_QUANTILE), low, high)
+        """The direct prior alone, with every covariate penalised."""
+        model = self.treatment_model
+        fit = conditional_fit(self.modelled, model, model.eta)
+        law = Mixture(model.weights, fit.estimates[:, 0], fit.sds[:, 0], fit.degrees[:, 0])
+        return law.estimate(self.level)
 
     def ols(self) -> Estimate:
         data = self.data

@@ -8,6 +8,8 @@ import numpy as np
 from rmt._common.checks import Floats
 from rmt._common.output import Table
 from rmt.errors import InputError
+from rmt.estimators.direct.posterior import needs_no_prior
+from rmt.estimators.direct.spectrum import leading_count
 from rmt.estimators.ridge.effects import METHODS, Effects, Parameters
 from rmt.estimators.ridge.rotation import Rotated
 from rmt.simulation.parallel.replication import replicate_each
@@ -26,10 +28,22 @@ def planted_data(like: Rotated, model: Parameters, rng: np.random.Generator) -> 
 
 
 def planted_performance(
-    like: Rotated, model: Parameters, lam: float | None, reps: int, seed: int = 0
+    like: Rotated,
+    model: Parameters,
+    lam: float | None,
+    reps: int,
+    seed: int = 0,
+    *,
+    columns: int = 0,
+    level: float = 0.95,
 ) -> Table:
-    """A row for each method, over the replicates where it exists."""
-    found = replicate_each(partial(_fits, like, model, lam), reps, seed, block=20)
+    """A row for each method, over the replicates where it exists. X has this many `columns`.
+
+    "direct" takes the steps that the spectrum decides. The planted effects are dense and linear,
+    and the noise is white, which leaves its other steps nothing to find.
+    """
+    count = leading_count(like.positive, like.dimension, max(columns, len(like.positive)))
+    found = replicate_each(partial(_fits, like, model, lam, level, count), reps, seed, block=20)
     table = []
     for method, fits in zip(METHODS, found.swapaxes(0, 1), strict=True):
         error, low, high = fits[~np.isnan(fits[:, 0])].T
@@ -46,11 +60,23 @@ def planted_performance(
     return table
 
 
-def _fits(like: Rotated, model: Parameters, lam: float | None, rng: np.random.Generator) -> Floats:
-    effects = Effects(planted_data(like, model, rng), lam)
+def _fits(
+    like: Rotated,
+    model: Parameters,
+    lam: float | None,
+    level: float,
+    components: int,
+    rng: np.random.Generator,
+) -> Floats:
+    data = planted_data(like, model, rng)
+    effects, rank = Effects(data, lam, level), len(data.positive)
+    arrays = data.eigenvalues, data.treatment, data.outcome
+    x, treatment, outcome = np.delete(arrays, np.s_[rank - components : rank], axis=1)
+    rest = Effects(Rotated(x, treatment, outcome, data.nullity), lam, level)
+    direct = effects.ols if needs_no_prior(data) else rest.direct
     fits = np.full((len(METHODS), 3), np.nan)
     for row, method in zip(fits, METHODS, strict=True):
         with suppress(InputError):
-            found = getattr(effects, method)()
+            found = direct() if method == "direct" else getattr(effects, method)()
             row[:] = found.estimate, found.low, found.high
     return fits
