@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, whole_number
 from rmt.errors import InputError
-from rmt.estimators.direct.controls import ABSORBED, Adjusted, Controls
+from rmt.estimators.direct.controls import ABSORBED, Adjusted, Codes, Controls
 from rmt.estimators.direct.form import needed_terms
 from rmt.estimators.direct.least_squares import LeastSquaresFit
 from rmt.estimators.direct.posterior import PriorFit, needs_no_prior
@@ -121,6 +121,10 @@ class RobustEffects(Effects):
         for name in "_direct", "_least_squares_law":
             vars(self).pop(name, None)
 
+    @property
+    def _cluster(self) -> Codes | None:
+        return self._study.cluster
+
     def ols(self) -> Estimate:
         return replace(self._least_squares_law.estimate(self.level), lam=0.0)
 
@@ -135,17 +139,17 @@ class RobustEffects(Effects):
 
     @cached_property
     def _least_squares_law(self) -> Mixture:
-        return self._least_squares.law(self._study.cluster, self._roles[0])
+        return self._least_squares.law(self._cluster, self._roles[0])
 
     @cached_property
     def _direct(self) -> DirectFit:
         fit, screened, is_exposed = self._linear
         is_prior = isinstance(fit, PriorFit)
-        law = fit.law(self._study.cluster, self._roles[0]) if is_prior else self._least_squares_law
+        law = fit.law(self._cluster, self._roles[0]) if is_prior else self._least_squares_law
         found, shift, used = law.estimate(self.level), 0.0, []
         if self._curved:
             names, curved = self._curved
-            curved_law = curved.law(self._study.cluster, self._roles[0])
+            curved_law = curved.law(self._cluster, self._roles[0])
             other = curved_law.estimate(self.level)
             shift, se = other.estimate - found.estimate, min(found.se, other.se)
             if abs(shift) > se:
