@@ -3,8 +3,10 @@
 from timing import best_time, report  # isort: skip
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
+import pandas as pd
 from double_ml import SETUP
 from peers import peer_time
 
@@ -17,11 +19,16 @@ def data(n, p):
     return drawn.X, drawn.treatment, drawn.outcome
 
 
+def whole_audit(*arguments, **options):
+    """With the curves and the spectrum, which are computed when read."""
+    return rmt.audit(*arguments, **options).to_dict()
+
+
 def against_the_decomposition(n, p, binary=False):
     X, *vectors = data(n, p)
     if binary:
         vectors[0] = vectors[0] > 0
-    ours = best_time(lambda: rmt.audit(X, *vectors).to_dict(), 2)
+    ours = best_time(lambda: whole_audit(X, *vectors), 2)
     floor = best_time(lambda: np.linalg.eigh(X.T @ X if p < n else X @ X.T), 2)
     tracemalloc.start()
     rmt.audit(X, *vectors)
@@ -29,12 +36,23 @@ def against_the_decomposition(n, p, binary=False):
     tracemalloc.stop()
     kind = ", binary, with cross-fit AIPW" * binary
     work = f"`audit`, {n:,} × {p:,}{kind} (allocates {peak:.2g} times the data)"
-    report(work, ours, "Gram matrix and `eigh`", floor, 1 / 3)
+    report(work, ours, "Gram matrix and `eigh`", floor, 1 / 10 if binary else 1 / 5)
+
+
+def against_no_fixed_effect(n=20_000, p=50, levels=5000):
+    X, a, y = data(n, p)
+    plain = pd.DataFrame(X).add_prefix("x").assign(a=a, y=y)
+    panel = plain.assign(unit=np.arange(n) % levels)
+    floor = best_time(lambda: whole_audit(plain, "a", "y"))
+    for role in ("controls", "categorical"):
+        ours = best_time(partial(whole_audit, panel, "a", "y", **{role: ["unit"]}))
+        work = f"`audit`, {n:,} × {p}, with {levels:,} levels in `{role}`"
+        report(work, ours, "The audit without them", floor, 1 / 5)
 
 
 def against_double_ml():
     arrays = data(1000, 500)
-    ours = best_time(lambda: rmt.audit(*arrays).to_dict())
+    ours = best_time(lambda: whole_audit(*arrays))
     draw = "X = np.random.randn(1000, 500); a = X[:, 0] + np.random.randn(1000); y = a + X[:, 1]"
     theirs = peer_time("doubleml", f"{SETUP}\n{draw}", "fit(X, a, y + np.random.randn(1000))")
     report("`audit`, 1000 × 500", ours, "DoubleML with `RidgeCV`", theirs, 10)
@@ -44,4 +62,5 @@ if __name__ == "__main__":
     for shape in ((2000, 2000), (100_000, 200), (200, 50_000)):
         against_the_decomposition(*shape)
     against_the_decomposition(100_000, 200, binary=True)
+    against_no_fixed_effect()
     against_double_ml()

@@ -10,7 +10,7 @@ import numpy as np
 from rmt._common.checks import whole_number
 from rmt.auditing.comparison import ComparedEffects
 from rmt.auditing.conclusion import conclusion, refusal
-from rmt.auditing.dependence import dependent_grouping
+from rmt.auditing.dependence import dependent_grouping, is_panel_index
 from rmt.auditing.predictions import Predictions
 from rmt.auditing.remarks import assumptions, fit_notes
 from rmt.auditing.render import sentences
@@ -127,7 +127,7 @@ def _effects(sample: Observations, lam: float | None, level: float) -> ComparedE
     if outcome is None:
         # A design's faults show with any outcome, so noise stands in for one.
         outcome = np.random.default_rng(0).standard_normal(len(sample.X))
-    return ComparedEffects(
+    effects = ComparedEffects(
         sample.X,
         sample.treatment,
         outcome,
@@ -142,6 +142,9 @@ def _effects(sample: Observations, lam: float | None, level: float) -> ComparedE
         treatment_name=sample.treatment_name,
         outcome_name=sample.outcome_name or "the outcome",
     )
+    groupings = sample.groupings
+    effects.is_panel = any(is_panel_index(codes, groupings) for codes in groupings.values())
+    return effects
 
 
 def _clustered(sample: Observations, effects: ComparedEffects) -> Observations:

@@ -1,15 +1,31 @@
 """Ridge beside the recommended estimate: its bias, and what could bias both."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 
 from rmt._common.checks import Floats
 from rmt.auditing.report import Bias
+from rmt.errors import InputError
 from rmt.estimators.direct.effects import RobustEffects
 from rmt.estimators.results import Estimate
 
 
 class ComparedEffects(RobustEffects):
-    """The methods need a covariate that is penalised."""
+    """The comparisons need a covariate that is penalised."""
+
+    is_panel = False
+
+    @cached_property
+    def _curved(self) -> Any:
+        try:
+            return super()._curved
+        except InputError:
+            # Products of unit and period spell out any treatment, which is no fault of the design.
+            if self.is_panel:
+                return None
+            raise
 
     def penalised(self) -> Estimate:
         """Ridge on the standardised treatment and covariates, with the ridge model's interval."""

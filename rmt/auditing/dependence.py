@@ -7,8 +7,11 @@ from scipy.special import chdtrc
 
 from rmt._common.checks import Floats
 
-# Missing a dependence costs more than clustering needlessly on this many levels.
-_MANY_LEVELS, _LENIENT, _STRICT = 10, 0.02, 1e-4
+MIN_CLUSTERS = 5
+_MANY_LEVELS = 10
+# A missed dependence costs more than needless clusters, and few levels give the test little power.
+# With too few to cluster on, a finding withholds the estimate, so it must be beyond doubt.
+_SIZE_FOR_MANY, _SIZE_FOR_FEW, _SIZE_FOR_TOO_FEW = 0.02, 0.1, 1e-4
 
 
 def dependent_grouping(
@@ -17,14 +20,28 @@ def dependent_grouping(
     """Of the columns that show dependence, the one whose clusters add most to the variance."""
     found = {}
     for name, codes in groupings.items():
-        levels = int(codes.max()) + 1
-        # An effect that differs by sex or region ties their scores too, and calls for no clusters.
-        if levels < _MANY_LEVELS and not _is_assigned_by_level(treatment, codes):
+        if (levels := codes.max() + 1) >= _MANY_LEVELS:
+            size = _SIZE_FOR_MANY
+        elif levels >= MIN_CLUSTERS and is_panel_index(codes, groupings):
+            size = _SIZE_FOR_FEW
+        elif _is_assigned_by_level(treatment, codes):
+            size = _SIZE_FOR_MANY if levels >= MIN_CLUSTERS else _SIZE_FOR_TOO_FEW
+        else:
+            # An effect that differs by sex or region ties their scores, and needs no clusters.
             continue
         ratio, p_value = _sign_test(scores, codes)
-        if p_value < (_LENIENT if levels >= _MANY_LEVELS else _STRICT):
+        if p_value < size:
             found[name] = ratio
     return max(found, key=found.__getitem__, default=None)
+
+
+def is_panel_index(codes: np.ndarray, groupings: Mapping[str, np.ndarray]) -> bool:
+    """Whether it and another column give each row a cell of its own, and fill half the cells."""
+    n, levels = len(codes), codes.max() + 1
+    return any(
+        n <= levels * (other.max() + 1) <= 2 * n and np.bincount(other * levels + codes).max() == 1
+        for other in groupings.values()
+    )
 
 
 def _is_assigned_by_level(treatment: Floats, codes: np.ndarray) -> bool:

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rmt.auditing.comparison import ComparedEffects
+from rmt.auditing.dependence import MIN_CLUSTERS
 from rmt.auditing.tables.columns import listed
 from rmt.auditing.tables.sample import Observations
 from rmt.estimators.direct.controls import ABSORBED, Controls
-
-MIN_CLUSTERS = 5
 
 
 class Verdict(NamedTuple):

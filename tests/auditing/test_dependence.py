@@ -28,6 +28,12 @@ def test_a_panel_is_clustered_on_its_units(role, treated):
     assert report.recommended.se == pytest.approx(given.recommended.se)
 
 
+def test_a_panel_of_few_units_rejects_few_placebo_laws():
+    panels = [panel(seed, states=8, years=30, treated=8) for seed in range(40)]
+    found = [rmt.audit(f, "law", "y", controls=["state", "year"]).recommended for f in panels]
+    assert sum(not fit.low < 0 < fit.high for fit in found) <= 5
+
+
 def test_a_treatment_assigned_to_few_groups_gets_none():
     rng, site = np.random.default_rng(0), np.arange(400) // 100
     y = np.array([0, 2, 2, 0])[site] + rng.normal(size=400)
