@@ -10,7 +10,7 @@ import numpy as np
 from rmt._common.checks import whole_number
 from rmt.auditing.comparison import ComparedEffects
 from rmt.auditing.conclusion import conclusion, refusal
-from rmt.auditing.dependence import dependent_grouping, is_panel_index
+from rmt.auditing.dependence import dependent_grouping, panel_indexes
 from rmt.auditing.predictions import Predictions
 from rmt.auditing.remarks import assumptions, fit_notes
 from rmt.auditing.render import sentences
@@ -142,8 +142,7 @@ def _effects(sample: Observations, lam: float | None, level: float) -> ComparedE
         treatment_name=sample.treatment_name,
         outcome_name=sample.outcome_name or "the outcome",
     )
-    groupings = sample.groupings
-    effects.is_panel = any(is_panel_index(codes, groupings) for codes in groupings.values())
+    effects.panel_indexes = panel_indexes(sample)
     return effects
 
 
@@ -151,7 +150,8 @@ def _clustered(sample: Observations, effects: ComparedEffects) -> Observations:
     """Cluster the sample and its fits on a column within which the scores are dependent."""
     if sample.cluster is not None or sample.outcome is None or not sample.groupings:
         return sample
-    name = dependent_grouping(effects.direct().scores, sample.treatment, sample.groupings)
+    scores = effects.direct().scores
+    name = dependent_grouping(scores, sample.treatment, sample.groupings, effects.panel_indexes)
     if name is None:
         return sample
     effects.cluster_on(codes := sample.groupings[name])

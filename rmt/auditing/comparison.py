@@ -1,5 +1,6 @@
 """Ridge beside the recommended estimate: its bias, and what could bias both."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +16,7 @@ from rmt.estimators.results import Estimate
 class ComparedEffects(RobustEffects):
     """The comparisons need a covariate that is penalised."""
 
-    is_panel = False
+    panel_indexes: Sequence[str] = ()
 
     @cached_property
     def _curved(self) -> Any:
@@ -23,7 +24,7 @@ class ComparedEffects(RobustEffects):
             return super()._curved
         except InputError:
             # Products of unit and period spell out any treatment, which is no fault of the design.
-            if self.is_panel:
+            if self.panel_indexes:
                 return None
             raise
 

@@ -1,28 +1,29 @@
 """Whether an estimate's row scores move together within a categorical column, as in a panel."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from scipy.special import chdtrc
 
 from rmt._common.checks import Floats
+from rmt.auditing.tables.sample import Observations
 
 MIN_CLUSTERS = 5
-_MANY_LEVELS = 10
+_MANY_LEVELS, _MOST_SEARCHED = 10, 50
 # A missed dependence costs more than needless clusters, and few levels give the test little power.
 # With too few to cluster on, a finding withholds the estimate, so it must be beyond doubt.
 _SIZE_FOR_MANY, _SIZE_FOR_FEW, _SIZE_FOR_TOO_FEW = 0.02, 0.1, 1e-4
 
 
 def dependent_grouping(
-    scores: Floats, treatment: Floats, groupings: Mapping[str, np.ndarray]
+    scores: Floats, treatment: Floats, groupings: Mapping[str, np.ndarray], indexes: Collection[str]
 ) -> str | None:
     """Of the columns that show dependence, the one whose clusters add most to the variance."""
     found = {}
     for name, codes in groupings.items():
         if (levels := codes.max() + 1) >= _MANY_LEVELS:
             size = _SIZE_FOR_MANY
-        elif levels >= MIN_CLUSTERS and is_panel_index(codes, groupings):
+        elif levels >= MIN_CLUSTERS and name in indexes:
             size = _SIZE_FOR_FEW
         elif _is_assigned_by_level(treatment, codes):
             size = _SIZE_FOR_MANY if levels >= MIN_CLUSTERS else _SIZE_FOR_TOO_FEW
@@ -35,13 +36,25 @@ def dependent_grouping(
     return max(found, key=found.__getitem__, default=None)
 
 
-def is_panel_index(codes: np.ndarray, groupings: Mapping[str, np.ndarray]) -> bool:
-    """Whether it and another column give each row a cell of its own, and fill half the cells."""
-    n, levels = len(codes), codes.max() + 1
-    return any(
-        n <= levels * (other.max() + 1) <= 2 * n and np.bincount(other * levels + codes).max() == 1
-        for other in groupings.values()
-    )
+def panel_indexes(sample: Observations) -> list[str]:
+    """The groupings that, with a column such as the year, give each row a cell of its own."""
+    if not sample.groupings:
+        return []
+    n, periods = len(sample.X), list(sample.groupings.values())
+    for block in (sample.X, sample.controls):
+        if block is not None and block.shape[1] <= _MOST_SEARCHED:
+            whole = np.flatnonzero((block[:20] == block[:20].round()).all(axis=0))
+            periods += [np.unique(block[:, j], return_inverse=True)[1] for j in whole]
+    sizes = [codes.max() + 1 for codes in periods]
+    return [
+        name
+        for (name, codes), levels in zip(sample.groupings.items(), sizes, strict=False)
+        # At least half of the cells are filled, or any fine column would do.
+        if any(
+            n <= levels * size <= 2 * n and np.bincount(other * levels + codes).max() == 1
+            for other, size in zip(periods, sizes, strict=True)
+        )
+    ]
 
 
 def _is_assigned_by_level(treatment: Floats, codes: np.ndarray) -> bool:

@@ -54,5 +54,5 @@ def test_an_effect_that_differs_by_sex_or_region_is_no_dependence():
 
 def test_independent_scores_are_seldom_clustered():
     rng, groups = np.random.default_rng(0), {"school": np.arange(600) % 30}
-    found = [dependent_grouping(s, s, groups) for s in rng.standard_t(3, (500, 600))]
+    found = [dependent_grouping(s, s, groups, []) for s in rng.standard_t(3, (500, 600))]
     assert found.count("school") < 25
