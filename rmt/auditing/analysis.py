@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import whole_number
+from rmt._common.checks import Floats, whole_number
 from rmt.auditing.comparison import ComparedEffects
 from rmt.auditing.conclusion import conclusion, refusal
 from rmt.auditing.dependence import dependent_grouping, panel_indexes
@@ -19,6 +19,7 @@ from rmt.auditing.tables.sample import Observations, prepare
 from rmt.auditing.verdict import absorbed_by_controls, judged, too_few_clusters
 from rmt.auditing.weighting import weighted_estimate
 from rmt.errors import InputError, RmtError
+from rmt.estimators.aipw.fit import AIPWFit
 from rmt.estimators.results import Estimate, checked_level
 from rmt.estimators.ridge.effects import METHODS, Effects, Parameters
 from rmt.estimators.ridge.penalties import one_penalty
@@ -208,9 +209,7 @@ def _reported(sample: Observations, effects: ComparedEffects, reps: int, seed: i
     weighted = None
     if sample.is_binary and sample.outcome is not None:
         try:
-            if fit.has_dropped_repeats:
-                raise InputError("repeated rows would fall on both sides of its folds")
-            weighted = weighted_estimate(sample, sample.outcome, [*dropped], seed, effects.level)
+            weighted = _weighted(sample, sample.outcome, effects, [*dropped], seed)
             estimates["aipw"] = replace(_bare(weighted), lam=None)
         except RmtError as error:
             absent["aipw"] = str(error)
@@ -238,6 +237,19 @@ def _reported(sample: Observations, effects: ComparedEffects, reps: int, seed: i
         notes=notes + sentences.notes(report, absent, sample.is_binary, weighted),
         assumptions=assumptions(report, fit),
     )
+
+
+def _weighted(
+    sample: Observations, outcome: Floats, effects: ComparedEffects, dropped: list[int], seed: int
+) -> AIPWFit:
+    if effects.has_dropped_repeats:
+        raise InputError("repeated rows would fall on both sides of its folds")
+    try:
+        # No penalty holds a control's slope finite where it separates the arms.
+        with np.errstate(over="raise"):
+            return weighted_estimate(sample, outcome, dropped, seed, effects.level)
+    except FloatingPointError as error:
+        raise InputError("the controls separate the arms in one fold") from error
 
 
 def _estimates(effects: Effects) -> tuple[dict[str, Estimate], dict[str, str]]:

@@ -64,8 +64,8 @@ class ComparedEffects(RobustEffects):
             return Bias(0.0, 0.0, 0.0)
         ols, scores = self.ols(), self._least_squares.scores
         parts = np.array([self._ridge_scores(ridge, penalises_treatment) - scores, scores])
-        if self._cluster is not None:
-            parts = np.array([np.bincount(self._cluster, part) for part in parts])
+        if (cluster := self._study.cluster) is not None:
+            parts = np.array([np.bincount(cluster, part) for part in parts])
         # Least squares lends its allowance for leverage and for few clusters.
         half = (ols.high - ols.low) / 2 * float(np.divide(*np.linalg.norm(parts, axis=1)))
         difference = ridge.estimate - ols.estimate
