@@ -246,7 +246,7 @@ def _weighted(
         raise InputError("repeated rows would fall on both sides of its folds")
     try:
         # No penalty holds a control's slope finite where it separates the arms.
-        with np.errstate(over="raise"):
+        with np.errstate(over="raise", invalid="raise"):
             return weighted_estimate(sample, outcome, dropped, seed, effects.level)
     except FloatingPointError as error:
         raise InputError("the controls separate the arms in one fold") from error
