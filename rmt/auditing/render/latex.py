@@ -50,21 +50,19 @@ def as_latex(report: Report) -> str:
     caption = caption if len(caption) <= _MAX_CAPTION else caption[:_MAX_CAPTION] + "..."
     lines = [f"% {headline(report)}", r"\begin{table}[htbp]", r"\centering\frenchspacing"]
     lines.append(rf"\caption{{{_text(caption)}}}")
-    notes = [report.reason if report.recommended else report.conclusion]
+    notes = [report.conclusion]
     if table := estimate_table(report):
         lines += [r"\smallskip", r"\begin{tabular}{lrrcr}", r"\hline"]
         lines += [_line(map(_heading, table[0])), r"\hline"]
         for name, *cells in (row.values() for row in table):
             lines.append(_line([_heading(name), *map(_number, cells)]))
         lines += [r"\hline", r"\end{tabular}"]
-        notes.append(
-            f"The first row is from {report.method}. Ridge's penalty is λ = "
-            f"{number(report.lam or 0)} on standardised covariates."
-        )
+    if report.biases:
+        notes.append(f"Ridge's penalty is λ = {number(report.lam or 0)} on standardised columns.")
     facts = specification(report, _MAX_NAMES)
     notes += [f"{name}: {text}." for name, text in facts.items()]
     lines += [r"\par\smallskip", r"\begin{minipage}{0.9\linewidth}\footnotesize\raggedright"]
-    lines += [_text(note) for note in notes if note]
+    lines += [re.sub(r"(?<=[ (])-(?=\d)", "$-$", _text(note)) for note in notes]
     return "\n".join([*lines, r"\end{minipage}", r"\end{table}"])
 
 
@@ -91,7 +89,7 @@ def _character(character: str) -> str:
         return _SPELLINGS[character]
     if character.isascii():
         return character
-    base, *marks = unicodedata.normalize("NFKD", character)
+    base, *marks = list(unicodedata.normalize("NFKD", character))
     if not ((base.isascii() or base in _SPELLINGS) and _ACCENTS.keys() >= set(marks)):
         return f"[U+{ord(character):04X}]\\allowbreak{{}}"
     spelled = _character(base)

@@ -9,7 +9,7 @@ import numpy as np
 from rmt._common.output import Table
 from rmt.auditing.render.sentences import LABELS, number
 from rmt.auditing.render.spelling import counted, to_precision
-from rmt.auditing.render.summary import Section, caveats, is_withheld, summary
+from rmt.auditing.render.summary import Section, caveats, summary
 
 if TYPE_CHECKING:
     from rmt.auditing.report import Report, Signal
@@ -21,12 +21,14 @@ _LEAST_RATIO = 0.05
 
 
 def sections(report: Report, *, in_full: bool = False) -> list[Section]:
-    """`in_full` adds what says little without its plots."""
+    """`in_full` adds what says little without its plots, or rests on a model that is in doubt."""
     found = summary(report) + caveats(report)
-    if report.signal is None or is_withheld(report):
+    if report.signal is None or report.verdict == "none":
         return found
-    found += [_signal(report, report.signal), _by_penalty(report, report.signal)]
-    if in_full or report.outcome is None:
+    in_full = in_full or report.outcome is None
+    if in_full or report.verdict == "report":
+        found += [_signal(report, report.signal), _by_penalty(report, report.signal)]
+    if in_full:
         found.append(_by_omega(report))
     return found + _spectrum(report) + ([_simulation(report)] if report.simulation else [])
 
@@ -53,14 +55,17 @@ def _signal(report: Report, signal: Signal) -> Section:
         )
     else:
         confounding += f" It is estimated at {number(signal.omega)}."
+    if report.verdict == "conditional":
+        confounding += " The model leaves out confounding along low-variance directions."
     return Section("The fitted ridge model", [strength, confounding])
 
 
 def _by_penalty(report: Report, signal: Signal) -> Section:
     omega = 1 if signal.omega is None else signal.omega
     text = (
-        f"What that model predicts at ω = {number(omega)}: the bias, and the coverage of a 95% "
-        "interval. Here the Z-prior uses the same λ for the treatment as for the outcome."
+        f"Over data sets from that model at ω = {number(omega)}: the mean error, which can differ "
+        "from this table's, and the coverage of a 95% interval. Here the Z-prior uses the same λ "
+        "for the treatment as for the outcome."
     )
     return _curves("Across penalties", text, report.by_penalty, "lam", "λ")
 
@@ -120,7 +125,7 @@ def _simulation(report: Report) -> Section:
             "replicates": f"{row['reps']:,}",
             "bias": shown(row["bias"]),
             "RMSE": shown(row["rmse"]),
-            "coverage": f"{row['coverage']:.1%}",
+            "95% coverage": f"{row['coverage']:.1%}",
             "interval width": shown(row["width"]),
         }
         for row in report.simulation

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rmt.auditing.report import Report
     from rmt.estimators.results import Estimate
 
-MAX_NAMES = 40
+_MAX_NAMES = 100
 _MAX_DROPPED = 10
 
 
@@ -43,20 +43,15 @@ def summary(report: Report) -> list[Section]:
     found = [Section(headline(report), [report.conclusion], topic="verdict")]
     if report.recommended:
         found += [_estimates(report), *([_biases(report)] if report.biases else [])]
-    facts = [f"{name}: {text}" for name, text in specification(report, MAX_NAMES).items()]
+    facts = [f"{name}: {text}" for name, text in specification(report, _MAX_NAMES).items()]
     return [*found, Section("What was used", items=facts, topic="specification")]
 
 
 def caveats(report: Report) -> list[Section]:
     notes = Section("Notes", items=_dropped_columns(report) + report.notes)
-    # Nothing is claimed under "none", so nothing is assumed.
-    assumed = Section("Assumptions", items=[] if is_withheld(report) else report.assumptions)
-    return [section for section in (notes, assumed) if section.items]
-
-
-def is_withheld(report: Report) -> bool:
-    """Whether the fits are degenerate or suspect. People are then shown none of their numbers."""
-    return report.signal is None or (report.outcome is not None and report.recommended is None)
+    return [
+        part for part in (notes, Section("Assumptions", items=report.assumptions)) if part.items
+    ]
 
 
 def shown_estimates(report: Report) -> dict[str, Estimate]:
@@ -118,10 +113,7 @@ def _in_outcome_units(report: Report) -> Callable[[float], str]:
 
 
 def _estimates(report: Report) -> Section:
-    text = (
-        f"For {report.contrast}. The first row is from {report.method}, and the others are for "
-        "comparison."
-    )
+    text = f"For {report.contrast}. The first row is the verdict's; the rest are for comparison."
     return Section(title(report), [text], estimate_table(report), topic="estimates")
 
 

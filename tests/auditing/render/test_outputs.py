@@ -77,6 +77,18 @@ def test_the_frame_holds_the_estimates_and_marks_the_recommended_one(report):
     assert unfitted(report).to_frame().estimate.isna().tolist() == [True]
 
 
+@pytest.mark.parametrize("output", ["text", "notebook", "latex"])
+def test_both_ridges_are_shown_with_their_bias(report, output):
+    text = words(OUTPUTS[output](report)).lower()
+    assert "fully penalised ridge" in text
+    assert text.count("has a bias of") == 2
+
+
+def test_a_doubted_model_predicts_nothing_in_the_terminal(report):
+    assert "Across penalties" in str(report)
+    assert "Across penalties" not in str(replace(report, verdict="conditional"))
+
+
 def test_json_keys_are_attributes(report):
     for key, value in json.loads(as_json(report.to_dict())).items():
         assert isinstance(value, dict | list) or getattr(report, key) == value
