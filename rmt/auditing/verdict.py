@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rmt._common.checks import Floats
 from rmt.auditing.comparison import ComparedEffects
 from rmt.auditing.dependence import MIN_CLUSTERS
 from rmt.auditing.tables.columns import listed
@@ -52,6 +53,7 @@ def absorbed_by_controls(sample: Observations) -> str | None:
     columns = np.empty((len(sample.X), 0)) if sample.controls is None else sample.controls
     effects = sample.fixed_effects
     # Each alone, and then all together.
+    candidates: list[tuple[str, Floats | None, list[np.ndarray]]]
     candidates = [(name, None, [codes]) for name, codes in effects.items()]
     candidates += [(name, columns[:, [j]], []) for j, name in enumerate(sample.control_names)]
     if len(candidates) > 1:
