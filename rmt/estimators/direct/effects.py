@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from rmt._common.checks import Floats, whole_number
 from rmt.errors import InputError
 from rmt.estimators.direct.controls import ABSORBED, Adjusted, Codes, Controls
+from rmt.estimators.direct.determined import Names, listed
 from rmt.estimators.direct.form import needed_terms
 from rmt.estimators.direct.least_squares import LeastSquaresFit
 from rmt.estimators.direct.posterior import PriorFit, needs_no_prior
@@ -29,7 +30,8 @@ from rmt.estimators.ridge.rotation import Rotated, checked_deviations
 
 # In standard errors. Nonlinear terms that move the estimate less than this leave its interval be.
 _HARMLESS_SHIFT = 1 / 3
-_MOST_NAMED = 5
+# The columns that are tried as monotone functions of the treatment, and their least correlation.
+_MOST_SORTED, _SORTED_LINK = 3, 0.2
 
 
 class RobustEffects(Effects):
@@ -59,9 +61,9 @@ class RobustEffects(Effects):
     ) -> None:
         level = checked_level(level)
         study = Study.checked(X, treatment, outcome, weights, controls, cluster, fixed_effects)
-        self._given_rows, self._roles = len(study.X), (treatment_name, outcome_name)
-        self._names = _names(covariate_names, study.X, "X")
-        self._names += _names(control_names, study.controls, "controls")
+        names = _names(covariate_names, study.X, "X")
+        names += _names(control_names, study.controls, "controls")
+        self._given_rows, self._names = len(study.X), Names(treatment_name, outcome_name, names)
         self._study = study = self._in_use(study)
         n = whole_number("the number of rows", len(study.X), least=5)
         self._controls = Controls(n, study.weights, study.controls, study.fixed_effects)
@@ -134,22 +136,23 @@ class RobustEffects(Effects):
     @cached_property
     def _least_squares(self) -> LeastSquaresFit:
         if self.data.nullity > 1 and not self.data.treatment[-2]:
-            raise self._determined(0, self._all_slopes(self._pair[0]))
+            raise self._names.determined(False, self._all_slopes(self._pair[0]))
         return LeastSquaresFit(self._controls, self._basis, self._left)
 
     @cached_property
     def _least_squares_law(self) -> Mixture:
-        return self._least_squares.law(self._cluster, self._roles[0])
+        return self._least_squares.law(self._cluster, self._names.treatment)
 
     @cached_property
     def _direct(self) -> DirectFit:
         fit, screened, is_exposed = self._linear
+        self._require_unsorted()
         is_prior = isinstance(fit, PriorFit)
-        law = fit.law(self._cluster, self._roles[0]) if is_prior else self._least_squares_law
+        law = fit.law(self._cluster, self._names.treatment) if is_prior else self._least_squares_law
         found, shift, used = law.estimate(self.level), 0.0, []
         if self._curved:
             names, curved = self._curved
-            curved_law = curved.law(self._cluster, self._roles[0])
+            curved_law = curved.law(self._cluster, self._names.treatment)
             other = curved_law.estimate(self.level)
             shift, se = other.estimate - found.estimate, min(found.se, other.se)
             if abs(shift) > se:
@@ -183,39 +186,51 @@ class RobustEffects(Effects):
         if basis is None or needs_no_prior(self.data) or rank <= n / 8:
             fit = self._least_squares
             if np.linalg.norm(fit.residual) <= 1e-9 * np.linalg.norm(pair[1]):
-                raise self._determined(1, self._all_slopes(pair[1] - fit.estimate * pair[0]))
+                raise self._names.determined(
+                    True, self._all_slopes(pair[1] - fit.estimate * pair[0])
+                )
             return fit, [], False
         if data.nullity > 1 and not data.treatment[-2]:
-            raise self._determined(0, self._all_slopes(pair[0]))
+            raise self._names.determined(False, self._all_slopes(pair[0]))
         Z, vectors = basis.covariates, basis.vectors()[:, rank - len(data.positive) :]
         space = Space(self._controls, data.positive, vectors, data.nullity, np.empty((n, 0)))
         screened = screened_columns(Z, space, pair)
         self._require_noise(pair, screened)
         columns = Z.dense(np.array(screened, int))
         prior = PriorFit(space.without(columns), pair, self.columns - len(screened))
-        return prior, sorted(screened), not is_factors_and_noise(Z, space, prior.treatment_residual)
+        return prior, sorted(screened), not is_factors_and_noise(Z, space)
 
     @cached_property
     def _curved(self) -> tuple[list[str], LeastSquaresFit | PriorFit] | None:
         """The terms that the linear fit's residuals call for, and the fit with them."""
         fit, study, p = self._linear[0], self._study, self._study.X.shape[1]
-        links = np.append(np.full(p, -1.0), np.full(len(self._names) - p, np.inf))
+        links = np.append(np.full(p, -1.0), np.full(len(self._names.columns) - p, np.inf))
         if self._basis:
-            Z, units = self._basis.covariates, np.linalg.norm(self._pair, axis=1, keepdims=True)
-            links[:p] = np.where(
-                Z.weights > 0, np.square(Z.products(self._pair / units)).sum(0), -1
-            )
-
+            is_used = self._basis.covariates.weights > 0
+            links[:p] = np.where(is_used, np.square(self._correlations).sum(axis=0), -1)
         residuals = np.array([fit.treatment_residual, fit.residual])
         names, terms = needed_terms(
-            study.block, self._names, links, residuals, self._controls.roots
+            study.block, self._names.columns, links, residuals, self._controls.roots
         )
         if not names:
             return None
         curved = fit.beside(terms)
         if np.linalg.norm(curved.treatment_residual) <= ABSORBED * np.linalg.norm(residuals[0]):
-            raise InputError(f"{self._roles[0]} is an exact function of {_listed(names)}")
+            raise InputError(f"{self._names.treatment} is an exact function of {listed(names)}")
         return names, curved
+
+    @cached_property
+    def _correlations(self) -> Floats:
+        """Of the treatment and the outcome with each covariate, beside the controls."""
+        assert self._basis is not None
+        Z, lengths = self._basis.covariates, np.linalg.norm(self._pair, axis=1, keepdims=True)
+        sizes = np.sqrt(Z.n * np.where(Z.variances > 0, Z.variances, np.inf))
+        return Z.products(self._pair / lengths) / sizes
+
+    def _require_unsorted(self) -> None:
+        links = abs(self._correlations[0]) if self._basis else np.empty(0)
+        for j in np.argsort(-links)[: min(_MOST_SORTED, np.count_nonzero(links > _SORTED_LINK))]:
+            self._names.require_unsorted(self._study.treatment, self._study.X[:, j], j)
 
     def _require_noise(self, pair: Floats, columns: list[int]) -> None:
         """Refuse a treatment that these columns determine, or an outcome that they do with it."""
@@ -223,27 +238,12 @@ class RobustEffects(Effects):
         for role, design in enumerate([dense, np.column_stack([dense, pair[0]])]):
             slopes = np.linalg.lstsq(design, pair[role])[0]
             if np.linalg.norm(pair[role] - design @ slopes) <= 1e-9 * np.linalg.norm(pair[role]):
-                raise self._determined(role, dict(zip(columns, slopes, strict=False)))
+                raise self._names.determined(bool(role), dict(zip(columns, slopes, strict=False)))
 
     def _all_slopes(self, values: Floats) -> dict[int, float]:
         if (basis := self._basis) is None:
             return {}
         return dict(enumerate(basis.slopes(basis.coordinates(values) / basis.eigenvalues)))
-
-    def _determined(self, role: int, slopes: dict[int, float]) -> InputError:
-        """For the treatment, which is role 0, or for the outcome."""
-        treatment, name = self._roles[0], self._roles[role]
-        least = 1e-6 * max(map(abs, slopes.values()), default=0)
-        columns = sorted(
-            (j for j in slopes if abs(slopes[j]) > least), key=lambda j: -abs(slopes[j])
-        )
-        if not columns:
-            return InputError(f"{name} is an exact multiple of {treatment}, plus a constant")
-        names = _listed([self._names[j] for j in columns])
-        return InputError(
-            f"the covariates determine {name} exactly{f', given {treatment}' * role}: "
-            f"it is a linear function of {names}"
-        )
 
 
 def _names(given: Sequence[Any] | None, columns: Floats | None, source: str) -> list[str]:
@@ -252,8 +252,3 @@ def _names(given: Sequence[Any] | None, columns: Floats | None, source: str) -> 
     if given is None:
         return [f"column {j} of {source}" for j in range(columns.shape[1])]
     return [str(name) for name in given]
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + f" and {more} more" * (more > 0)

@@ -53,7 +53,8 @@ class LeastSquaresFit:
             groups, groups.room(leverages, treatment), self.residual, noise, self._controls.roots
         )
         degrees = min(degrees, self.dimension - 1)
-        return Mixture(*np.array([[1], [self.estimate], [variance**0.5], [degrees]]), robust**0.5)
+        law = np.array([[1], [self.estimate], [variance**0.5], [degrees]])
+        return Mixture._make([*law, robust**0.5])
 
     def _covariate_leverages(self, groups: Groups) -> Floats | float:
         if (basis := self._basis) is None:

@@ -57,7 +57,7 @@ class PriorFit:
         room = plain.room(controls.explained(plain.directions), treatment)
         excess, spread = excess_variance(groups, self._R, self.residual)
         variance = fit.sds[self._median, 0] ** 2
-        doubt = min(excess / variance, 1) * spread / variance**2
+        doubt = min(excess / variance, 1) * spread / variance**2 + groups.skewness_cost(self.scores)
         degrees = np.maximum(1 / (1 / fit.degrees[:, 0] + doubt), _FEWEST_DEGREES)
         # With few clusters or few treated rows, an excess can go unseen.
         degrees = np.minimum(degrees, plain.degrees(room, self.residual, controls.roots))

@@ -14,8 +14,11 @@ from rmt.errors import InputError
 from rmt.estimators.direct.controls import Codes
 
 _NEGLIGIBLE_SHARE, _FULL_LEVERAGE = 1e-16, 1 - 1e-7
-# A robust variance below the classical one is believed as far as its degrees outweigh these.
-_CLASSICAL_DEGREES = 10
+# A robust variance below this share of the classical one is believed as far as its degrees of
+# freedom outweigh these.
+_CLEARLY_LESS, _CLASSICAL_DEGREES = 0.8, 10
+# The squared skewness of an estimate that symmetric noise often shows in a few hundred rows.
+_CHANCE_SKEWNESS = 0.02
 
 
 class Variance(NamedTuple):
@@ -55,15 +58,22 @@ class Groups:
         It is equal in the weighted rows, or in the rows as given, or partly shared in a cluster.
         """
         w = self.w * roots
-        models = [self.shares, np.bincount(self._codes, w * w)[self._kept]]
+        models: list[Any] = [self.shares, np.bincount(self._codes, w * w)[self._kept]]
         if self.cluster is not None:
             noise, sizes = residual / roots, np.bincount(self.cluster)
             sums, squares = np.bincount(self.cluster, noise), noise @ noise
-            pairs = max(sizes @ (sizes - 1), 1) * squares / len(w)
-            shared = np.clip((sums @ sums - squares) / (pairs or 1), 0, 0.99)
+            pairs = max(int(sizes @ (sizes - 1)), 1) * squares / len(w)
+            shared = float(np.clip((sums @ sums - squares) / (pairs or 1), 0, 0.99))
             totals = np.bincount(self.cluster, w)[self._kept]
             models.append((1 - shared) * models[1] + shared * totals**2)
         return max(min(1 / float((v / v.sum()) ** 2 @ (1 / room)) for v in models), 1)
+
+    def skewness_cost(self, scores: Floats) -> float:
+        """What to add to 1/degrees for the estimate's skewness, by its Edgeworth expansion."""
+        if self.cluster is not None or not scores.any():
+            return 0
+        unit = scores / np.linalg.norm(scores)
+        return max(float((unit * unit) @ unit) ** 2 - _CHANCE_SKEWNESS, 0)
 
 
 def least_squares_variance(
@@ -75,8 +85,14 @@ def least_squares_variance(
     robust = float(max(sizes @ squares, sizes @ ((squares - noise) / room) + classical))
     degrees = groups.degrees(room, residual, roots)
     # A few rows of a skewed or binary outcome often look quieter than they are.
-    doubt = _CLASSICAL_DEGREES / (_CLASSICAL_DEGREES + degrees) * max(classical - robust, 0)
-    return Variance(robust, robust + doubt, degrees)
+    doubt = (
+        _CLASSICAL_DEGREES
+        / (_CLASSICAL_DEGREES + degrees)
+        * max(_CLEARLY_LESS * classical - robust, 0)
+    )
+    return Variance(
+        robust, robust + doubt, 1 / (1 / degrees + groups.skewness_cost(groups.w * residual))
+    )
 
 
 def excess_variance(groups: Groups, R: Floats, residual: Floats) -> tuple[float, float]:

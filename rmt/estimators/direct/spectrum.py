@@ -32,11 +32,11 @@ def _edge(rows: Floats | np.ndarray, columns: Floats | np.ndarray) -> tuple[Floa
     return (a + b) ** 2, (a + b) * np.cbrt(1 / a + 1 / b)
 
 
-def is_factors_and_noise(Z: Covariates, space: Space, treatment_residual: Floats) -> bool:
+def is_factors_and_noise(Z: Covariates, space: Space) -> bool:
     """Whether the columns are uncorrelated beside the factors that a gap sets apart.
 
     The test is on their squared correlations, so the columns' noise variances may differ. So may
-    the rows' scales, unless the treatment's noise goes with them: the prior takes that for signal.
+    the rows' scales.
     """
     p = int(np.count_nonzero(Z.weights))
     k = _clear_factors(space, p)
@@ -50,9 +50,9 @@ def is_factors_and_noise(Z: Covariates, space: Space, treatment_residual: Floats
     allowed = 0.01 + 6 / n + 0.2 * (own * p / total - 1)
     if spread <= allowed:
         return True
-    squares, room = rest.vectors**2, _room(rest)
+    squares, room = np.square(rest.vectors), _room(rest)
     is_held = room > 1e-6
-    scales = (squares @ x)[is_held] / room[is_held] * n / x.sum()
+    scales = (squares[is_held] @ x) / room[is_held] * n / x.sum()
     unequal = room[is_held] ** 2 @ (scales - 1) ** 2 / n - 2 * own / total
     by_rows = unequal * total / n / own
     if unequal < _UNEQUAL_ROWS or spread > allowed + 1.1 * by_rows:
@@ -60,8 +60,7 @@ def is_factors_and_noise(Z: Covariates, space: Space, treatment_residual: Floats
     # Columns with rare large entries make the rows unequal too, but add nothing to the spread.
     kurtosis = np.sum(np.square(np.square(Z.dense()))) / Z.n / (Z.variances @ Z.variances)
     by_rows -= max(kurtosis / _mean_square(space) - 3, 0) / n
-    sizes = abs(treatment_residual[is_held])
-    return bool(spread <= allowed + 1.1 * by_rows) and not _rises_with(sizes, scales)
+    return bool(spread <= allowed + 1.1 * by_rows)
 
 
 def _clear_factors(space: Space, columns: int) -> int:
@@ -82,9 +81,3 @@ def _mean_square(space: Space) -> float:
     """Of the rows' squared lengths, over their squared mean."""
     lengths = space.vectors**2 @ space.eigenvalues
     return float(np.mean(lengths**2) / np.mean(lengths) ** 2)
-
-
-def _rises_with(first: Floats, second: Floats) -> bool:
-    """Spearman's test, one-sided at 1%."""
-    ranks = np.argsort(np.argsort([first, second]))
-    return bool(np.corrcoef(ranks)[0, 1] * np.sqrt(len(first)) > 2.33)

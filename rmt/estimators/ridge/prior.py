@@ -78,7 +78,7 @@ class Conditional(NamedTuple):
 def direct_quantiles(data: Rotated, model: TreatmentModel) -> Floats:
     """The posterior's `QUANTILES`: one row for γ, and one for ω."""
     fit = conditional_fit(data, model, model.eta)
-    laws = zip(*(part.T for part in fit[:3]), strict=True)
+    laws = zip(fit.estimates.T, fit.sds.T, fit.degrees.T, strict=True)
     return np.array([mixture_quantiles(model.weights, *law, QUANTILES) for law in laws])
 
 

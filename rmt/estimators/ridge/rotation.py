@@ -62,9 +62,8 @@ class Rotated:
         tied = int(np.count_nonzero(x < 1e-4 * np.median(x)))
         if not 0 < tied + self.nullity <= self.dimension / 4:
             return self
-        return Rotated(
-            *(v[tied : len(x)] for v in (self.eigenvalues, self.treatment, self.outcome))
-        )
+        kept = slice(tied, len(x))
+        return Rotated(x[kept], self.treatment[kept], self.outcome[kept])
 
     @property
     def positive(self) -> Floats:

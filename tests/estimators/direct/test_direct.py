@@ -135,6 +135,14 @@ def test_a_column_that_determines_the_treatment_or_the_outcome_is_named(p):
             fit_direct(np.column_stack([X, column]), a, y)
 
 
+@pytest.mark.parametrize("p", [10, 300])
+def test_a_treatment_set_by_a_threshold_is_refused(p):
+    X, _, y = study(100, p)
+    for a in X[:, 3] > 0.5, np.exp(-X[:, 3]):
+        with pytest.raises(InputError, match="monotone function of column 3"):
+            fit_direct(X, a, y)
+
+
 @pytest.mark.parametrize("p", [5, 100])
 def test_one_treated_row_is_refused(p):
     X, _, y = study(60, p)
