@@ -209,15 +209,20 @@ class RobustEffects(Effects):
             is_used = self._basis.covariates.weights > 0
             links[:p] = np.where(is_used, np.square(self._correlations).sum(axis=0), -1)
         residuals = np.array([fit.treatment_residual, fit.residual])
-        names, terms = needed_terms(
-            study.block, self._names.columns, links, residuals, self._controls.roots
-        )
-        if not names:
+        terms = needed_terms(study, self._names.columns, links, residuals, self._controls.roots)
+        if terms is None:
             return None
-        curved = fit.beside(terms)
-        if np.linalg.norm(curved.treatment_residual) <= ABSORBED * np.linalg.norm(residuals[0]):
-            raise InputError(f"{self._names.treatment} is an exact function of {listed(names)}")
-        return names, curved
+        curved = fit.beside(terms.columns)
+        rounding, single = ABSORBED * np.linalg.norm(residuals[0]), terms.of_one_column
+        if np.linalg.norm(curved.treatment_residual) > rounding:
+            return terms.names, curved
+        # A treatment such as dose × period is identified by the additive form alone.
+        if not single:
+            return None
+        if np.linalg.norm(fit.beside(terms.columns[:, single]).treatment_residual) > rounding:
+            return None
+        names = listed([terms.names[k] for k in single])
+        raise InputError(f"{self._names.treatment} is an exact function of {names}")
 
     @cached_property
     def _correlations(self) -> Floats:

@@ -1,12 +1,15 @@
 """The products and hinges of covariates that a linear fit's residuals call for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
 from rmt._common.checks import Floats
 from rmt.estimators.direct.controls import orthonormal
+from rmt.estimators.direct.study import Study
 from rmt.estimators.scaling import standardised
 from rmt.estimators.terms import KNOTS, forward_selection, nonlinear_terms
 
@@ -15,30 +18,33 @@ from rmt.estimators.terms import KNOTS, forward_selection, nonlinear_terms
 _ROWS_A_ROOT, _FEWEST_ROWS = 30, 10_000
 _MAX_RANKED_ENTRIES, _MAX_TERM_ENTRIES, _MAX_PAIRED = 1_000_000, 2_000_000, 100
 
-# Takes the numbers of some rows, which rise, and of some columns.
-Reader = Callable[[np.ndarray, np.ndarray], Floats]
+
+class Terms(NamedTuple):
+    names: list[str]
+    columns: Floats
+    of_one_column: list[int]
 
 
 def needed_terms(
-    read: Reader, names: Sequence[str], links: Floats, residuals: Floats, roots: Floats
-) -> tuple[list[str], Floats]:
-    """Their names, and their weighted columns, by double selection.
+    study: Study, names: Sequence[str], links: Floats, residuals: Floats, roots: Floats
+) -> Terms | None:
+    """By double selection, with their columns weighted.
 
     `links` ranks the columns by their linear effects, and is negative for those not in use.
     `residuals` holds the treatment's and the outcome's, and `roots` the weights' square roots.
     """
-    nothing: tuple[list[str], Floats] = [], np.empty((len(roots), 0))
     rows = _sample(residuals)
     n, scale = len(rows), roots[rows, None]
     most = max(_MAX_RANKED_ENTRIES // n, 2 * _MAX_PAIRED)
     columns = np.argsort(-links)[: min(np.count_nonzero(links >= 0), most)]
     if n < 20 or not len(columns):
-        return nothing
-    responses, design = _unit(residuals[:, rows].T).T, standardised(read(rows, columns))
+        return None
+    responses, design = _unit(residuals[:, rows].T).T, standardised(study.block(rows, columns))
     kept = _likeliest(design.columns, responses * scale.T)
     Z = design.columns[:, kept]
     terms = nonlinear_terms(Z)
     terms *= scale
+    terms[:, np.flatnonzero(_fixes_treatment(Z, study.treatment[rows]))] = 0
     linear = orthonormal(np.column_stack([scale, Z * scale]), np.sqrt(n))
     sizes = np.sqrt(np.einsum("ij,ij->j", terms, terms) / n)
     terms -= linear @ (linear.T @ terms)
@@ -46,9 +52,9 @@ def needed_terms(
     bar = ndtri(0.0125 / max(terms.shape[1], len(links))) ** 2
     chosen = sorted({j for v in responses for j in forward_selection(terms, v, [], bar)[0]})
     if not chosen:
-        return nothing
+        return None
     means, scales, columns = design.means[kept], design.scales[kept], columns[kept]
-    whole = (read(np.arange(len(roots)), columns) - means) / scales
+    whole = (study.block(np.arange(len(roots)), columns) - means) / scales
     pairs, knots = np.transpose(np.triu_indices(len(kept))), np.quantile(Z, KNOTS, axis=0)
 
     def term(index: int) -> tuple[str, Floats]:
@@ -61,7 +67,22 @@ def needed_terms(
         return name, abs(whole[:, j] - knots[knot, j])
 
     labels, values = zip(*map(term, chosen), strict=True)
-    return list(labels), _unit(np.column_stack(values) * roots[:, None])
+    single = [k for k, j in enumerate(chosen) if j >= len(pairs) or not np.ptp(pairs[j])]
+    return Terms(list(labels), _unit(np.column_stack(values) * roots[:, None]), single)
+
+
+def _fixes_treatment(Z: Floats, treatment: Floats) -> np.ndarray:
+    """For each product, whether it is of two dummies with a cell of constant treatment.
+
+    Such a cell has no comparison of its own. In a difference in differences it is the treatment.
+    """
+    dummies = np.flatnonzero(np.all((Z.min(axis=0) == Z) | (Z.max(axis=0) == Z), axis=0))
+    high, a = 1.0 * (Z[:, dummies] > 0), _unit(treatment - treatment.mean())
+    is_fixed = np.zeros((Z.shape[1], Z.shape[1]), bool)
+    for first, second in product([high, 1 - high], repeat=2):
+        count, total, squares = (first.T * a**power @ second for power in range(3))
+        is_fixed[np.ix_(dummies, dummies)] |= count * squares - total**2 < 1e-9 * count**2
+    return is_fixed[np.triu_indices(Z.shape[1])]
 
 
 def _unit(columns: Floats) -> Floats:

@@ -99,6 +99,19 @@ def test_a_curved_confounder_is_adjusted_for(n, p):
     assert abs(found.estimate - 1) < 3 * found.se < -found.nonlinear_shift
 
 
+@pytest.mark.parametrize(
+    "draw", [lambda rng: rng.integers(2, size=400), lambda rng: rng.random(400)]
+)
+def test_a_difference_in_differences_keeps_its_additive_form(draw):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([draw(rng), rng.integers(2, size=400), rng.normal(size=400)])
+    a = X[:, 0] * X[:, 1]
+    y = a + X.sum(axis=1) + rng.normal(size=400)
+    assert fit_direct(X, a, y).estimate == fit_least_squares(X, a, y).estimate
+    with pytest.raises(InputError, match="exact function of column 2 of X²"):
+        fit_direct(X, X[:, 2] ** 2, y)
+
+
 def test_a_dominant_column_is_not_penalised():
     X, a, y = study(150, 600)
     assert fit_direct(X, a + 2 * X[:, 7], y + 5 * X[:, 7]).screened == [7]
