@@ -1,6 +1,7 @@
-"""Prints verification/audit.md: the recommended interval's coverage, and DoubleML's beside it.
+"""Writes verification/audit.md: how often the audit says "report" and misses, beside two peers.
 
-Each argument is NAME=FILE, a further real matrix of covariates as a .npy file.
+It takes about an hour. Finished cells are kept in build/audit-evidence, so a run can be stopped
+and resumed; empty that folder after a change to the method.
 """
 
 import timing  # noqa: F401  # isort: skip
@@ -9,100 +10,156 @@ import json
 import subprocess
 import sys
 import tempfile
-from dataclasses import replace
 
+import audit_designs
+import double_selection
 import numpy as np
+from audit_designs import EFFECT, draw
 from peers import HERE, peer_python
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.preprocessing import scale
 
+import rmt
 from rmt._common.output import as_markdown
-from rmt.estimators import DirectPrior
-from rmt.estimators.ridge.prior import TreatmentModel, direct_quantiles
-from rmt.estimators.ridge.rotation import rotate
 
-ROWS, REPS, PEER_REPS = 200, 1000, 100
-
-
-def planted(X, omega, rng):
-    """γ = 0, unit noise, and two signals of unit variance."""
-    phi, b = rng.standard_normal((2, X.shape[1])) / np.sqrt(X.shape[1])
-    noise = rng.standard_normal((2, len(X)))
-    return X, X @ phi + noise[0], X @ (omega * phi + b) + noise[1]
+CACHE = HERE.parent / "build" / "audit-evidence"
+RATIOS = (0.05, 0.5, 0.9, 2)
+# Data sets in a cell. One at N = 1000 goes on to the larger number if over 5% of the first miss.
+REPS = {200: (400, 400), 1000: (100, 400)}
+SELECTION_REPS, DOUBLE_ML_REPS = 100, 50
 
 
-def scores(estimate, low, high):
-    covers, rmse = np.mean((low <= 0) & (high >= 0)), np.sqrt(np.mean(estimate**2))
-    return {
-        "coverage": round(covers, 3),
-        "RMSE": round(rmse, 3),
-        "width": round(np.mean(high - low), 3),
-    }
+def cached(compute):
+    def load_or_compute(design, n, p):
+        path = CACHE / f"{compute.__name__}-{design.__name__}-{n}-{p}.json"
+        if not path.exists():
+            found = compute(design, n, p)
+            CACHE.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps(found))
+            print(path.stem, file=sys.stderr)
+        return np.array(json.loads(path.read_text()), dtype=float)
+
+    return load_or_compute
 
 
-def coverage_row(name, draw_covariates, omega, rng):
-    found = []
-    for _ in range(REPS):
-        X, treatment, outcome = planted(draw_covariates(), omega, rng)
-        data = rotate(X, treatment, outcome).data
-        model = TreatmentModel.of(data)
-        known = replace(model, eta=np.array([X.shape[1] / len(X)]), weights=np.ones(1))
-        found.append([direct_quantiles(data, prior)[0] for prior in (model, known)])
-    (low, median, high), known = np.moveaxis(found, 0, -1)
-    ratio = np.mean(high - low) / np.mean(known[2] - known[0])
-    return (
-        {"covariates": name, "ω": omega}
-        | scores(median, low, high)
-        | {"width over known η": round(ratio, 2)}
-    )
+def covers(fits):
+    return (fits[:, 1] <= EFFECT) & (fits[:, 2] >= EFFECT)
 
 
-def peer_rows(ratio, omega, rng):
-    shape = ROWS, int(ratio * ROWS)
-    draws = [planted(rng.standard_normal(shape), omega, rng) for _ in range(PEER_REPS)]
-    fits = [DirectPrior().fit(X, y, treatment=a) for X, a, y in draws]
+def is_reported_miss(fits):
+    return (fits[:, 3] == 1) & ~covers(fits)
+
+
+def audited(study):
+    report = rmt.audit(study.X, study.treatment, study.outcome, cluster=study.cluster)
+    if (found := report.recommended) is None:
+        return [np.nan, np.nan, np.nan, False]
+    return [found.estimate, found.low, found.high, report.verdict == "report"]
+
+
+@cached
+def audits(design, n, p):
+    first, most = REPS[n]
+    fits = [audited(draw(design, n, p, replicate)) for replicate in range(first)]
+    if is_reported_miss(np.array(fits)).mean() > 0.05:
+        fits += [audited(draw(design, n, p, replicate)) for replicate in range(first, most)]
+    return fits
+
+
+@cached
+def double_selections(design, n, p):
+    return [double_selection.fit(*draw(design, n, p, k)[:3]) for k in range(SELECTION_REPS)]
+
+
+@cached
+def double_ml_fits(design, n, p):
+    studies = [draw(design, n, p, replicate)[:3] for replicate in range(DOUBLE_ML_REPS)]
     with tempfile.NamedTemporaryFile(suffix=".npz") as file:
-        np.savez(file.name, *map(np.array, zip(*draws, strict=True)))
-        printed = subprocess.check_output(
-            [peer_python("doubleml"), HERE / "double_ml.py", file.name]
-        )
-    results = {
-        "rmtcalc": [(f.effect_, *f.interval_) for f in fits],
-        "DoubleML": json.loads(printed),
+        np.savez(file.name, *map(np.array, zip(*studies, strict=True)))
+        command = [peer_python("doubleml"), HERE / "double_ml.py", file.name]
+        return json.loads(subprocess.check_output(command))
+
+
+def on_real_covariates(name, X):
+    """The prior's own model, on one fixed matrix."""
+    X = scale(X[:, np.ptp(X, axis=0) > 0])
+
+    def design(rng, n, p):
+        return audit_designs.confounded(rng, X)
+
+    design.__name__ = name
+    return row(design, *X.shape, audits(design, 200, 0))
+
+
+def percent(flags):
+    return f"{100 * np.mean(flags):.1f}"
+
+
+def width(fits):
+    return f"{np.nanmedian(fits[:, 2] - fits[:, 1]):.2f}"
+
+
+def row(design, n, p, fits):
+    return {
+        "design": design.__name__,
+        "N": n,
+        "P": p,
+        "data sets": len(fits),
+        "report, %": percent(fits[:, 3]),
+        "report and miss, %": percent(is_reported_miss(fits)),
+        "covers, %": percent(covers(fits)),
+        "width": width(fits),
     }
-    row = {"r": ratio, "ω": omega}
-    for name, values in results.items():
-        row |= {f"{name} {key}": value for key, value in scores(*np.transpose(values)).items()}
-    return row
 
 
-def main():
-    rng = np.random.default_rng(0)
-    real = {"breast cancer": load_breast_cancer().data, "digits": load_digits().data[:100]}
-    real |= {name: np.load(path) for name, path in (item.split("=") for item in sys.argv[1:])}
-    table = [
-        coverage_row(
-            f"normal, r = {r}", lambda r=r: rng.standard_normal((ROWS, int(r * ROWS))), omega, rng
-        )
-        for r in (0.25, 1, 2, 5)
-        for omega in (-2, 0, 2)
-    ]
-    for name, X in real.items():
-        X = scale(X[:, np.ptp(X, axis=0) > 0])
-        label = f"{name}, {X.shape[0]} × {X.shape[1]}"
-        table += [coverage_row(label, lambda X=X: X, omega, rng) for omega in (-2, 0, 2)]
-    peers = [peer_rows(ratio, omega, rng) for ratio in (0.25, 1, 2) for omega in (-2, 0, 2)]
-    print(
-        f"# The audit's recommended interval\n\nWritten by `benchmarks/audit_evidence.py`. Effects "
-        f"are planted with unit noise and signals of unit variance. Normal covariates have {ROWS} "
-        f"rows. Each row has {REPS} replicates, so a coverage has a standard error of 0.007.\n\n"
-        f"{as_markdown(table)}\n## Beside DoubleML\n\nIts partially linear model, with five folds "
-        f"and `RidgeCV` over 19 penalties, on the same {PEER_REPS} data sets a row. A "
-        "coverage near 0.95 has a standard error of 0.022. The data follow our own model; "
-        f"DoubleML's guarantees need P/N → 0.\n\n{as_markdown(peers)}",
-        end="",
+def cell(design, n, ratio):
+    p = round(ratio * n)
+    found = row(design, n, p, audits(design, n, p))
+    if n == min(REPS):
+        for name, peer in (("double selection", double_selections), ("DoubleML", double_ml_fits)):
+            fits = peer(design, n, p)
+            found[name] = f"{100 * covers(fits).mean():.0f}% ({width(fits)})"
+    return found
+
+
+def section(title, designs):
+    legend = "".join(f"- `{design.__name__}`: {design.__doc__}\n" for design in designs)
+    tables = [[cell(design, n, ratio) for design in designs for ratio in RATIOS] for n in REPS]
+    misses = [float(found["report and miss, %"]) for table in tables for found in table]
+    summary = (
+        f"In {sum(miss <= 8 for miss in misses)} of {len(misses)} cells, at most 8% of the data "
+        f'sets get "report" with an interval that misses. The mean is {np.mean(misses):.1f}% '
+        f"and the largest {max(misses)}%."
     )
+    return "\n".join([f"## {title}\n\n{summary}\n", legend, *map(as_markdown, tables)])
 
+
+METHOD = f"""\
+# The audit's recommended interval
+
+Written by `benchmarks/audit_evidence.py`, from the designs of `benchmarks/audit_designs.py`. The
+true effect is 1, the level is 95%, and `rmt.audit` runs with its defaults and any cluster labels.
+
+"Covers" counts every data set, whatever its verdict, and the width is the median. A cell at
+N = 1000 has 100 data sets, or 400 if more than 5 of those got "report" and missed. A share near
+5% has a standard error of 2.2 points from 100, and 1.1 from 400.
+
+The peers' columns give coverage and width at N = 200, on the first {SELECTION_REPS} data sets for
+double selection (plug-in lasso, HC1) and the first {DOUBLE_ML_REPS} for DoubleML (partially linear,
+five folds, `RidgeCV`). Neither is given the clusters. The first assumes sparse slopes, and the
+second needs P/N → 0, so most designs are outside their guarantees.
+"""
 
 if __name__ == "__main__":
-    main()
+    real = [
+        on_real_covariates("breast cancer", load_breast_cancer().data),
+        on_real_covariates("digits", load_digits().data[:100]),
+    ]
+    parts = [
+        METHOD,
+        section("Designs that the method was built on", audit_designs.KNOWN),
+        section("Designs written after it was frozen", audit_designs.HELD_OUT),
+        "## Real covariates\n\nThe prior's own model, on two of scikit-learn's data sets.\n",
+        as_markdown(real),
+    ]
+    (HERE.parent / "verification" / "audit.md").write_text("\n".join(parts), "utf-8")
