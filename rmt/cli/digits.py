@@ -24,17 +24,18 @@ digits_option = click.option(
 
 
 def working_digits(digits: int) -> AbstractContextManager:
-    import mpmath
+    from rmt.theory.arithmetic import precision
 
-    return mpmath.workdps(digits + GUARD_DIGITS)
+    return precision.working_digits(digits + GUARD_DIGITS)
 
 
 def precise(value: Exact | Point) -> Any:
-    import mpmath
+    from rmt.theory.arithmetic.precision import current_context
 
+    mp = current_context()
     if isinstance(value, Point):
-        return mpmath.mpc(*map(precise, value)) if value.imag else precise(value.real)
-    return mpmath.fdiv(*(value.as_integer_ratio() if isinstance(value, Fraction) else (value, 1)))
+        return mp.mpc(*map(precise, value)) if value.imag else precise(value.real)
+    return mp.fdiv(*(value.as_integer_ratio() if isinstance(value, Fraction) else (value, 1)))
 
 
 def precise_law(law: Any) -> Law:

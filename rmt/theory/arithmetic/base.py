@@ -3,7 +3,7 @@
 import math
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import AbstractContextManager
 from enum import IntEnum
 from fractions import Fraction
@@ -60,6 +60,10 @@ class Arithmetic(ABC):
 
     kind: Kind
     bits: int
+    # Results may be shared between arithmetics with equal keys.
+    memory_key: Hashable = None
+    # The mpmath arithmetic's context, in place of the global `mpmath.mp`.
+    mp: Any
     most_results: int
     pi: Number
     inf: Number

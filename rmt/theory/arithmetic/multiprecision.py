@@ -3,29 +3,35 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from threading import get_ident
 from typing import Any
 
 import numpy as np
-from mpmath import mp
 
 from rmt._common.domains import Domain
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.base import UNRESOLVED, Elementwise, Kind, Number
+from rmt.theory.arithmetic.precision import current_context, private_context, working_bits
 
 _GUARD_BITS = 64
+# A user's f that calls mpmath's functions is rounded to the caller's precision.
+_INTEGRAND_NOISE_BITS = 4
 MAX_DIGITS = 100_000
 
 
 class PreciseArithmetic(Elementwise):
-    """Works with guard bits, and rounds once at the end."""
+    """Works with guard bits in the private context `mp`, and rounds once at the end."""
 
     kind = Kind.MPMATH
     most_results = 10**7
 
     def __init__(self) -> None:
-        if mp.dps > MAX_DIGITS:
-            raise InputError(f"{mp.dps} digits are past the limit of {MAX_DIGITS:,}")
-        self.bits = mp.prec + _GUARD_BITS
+        caller = current_context()
+        if caller.dps > MAX_DIGITS:
+            raise InputError(f"{caller.dps} digits are past the limit of {MAX_DIGITS:,}")
+        self.bits = caller.prec + _GUARD_BITS
+        self.mp = mp = private_context(self.bits)
+        self.memory_key = (self.bits, get_ident())
         self.pi, self.inf, self.epsilon = mp.pi, mp.inf, mp.ldexp(1, -self.bits)
         self.sqrt, self.exp, self.log, self.atan2 = mp.sqrt, mp.exp, mp.log, mp.atan2
         self.clip = lambda value, low, high: min(max(value, low), high)
@@ -34,8 +40,10 @@ class PreciseArithmetic(Elementwise):
         if hasattr(value, "is_Rational"):
             value = self.exactly(value)
         if isinstance(value, Fraction):
-            return mp.fdiv(value.numerator, value.denominator, prec=self.bits)
-        return mp.convert(value.item() if isinstance(value, np.generic) else value)
+            return self.mp.fdiv(value.numerator, value.denominator)
+        if callable(value):  # a constant such as mpmath.pi
+            value = value(prec=self.bits)
+        return self.mp.convert(value.item() if isinstance(value, np.generic) else value)
 
     def _checked(self, name: str, value: Any, domain: Domain) -> Number:
         number = self.number(value)
@@ -45,11 +53,11 @@ class PreciseArithmetic(Elementwise):
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        with mp.workprec(self.bits), super().working():
+        with working_bits(self.bits), super().working():
             yield
 
     def rounded(self, value: Number) -> Number:
-        return +self.number(value)
+        return +current_context().convert(self.number(value))
 
     def _run_one(self, formula: Callable[..., Number], *arguments: Number) -> Number:
         with self.working():
@@ -57,6 +65,8 @@ class PreciseArithmetic(Elementwise):
         return self.rounded(result)
 
     def integral(self, integrand: Callable[[Number], Number], low: Number, high: Number) -> Number:
+        mp = self.mp
+
         def in_angle(angle: Number) -> Number:
             x = low + (high - low) * mp.sin(angle) ** 2
             return integrand(x) * (high - low) * mp.sin(2 * angle)
@@ -64,6 +74,6 @@ class PreciseArithmetic(Elementwise):
         # mpmath's error control is absolute, so the integrand is brought to size 1 first.
         size = max(abs(in_angle(mp.pi * k / 15)) for k in range(1, 8)) or 1
         value, error = mp.quad(lambda angle: in_angle(angle) / size, [0, mp.pi / 2], error=True)
-        if not error <= self.epsilon * 2**_GUARD_BITS:
+        if not error <= self.epsilon * 2 ** (_GUARD_BITS + _INTEGRAND_NOISE_BITS):
             raise AccuracyError(UNRESOLVED)
         return value * size

@@ -28,17 +28,16 @@ def fixed_point(
     laws: tuple[Law, Law], link: Callable[[Number], Any], z: Number, size: float, bits: int
 ) -> Number:
     """The attracting root of ω = link(h₂(link(h₁(ω)))). `link(z)` is a Möbius map's matrix."""
-    import mpmath
-
     from rmt.theory.arithmetic.multiprecision import PreciseArithmetic
+    from rmt.theory.arithmetic.precision import working_bits
 
-    with mpmath.workprec(4 * bits):
+    with working_bits(4 * bits):
         ops = PreciseArithmetic()
-        step = mpmath.matrix(link(ops.number(z) + 1j * mpmath.ldexp(size, -2 * bits)))
-        whole = mpmath.eye(2)
+        step = ops.mp.matrix(link(ops.number(z) + 1j * ops.mp.ldexp(size, -2 * bits)))
+        whole = ops.mp.eye(2)
         for law in laws:
             (x, y), mean = law._atoms(ops)[0], law._moment(ops, 1)
-            whole = step * mpmath.matrix([[-mean, x * y], [1, mean - x - y]]) * whole
+            whole = step * ops.mp.matrix([[-mean, x * y], [1, mean - x - y]]) * whole
         (a, b), (c, d) = whole.tolist()
-        root = mpmath.sqrt((a - d) ** 2 + 4 * b * c)
+        root = ops.mp.sqrt((a - d) ** 2 + 4 * b * c)
         return (a - d + max(root, -root, key=lambda r: abs(a + d + r))) / (2 * c)

@@ -256,7 +256,7 @@ class Law(ABC):
         """`compute(ops)`, once for each precision. An exact arithmetic lasts for one call only."""
         if ops.kind == Kind.SYMPY:
             return compute(ops)
-        memory, key = vars(self).setdefault("_memory", {}), (name, ops.bits)
+        memory, key = vars(self).setdefault("_memory", {}), (name, ops.memory_key)
         if key not in memory:
             with ops.working():
                 memory[key] = compute(ops)

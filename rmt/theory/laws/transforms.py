@@ -55,13 +55,15 @@ def by_inversion(root: Callable[..., Number], law: Any, ops: Arithmetic, w: Numb
     """`r_root` or `s_root` with guard digits, as both transforms cancel near w = 0."""
     if law._is_float_only and ops.kind == Kind.FLOAT:
         return np.vectorize(lambda w: root(law, ops, ops.number(w), ops.bits), otypes=[float])(w)
-    from mpmath import mp
+    from mpmath import mag
+
+    from rmt.theory.arithmetic.precision import working_bits
 
     def one(point: Number) -> Number:
-        with mp.workprec(ops.bits + 40 + (2 * abs(mp.mag(point)) if point else 0)):
+        with working_bits(ops.bits + 40 + (2 * abs(mag(point)) if point else 0)):
             precise = arithmetic_for(least=Kind.MPMATH)
             with precise.working():
-                return root(law, precise, mp.mpf(point), ops.bits + 10)
+                return root(law, precise, precise.number(point), ops.bits + 10)
 
     return np.vectorize(one, otypes=[float])(w) if ops.kind == Kind.FLOAT else one(w)
 
@@ -113,9 +115,7 @@ def _bracketed_root(f: Callable[[Number], Number], a: Number, b: Number) -> Numb
         from scipy.optimize import brentq
 
         return np.float64(brentq(lambda z: f(np.float64(z)), a, b, xtol=1e-300))
-    from mpmath import mp
-
-    return mp.findroot(f, (a, b), solver="anderson", maxsteps=200)
+    return a.context.findroot(f, (a, b), solver="anderson", maxsteps=200)
 
 
 def im_log_potential(law: Any, ops: Arithmetic, z: Number) -> Number:

@@ -66,9 +66,9 @@ class Decimals(Workspace):
 
     def measured(self, key: Hashable, measure: Measurement) -> Series:
         if self.noise is None:
-            import mpmath
+            from rmt.theory.arithmetic.precision import working_digits
 
-            with mpmath.workdps(self.digits):
+            with working_digits(self.digits):
                 ops = arithmetic_for(least=Kind.MPMATH)
                 with ops.working():
                     return [self.lift(value) for value in measure(ops)]

@@ -20,9 +20,7 @@ def _special_functions(ops: Any) -> Any:
     if ops.kind == Kind.SYMPY:
         return ops.sympy
     if ops.kind == Kind.MPMATH:
-        import mpmath
-
-        return mpmath
+        return ops.mp
     from scipy import special
 
     return special

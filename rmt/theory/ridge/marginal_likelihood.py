@@ -162,8 +162,7 @@ def _limit(spectrum: Spectrum, likelihood: _Likelihood) -> tuple[Any, Any]:
 
 def _bulk_rule(spectrum: Spectrum, count: int) -> Masses:
     """The midpoint rule in the angle that removes the square roots at a bulk's edges."""
-    from mpmath import mp
-
+    mp = spectrum.ops.mp
     if isinstance(spectrum, LawSpectrum):
         raise InputError("the selected penalty is float64 only when the population is a law")
     pairs = [(0, spectrum.row_nullity)] if spectrum.row_nullity > 0 else []
@@ -230,6 +229,5 @@ def _root(ops: Arithmetic, f: Callable[[Number], Number], ends: Any, values: Any
         from scipy.optimize import brentq
 
         return ops.exp(brentq(in_logs, *known, xtol=1e-14, maxiter=500))
-    from mpmath import findroot
-
-    return ops.exp(findroot(in_logs, [*known], "anderson", ops.epsilon, maxsteps=4 * ops.bits))
+    root = ops.mp.findroot(in_logs, [*known], "anderson", ops.epsilon, maxsteps=4 * ops.bits)
+    return ops.exp(root)

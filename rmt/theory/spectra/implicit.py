@@ -2,12 +2,12 @@
 
 from typing import Any
 
-import mpmath
 import sympy
 
 from rmt.theory.arithmetic.base import Number
 from rmt.theory.arithmetic.dispatch import eigenvalue_list, weight_list
 from rmt.theory.arithmetic.multiprecision import PreciseArithmetic
+from rmt.theory.arithmetic.precision import working_bits
 from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.numerics.support import refuse_on_support
 from rmt.theory.spectra.general import GeneralSpectrum
@@ -47,7 +47,7 @@ class CompanionTransform(sympy.Function):
     def _eval_evalf(self, bits: int) -> Number:
         if not all(argument.is_number for argument in self.args):
             return None
-        with mpmath.workprec(bits + 20):
+        with working_bits(bits + 20):
             numbers = (a._to_mpmath(bits + 20, allow_ints=False) for a in self.args)
             value = _transform(*_split(*numbers))
         return sympy.Expr._from_mpmath(value, bits)
@@ -70,7 +70,8 @@ def _transform(lam: Number, points: Any, masses: Any) -> Number:
     masses = weight_list(masses, "population", len(points))
     ops = PreciseArithmetic()
     with ops.working():
-        population = PopulationMasses(ops, sum(masses), points, masses)
+        lam = ops.number(lam)
+        population = PopulationMasses(ops, sum(ops.numbers(masses)), points, masses)
         is_null = not population.masses.size
         kappa = lam if is_null else GeneralSpectrum(ops, population).continued_penalty(lam)
         refuse_on_support(-lam, kappa == 0)
