@@ -1,18 +1,22 @@
 """`risk`: the formulas where they hold, and simulation where a fit has few degrees of freedom."""
 
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from rmt._common.checks import Floats, one_of, shown, whole_number
 from rmt._common.design import Design, FixedDesign
+from rmt._common.domains import REAL, SAMPLE_SIZE
 from rmt._common.minimise import scan_and_minimise
 from rmt._common.variants import VARIANTS, Target
 from rmt.errors import InputError
 from rmt.theory import Empirical, GramLaw, LatentFactor, MarchenkoPastur
-from rmt.theory.arithmetic.base import Kind, Number, kind_of
-from rmt.theory.ridge.effect_risk import Risk, risk_formulas
+from rmt.theory.arithmetic.base import Kind, Number, is_number, kind_of
+from rmt.theory.arithmetic.dispatch import arithmetic_for
+from rmt.theory.ridge.effect_risk import Risk, risk_formulas, with_rows
 from rmt.theory.ridge.outcome_model import OutcomeModel
 
 # The formulas' relative error is about one or two over `Risk.directions`.
@@ -81,6 +85,9 @@ def risk(
     model = OutcomeModel(
         eta, omega, gamma, eta_outcome, treatment_noise, outcome_noise, lam_treatment
     )._asdict()
+    if isinstance(law, GramLaw) and law.n is None and not is_number(n):
+        at = partial(risk, law, estimator, method=method, reps=reps, seed=seed)
+        return _at_each_size(at, n, lam, model)
     result = risk_formulas(law, estimator, n, lam, **model)
     is_few = np.zeros(np.shape(result.sd), bool)
     if method == "auto" and kind_of(result.sd) != Kind.SYMPY:
@@ -129,6 +136,7 @@ def best_penalty(
             raise InputError(f"{name} must be one float here, not {shown(value)}")
     if isinstance(law, GramLaw):
         law._require_floats("the best penalty")
+    law = with_rows(law, n)
 
     def at(lam: Floats | float, method: str = "formula") -> Risk:
         return risk(law, estimator, n, lam, **model, method=method, reps=reps, seed=seed)
@@ -148,6 +156,25 @@ def best_penalty(
             return limit
     near = logs[best] + np.array([-0.1, 0, 0.1])
     return 10 ** scan_and_minimise(lambda log: at(10**log).rmse, near, at(10**near).rmse)
+
+
+def _at_each_size(at: Callable[..., Risk], n: Number, lam: Number, model: dict[str, Any]) -> Risk:
+    """For a law that changes with n."""
+    ops = arithmetic_for(n, lam, *model.values())
+    named = {"n": ops.argument("n", n, SAMPLE_SIZE), "lam": ops.argument("lam", lam, REAL)}
+    named |= {name: ops.argument(name, v, REAL) for name, v in model.items() if v is not None}
+    shape = ops.result_shape(*named.values())
+    arrays = {name: np.broadcast_to(value, shape) for name, value in named.items()}
+    sizes, columns = (
+        arrays.pop("n"),
+        {field.name: np.empty(shape, object) for field in fields(Risk)},
+    )
+    for size in dict.fromkeys(sizes.flat):
+        own = sizes == size
+        found = at(size, **{name: values[own] for name, values in arrays.items()})
+        for name, column in columns.items():
+            column[own] = getattr(found, name)
+    return Risk(**{name: np.array(column.tolist())[()] for name, column in columns.items()})
 
 
 def _simulated(

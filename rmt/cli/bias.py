@@ -69,7 +69,7 @@ def command(
     if risk or n != own_size or model.keys() - {"law", "eta", "omega", "lam_treatment"}:
         from rmt.cli.risk_table import show_risks
 
-        if n == math.inf:
+        if n in (None, math.inf):
             raise click.UsageError("error and coverage need the sample size, --n")
         show_risks(n=n, lam=lam, digits=digits, plot=plot, title=title, style=style, **model)
         return

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -22,6 +23,11 @@ from rmt.theory import (
     Wigner,
 )
 
+
+def _rows(text: str) -> float:
+    return math.inf if text == "inf" else click.INT(text)
+
+
 _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "ratio": (number, "NUMBER", "Covariates per observation, P/N. Alone, it means Σ = I."),
     "scale": (number, "NUMBER", "Σ = scale · I."),
@@ -37,7 +43,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "noise_sd": (number, "NUMBER", "σ in the latent-factor model Σ = ΛΛᵀ + σ²I."),
     "factors": (int, "INTEGER", "Columns of Λ, which is standard normal; 5 unless given."),
     "loadings": (read_matrix, "FILE", "A given Λ, one row a covariate."),
-    "n": (int, "INTEGER", "Observations N. A latent-factor model without it is the limit."),
+    "n": (_rows, "INTEGER", "Observations N. For latent factors, inf is the limit without them."),
     "eigenvalues": (read_list, "FILE", "All P eigenvalues of XᵀX/N, one a line."),
     "data": (read_matrix, "FILE", "The matrix X, one row an observation, used as given."),
 }

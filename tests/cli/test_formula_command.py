@@ -24,7 +24,7 @@ def test_every_listed_name_prints_its_symbols(rmtcalc):
 
 def test_printed_python_computes_the_bias(rmtcalc):
     printed = functions(rmtcalc("formula zprior-bias --noise-sd sigma --python"))["zprior_bias"]
-    expected = rmt.zprior_bias(rmt.LatentFactor(2, 0.7), 1.3, 0.4, -2)
+    expected = rmt.zprior_bias(rmt.LatentFactor(2, 0.7, n=float("inf")), 1.3, 0.4, -2)
     assert printed(r=2, sigma=0.7, lam=1.3, eta=0.4, omega=-2) == pytest.approx(expected, 1e-12)
 
 

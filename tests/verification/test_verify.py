@@ -87,7 +87,7 @@ def test_a_formula_that_ignores_the_treatment_penalty_is_rejected():
 
 def test_the_limit_is_rejected_for_a_law_that_keeps_its_spikes():
     def forgets_spikes(law, *arguments):
-        return naive_bias(LatentFactor(law.ratio, law.noise_sd), *arguments)
+        return naive_bias(LatentFactor(law.ratio, law.noise_sd, n=np.inf), *arguments)
 
     assert "agrees" not in verdicts(FEW_FACTORS, formulas={"naive": forgets_spikes})
 
@@ -99,7 +99,7 @@ def test_the_limit_is_rejected_for_a_law_that_keeps_its_spikes():
         MarchenkoPastur(math.pi / 100, scale=1e-8),
         SampleCovariance(2, [0, 1, 30], [0.5, 0.4, 0.1]),
         SampleCovariance(0.7, np.geomspace(1e-3, 1e3, 1000)),
-        LatentFactor(2, 0.05),
+        LatentFactor(2, 0.05, n=np.inf),
         LatentFactor(1, 0.01, factors=1, n=100),
         LatentFactor(0.5, 0, n=40),
         LatentFactor(0.5, 0.3, 2, 60, np.random.default_rng(0).normal(size=(30, 2))),

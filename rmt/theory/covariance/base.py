@@ -26,8 +26,8 @@ MAX_PSI_ORDER = 40
 class GramLaw(Law):
     """The law G of the eigenvalues of XᵀX/N, where X is N × P and `ratio` is P/N.
 
-    `n` is N for a law that belongs to one sample size, and infinite for a limit. The formulas are
-    in a `Spectrum`, which the law shares with its companion.
+    `n` is N for a law that belongs to one sample size, infinite for a limit, and None for a law
+    that takes it from each call. The formulas are in a `Spectrum`, shared with the companion.
     """
 
     ratio: Number
@@ -40,6 +40,10 @@ class GramLaw(Law):
     @abstractmethod
     def design(self, n: int) -> Design:
         """The n-row covariate matrix that `rmt.simulate` draws for this law."""
+
+    def _with_rows(self, n: Number) -> "GramLaw":
+        """The law for a call that knows the number of rows."""
+        return self
 
     def _spectrum(self, ops: Arithmetic) -> Spectrum:
         return self._remembered(ops, "spectrum", self._build_spectrum)

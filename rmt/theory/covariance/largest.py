@@ -22,6 +22,7 @@ def largest_eigenvalue(law: Law, n: int, beta: int = 1) -> TracyWidom:
     """
     n, beta = whole_number("n", n, least=1, most=MAX_ROWS), TracyWidom(beta).beta
     law = law.law if isinstance(law, Companion) else law
+    law = law._with_rows(n) if isinstance(law, CovarianceLaw) else law
     if not isinstance(law, CovarianceLaw | Wigner):
         raise InputError(
             f"law must be Wigner or a sample-covariance limit, not {type(law).__name__}"

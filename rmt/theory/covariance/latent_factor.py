@@ -1,12 +1,12 @@
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rmt._common.checks import finite_floats, whole_number
-from rmt._common.design import Design, RandomDesign
+from rmt._common.design import Design, MatrixSize, RandomDesign
 from rmt._common.domains import LARGEST, POSITIVE, SCALE
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number, is_number, kind_of, symbols_in
@@ -30,9 +30,12 @@ def _count(name: str, value: Any, least: int) -> Any:
 class LatentFactor(CovarianceLaw):
     """Spectrum of XᵀX/N for Σ = ΛΛᵀ + noise_sd² · I, where Λ is P × factors.
 
-    A finite `n` keeps the spikes of Σ in the population. `n = math.inf` is the limit, which
-    forgets them. Λ is `loadings`, which then fixes `factors` and `n`. Otherwise its entries are
-    standard normal, and each spike takes its mean size P + noise_sd².
+    The spikes of Σ depend on the number of rows `n`. Without it the law serves the calls that take
+    an n, such as `risk`, and formulas in symbols, which give the limit. `n = math.inf` asks for
+    that limit, which forgets the factors.
+
+    Λ is `loadings`, which then fixes `factors` and `n`. Otherwise its entries are standard normal,
+    and each spike takes its mean size P + noise_sd².
     """
 
     ratio: Number
@@ -44,7 +47,7 @@ class LatentFactor(CovarianceLaw):
     def __post_init__(self) -> None:
         check_parameter("ratio", self.ratio, POSITIVE)
         check_parameter("noise_sd", self.noise_sd, SCALE)
-        factors, n = _DEFAULT_FACTORS, math.inf
+        factors, n = _DEFAULT_FACTORS, None
         if self.loadings is not None:
             if symbols_in(self.ratio):
                 raise InputError("loadings fix the number of covariates, so ratio must be a number")
@@ -57,6 +60,10 @@ class LatentFactor(CovarianceLaw):
             if getattr(self, name) is None:
                 object.__setattr__(self, name, default)
         object.__setattr__(self, "factors", _count("factors", self.factors, 0))
+        if self.n is None and self.factors == 0:
+            object.__setattr__(self, "n", math.inf)
+        if self.n is None:
+            return
         if not (is_number(self.n) and self.n == math.inf):
             object.__setattr__(self, "n", _count("n", self.n, 1))
         if self._kind != Kind.SYMPY:
@@ -74,9 +81,30 @@ class LatentFactor(CovarianceLaw):
                 f"loadings has shape {self.loadings.shape}, but ratio × n by factors is {wanted}"
             )
 
+    def _with_rows(self, n: Number) -> "LatentFactor":
+        return replace(self, n=n) if self.n is None else self
+
+    def _require_rows(self) -> None:
+        if self.n is None:
+            raise InputError(
+                "the factors' effect depends on the number of rows, so give the law its n, as in "
+                "LatentFactor(..., n=200) or --n 200; n = inf is the limit, which forgets them"
+            )
+
+    def _arithmetic(self, *arguments: Any) -> Arithmetic:
+        if not (self._symbols or symbols_in(arguments)):
+            self._require_rows()
+        return super()._arithmetic(*arguments)
+
+    def _matrix_size(self, count: int) -> MatrixSize:
+        self._require_rows()
+        return super()._matrix_size(count)
+
     def _eigenvalues(self, ops: Arithmetic) -> tuple[Any, Any]:
+        if ops.kind != Kind.SYMPY:
+            self._require_rows()
         noise = ops.exactly(self.noise_sd) ** 2
-        if self.n == math.inf:
+        if self.n in (None, math.inf):
             return np.array([noise], dtype=object), np.ones(1)
         p = ops.exactly(self.ratio) * ops.exactly(self.n)
         spikes, counts = [p], [self.factors]
@@ -105,8 +133,10 @@ class LatentFactor(CovarianceLaw):
 
     def design(self, n: int) -> Design:
         p = self._columns(n)
-        if self.n not in (n, math.inf):
+        if self.n not in (None, n, math.inf):
             raise InputError(f"n is {n}, but this latent-factor law was built for n = {self.n}")
-        self._check_shape(p)
         variances = np.full(p, float(self.noise_sd) ** 2)
+        if self.n == math.inf:
+            return RandomDesign(n, variances)
+        self._check_shape(p)
         return RandomDesign(n, variances, self.factors, self.loadings)

@@ -69,6 +69,12 @@ def _shape(size: Any) -> list[int]:
     return shape
 
 
+def generator(seed: Any) -> Any:
+    """A numpy Generator: a fresh one for None, and the same one for a Generator."""
+    is_ready = isinstance(seed, np.random.Generator | None)
+    return np.random.default_rng(seed if is_ready else whole_number("seed", seed))
+
+
 class Law(ABC):
     """A probability law on the real line: a density on some intervals, and perhaps atoms.
 
@@ -365,9 +371,7 @@ class Law(ABC):
             raise InputError("draws need a law without symbols")
         shape = _shape(size)
         count = math.prod(shape)
-        if not isinstance(seed, np.random.Generator | None):
-            seed = whole_number("seed", seed)
-        rng, draws = np.random.default_rng(seed), np.empty(count)
+        rng, draws = generator(seed), np.empty(count)
         # Quantiles share work within a batch. A law's own sampler gains more from the cache.
         batch = _BATCH if type(self)._draws is Law._draws else _LONG
         for start in range(0, count, batch):

@@ -9,7 +9,8 @@ import numpy as np
 from rmt._common.domains import PENALTY, SAMPLE_SIZE
 from rmt._common.variants import NAIVE, ZPRIOR, Variant, variant_named
 from rmt.errors import InputError
-from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Number, symbols_in
+from rmt.theory.arithmetic.dispatch import arithmetic_for
 from rmt.theory.covariance.base import GramLaw
 from rmt.theory.ridge.bias import regression_arithmetic, zprior_formula
 from rmt.theory.ridge.coverage import coverage
@@ -41,6 +42,7 @@ def risk_formulas(
 ) -> Risk:
     """`rmt.risk` from the formulas alone. The last arguments are those of an `OutcomeModel`."""
     variant, model = variant_named(estimator), OutcomeModel(*numbers, **named)
+    law = with_rows(law, n)
     ops = regression_arithmetic(law, n, lam, *model)
     rows, lam = ops.argument("n", n, SAMPLE_SIZE), ops.argument("lam", lam, PENALTY)
     checked = model.checked(ops, variant)
@@ -61,6 +63,14 @@ def risk_formulas(
         finish: Any = np.frompyfunc(partial(_finished, ops), 5, 6)
         return Risk(*finish(*ops.run_all(moments, 5, *arguments)))
     return Risk(*ops.run_all(lambda *values: _finished(ops, *moments(*values)), 6, *arguments))
+
+
+def with_rows(law: Any, n: Number) -> GramLaw:
+    """The law at this one n, if it takes its n from the call."""
+    if not (isinstance(law, GramLaw) and law.n is None):
+        return law
+    rows = arithmetic_for(n).argument("n", n, SAMPLE_SIZE)
+    return law._with_rows(int(rows) if not symbols_in(rows) and rows % 1 == 0 else rows)
 
 
 def _moments(

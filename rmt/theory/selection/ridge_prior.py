@@ -17,7 +17,7 @@ from rmt.theory.arithmetic.base import Kind, Number, kind_of
 from rmt.theory.arithmetic.dispatch import eigenvalue_list
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.covariance.sample_covariance import diagonalised
-from rmt.theory.laws.base import MAX_DRAWS
+from rmt.theory.laws.base import MAX_DRAWS, generator
 from rmt.theory.selection.quadrature import integral
 
 MAX_DISTINCT = 100_000
@@ -108,10 +108,11 @@ class SelectionBiasPrior:
     def std(self) -> float:
         return math.sqrt(self.var())
 
-    def rvs(self, size: int, seed: int = 0) -> Floats:
-        """Given φ, Δ is normal."""
+    def rvs(self, size: int, seed: Any = None) -> Floats:
+        """Independent draws. `seed` is an integer or a numpy Generator."""
         size = whole_number("size", size, most=MAX_DRAWS)
-        rng = np.random.default_rng(whole_number("seed", seed))
+        rng = generator(seed)
+        # Given φ, Δ is normal.
         spread, explained = np.zeros((2, size))
         for c, count in zip(*self._levels, strict=True):
             squares = c * rng.chisquare(count, size)

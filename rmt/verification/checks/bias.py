@@ -118,6 +118,7 @@ def bias_grid(base: BiasCheck) -> list[Check]:
     two_penalties = replace(strong, lam_treatment=lam_treatment)
     literal = replace(strong, literal=True, reps=2 * base.reps)
     three_levels = "Σ with eigenvalues 1, 3, 10"
+    five, forgotten = LatentFactor(1, 1), LatentFactor(1, 1, n=math.inf)
     power_law = Empirical(50 / np.arange(1, 101) ** 2, n=200)
     return [
         *strong.on_law(MarchenkoPastur(0.25), "Σ = I"),
@@ -132,6 +133,6 @@ def bias_grid(base: BiasCheck) -> list[Check]:
         *two_penalties.on_law(SampleCovariance(2, [0, 1], [0.75, 0.25]), "Σ of rank P/4"),
         *strong.on_law(LatentFactor(0.5, 0.05, n=200), "5 factors per 200 rows, σ=0.05"),
         *weak.on_law(LatentFactor(2, 0.5, n=200), "5 factors per 200 rows, σ=0.5"),
-        partial(weak.in_the_limit, Ladder.of(LatentFactor(1, 1), 1000), "5 factors at any N, σ=1"),
+        partial(weak.in_the_limit, Ladder(forgotten, 1000, five, five), "5 factors at any N, σ=1"),
         *strong.on_law(power_law, "fixed power-law spectrum"),
     ]

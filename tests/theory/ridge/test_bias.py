@@ -193,7 +193,9 @@ def test_no_confounding_means_no_bias_even_where_the_curve_diverges():
 
 
 def test_the_limit_forgets_the_factors():
-    assert naive_bias(LatentFactor(0.5, 0.05), [1, 100], 0.5) == pytest.approx(0.0025, abs=5e-5)
+    assert naive_bias(LatentFactor(0.5, 0.05, n=np.inf), [1, 100], 0.5) == pytest.approx(
+        0.0025, abs=5e-5
+    )
     kept = naive_bias(LatentFactor(0.5, 0.05, n=200), [1, 100], 0.5)
     assert kept == pytest.approx([0.0505, 0.72], rel=0.01)
 
@@ -234,7 +236,7 @@ def test_units_do_not_matter(scale):
         (lambda: naive_bias(2, 1, 1), "law"),
         (lambda: zprior_bias(MarchenkoPastur(1), 1, 1, lam_treatment=-1), "lam_treatment"),
         (lambda: zprior_bias(Empirical.from_data(np.eye(4)), 1, 2), "not identified"),
-        (lambda: zprior_bias(LatentFactor(2, 0), 1, 2), "not identified"),
+        (lambda: zprior_bias(LatentFactor(2, 0, n=np.inf), 1, 2), "not identified"),
     ],
 )
 def test_bad_input_names_its_cause(call, cause):

@@ -75,3 +75,9 @@ def test_the_priors_ends():
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(rmt.InputError, match=cause):
         call()
+
+
+def test_draws_are_new_unless_seeded():
+    prior = rmt.SelectionBiasPrior([1, 2, 3], 1, 1)
+    assert not np.array_equal(prior.rvs(2), prior.rvs(2))
+    assert np.array_equal(prior.rvs(2, 7), prior.rvs(2, np.random.default_rng(7)))
