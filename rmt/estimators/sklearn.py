@@ -53,16 +53,20 @@ class _Estimator:
         self.effect_, self.se_, self.lam_ = found.estimate, found.se, found.lam
         self.interval_, self.n_features_in_ = (found.low, found.high), X.shape[1]
         self._training = X, y, options["lam"] if isinstance(self, _Penalised) else None
+        self._columns = _column_names(given)
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
         """The outcome from the covariates alone, by ridge on the training data, which are kept.
 
-        The penalty is the one given to a ridge estimator, and otherwise REML's.
+        The penalty is the one given to a ridge estimator, and otherwise REML's. After a fit on
+        a frame, another frame's columns are matched by name.
         """
         if not hasattr(self, "result_"):
             raise InputError(f"this {type(self).__name__} is not fitted; call fit first")
-        (seen, y, lam), X = self._training, checked_data("X", X, 2)
+        (seen, y, lam), names, X = self._training, _column_names(X), checked_data("X", X, 2)
+        if names and self._columns and names != self._columns:
+            X = X[:, _positions(self._columns, names)]
         if X.shape[1] != seen.shape[1]:
             raise InputError(f"X has {X.shape[1]} columns, but the fit had {seen.shape[1]}")
         # AIPW's option concerns its propensities alone.
@@ -105,6 +109,21 @@ class _Estimator:
         return request
 
 
+def _column_names(X: Any) -> list[Any]:
+    return list(getattr(X, "columns", ()))
+
+
+def _positions(fitted: list[Any], given: list[Any]) -> list[int]:
+    places = {name: j for j, name in enumerate(given)}
+    if odd := set(fitted) ^ set(given):
+        name = min(odd, key=str)
+        fault = "new" if name in places else "missing"
+        raise InputError(f"X must have the columns of the fit, but {name!r} is {fault}")
+    if not len(fitted) == len(given) == len(places):
+        raise InputError("X repeats a column's name, so its columns must be in the fit's order")
+    return [places[name] for name in fitted]
+
+
 @dataclass(eq=False)
 class _Robust(_Estimator):
     standardise: bool = True
@@ -130,6 +149,7 @@ class _Penalised(_Estimator):
     alpha: float | None = None
     standardise: bool = True
     noise: Noise = "direct"
+    level: float = 0.95
 
 
 class NaiveRidge(_Penalised):

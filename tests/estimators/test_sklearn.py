@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from scipy import stats
@@ -116,3 +117,13 @@ X = np.random.default_rng(0).normal(size=(30, 5))
 NaiveRidge().set_params(lam=1).fit(X[:, 2:], X[:, 0], treatment=X[:, 1]).predict(X[:, 2:])
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_frame_is_matched_by_name():
+    rng = np.random.default_rng(0)
+    X, a = pd.DataFrame(rng.normal(size=(50, 3)), columns=list("uvw")), rng.normal(size=50)
+    y = 3 * X.u + rng.normal(size=50)
+    fitted = e.NaiveRidge(0.1).fit(X, y, treatment=a)
+    assert fitted.predict(X[list("wuv")]) == pytest.approx(fitted.predict(X.to_numpy()))
+    with pytest.raises(InputError, match="'u' is missing"):
+        fitted.score(X.rename(columns={"u": "z"}), y)

@@ -10,6 +10,7 @@ from rmt._common.checks import Floats, flag, one_of
 from rmt._common.variants import DEBIASED, NAIVE, ORACLE, ZPRIOR, Target, Variant, variant_named
 from rmt.errors import InputError
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix, checked_phi
+from rmt.estimators.results import checked_level
 from rmt.estimators.ridge.basis import Basis
 from rmt.estimators.ridge.covariates import Covariates
 from rmt.estimators.ridge.effects import Effects
@@ -63,16 +64,18 @@ def fit_naive(
     intercept: bool = True,
     standardise: bool = False,
     noise: Noise = "ridge",
+    level: float = 0.95,
 ) -> Fit:
     """The γ that minimises ‖Y − γA − Xβ‖² + Nλ‖β‖².
 
     Without `lam`, REML chooses it. `standardise` scales X's columns to unit variance, and drops
     constant and repeated ones. At a given penalty, `se` takes its `noise` variance from the
-    "ridge" model's own residuals, or from the "direct" prior as the audit does.
+    "ridge" model's own residuals, or from the "direct" prior as the audit does. `level` is the
+    interval's.
     """
     if _needs_effects(lam, noise, intercept):
-        return _effects(X, treatment, outcome, standardise, lam).ridge(NAIVE)
-    return _fit(NAIVE, X, treatment, outcome, lam, intercept, standardise)
+        return _effects(X, treatment, outcome, standardise, lam, level).ridge(NAIVE)
+    return _fit(NAIVE, X, treatment, outcome, lam, intercept, standardise, level)
 
 
 @aligned
@@ -87,6 +90,7 @@ def fit_zprior(
     intercept: bool = True,
     standardise: bool = False,
     noise: Noise = "ridge",
+    level: float = 0.95,
 ) -> Fit:
     """`fit_naive` with one more unpenalised column, the clever covariate Â.
 
@@ -95,9 +99,11 @@ def fit_zprior(
     if phi is not None and lam_treatment is not None:
         raise InputError("pass phi or lam_treatment, not both: a given phi is not fitted")
     if _needs_effects(lam, noise, intercept, lam_treatment, phi):
-        return _effects(X, treatment, outcome, standardise, lam).ridge(ZPRIOR)
+        return _effects(X, treatment, outcome, standardise, lam, level).ridge(ZPRIOR)
     variant = ZPRIOR if phi is None else ORACLE
-    return _fit(variant, X, treatment, outcome, lam, intercept, standardise, lam_treatment, phi)
+    return _fit(
+        variant, X, treatment, outcome, lam, intercept, standardise, level, lam_treatment, phi
+    )
 
 
 @aligned
@@ -110,9 +116,10 @@ def fit_debiased(
     lam_treatment: ArrayLike | None = None,
     intercept: bool = True,
     standardise: bool = False,
+    level: float = 0.95,
 ) -> Fit:
     """`fit_naive` with A − Â in the place of A, which fixes the Z-prior's ω at −γ."""
-    return _fit(DEBIASED, X, treatment, outcome, lam, intercept, standardise, lam_treatment)
+    return _fit(DEBIASED, X, treatment, outcome, lam, intercept, standardise, level, lam_treatment)
 
 
 def _needs_effects(lam: object, noise: Noise, intercept: bool, *first_stage: object) -> bool:
@@ -131,11 +138,12 @@ def _effects(
     outcome: ArrayLike,
     standardise: bool,
     lam: ArrayLike | None,
+    level: float,
 ) -> Effects:
-    X = checked_matrix(X)
+    X, level = checked_matrix(X), checked_level(level)
     treatment = checked_data("treatment", treatment, 1, len(X))
     outcome, penalty = checked_data("outcome", outcome, 1, len(X)), one_penalty(len(X), lam)
-    return Effects(rotate(X, treatment, outcome, standardise).data, penalty, columns=X.shape[1])
+    return Effects(rotate(X, treatment, outcome, standardise).data, penalty, level, X.shape[1])
 
 
 def _fit(
@@ -146,15 +154,17 @@ def _fit(
     lam: ArrayLike | None,
     intercept: bool,
     standardise: bool,
+    level: float,
     lam_treatment: ArrayLike | None = None,
     phi: ArrayLike | None = None,
 ) -> Fit:
     X, penalties = checked_matrix(X), Penalties.checked(lam, lam_treatment)
     Z = Covariates(X, intercept, standardise)
     vectors = _checked_treatment(Z, treatment), checked_data("outcome", outcome, 1, Z.n)
-    signal = _signal(variant, X, phi)
-    fit = fit_by_cholesky(variant, Z, *vectors, signal, penalties) if len(penalties) == 1 else None
-    fit = fit or fit_path(variant, _rotated(Basis(Z), *vectors, signal), penalties)
+    signal, level, fit = _signal(variant, X, phi), checked_level(level), None
+    if len(penalties) == 1:
+        fit = fit_by_cholesky(variant, Z, *vectors, signal, penalties, level)
+    fit = fit or fit_path(variant, _rotated(Basis(Z), *vectors, signal), penalties, level)
     return fit if np.shape(lam) else fit.first()  # type: ignore[arg-type]
 
 

@@ -37,7 +37,7 @@ class Fit(Estimate):
         return Fit(**{name: values.item() for name, values in vars(self).items()})
 
 
-def fit_path(variant: Variant, data: Rotated, penalties: Penalties) -> Fit:
+def fit_path(variant: Variant, data: Rotated, penalties: Penalties, level: float = 0.95) -> Fit:
     """From a decomposition, at any number of penalties."""
     kernel = Kernel(data.eigenvalues[None, None])
     require_room(len(penalties), len(data.eigenvalues))
@@ -51,7 +51,7 @@ def fit_path(variant: Variant, data: Rotated, penalties: Penalties) -> Fit:
         forms = given_forms(weighted, pair, outcome)
     interpolates = not (data.nullity and data.treatment[-2])
     squares = weigh(outcome)[0] @ data.outcome
-    return _summary(variant, forms, squares, penalties, data.dimension, interpolates)
+    return _summary(variant, forms, squares, penalties, data.dimension, interpolates, level)
 
 
 def fit_by_cholesky(
@@ -61,6 +61,7 @@ def fit_by_cholesky(
     outcome: Floats,
     signal: Floats | None,
     penalties: Penalties,
+    level: float = 0.95,
 ) -> Fit | None:
     """At one pair of penalties. None where only a decomposition keeps the digits."""
     (lam,), (lam_treatment,), gram = penalties.outcome, penalties.treatment, Z.gram()
@@ -81,7 +82,7 @@ def fit_by_cholesky(
     is_lost = left <= Z.is_tall * _MIN_RESIDUAL_SHARE * whole
     if is_lost[0] or (is_lost[1] and variant.target is Target.TRUE_RESIDUAL):
         return None
-    return _summary(variant, forms, weighted[2:] @ outcome, penalties, Z.dimension, False)
+    return _summary(variant, forms, weighted[2:] @ outcome, penalties, Z.dimension, False, level)
 
 
 def _regressors(variant: Variant, treatment: Floats, signal: Floats | None) -> Floats:
@@ -99,6 +100,7 @@ def _summary(
     penalties: Penalties,
     dimension: int,
     interpolates: bool,
+    level: float,
 ) -> Fit:
     """With the t interval of a flat prior on log σ. `squares` is the outcome's form YᵀMY."""
     coefficients, sds = regress(variant, forms, penalties, interpolates)
@@ -110,7 +112,7 @@ def _summary(
     se = np.full_like(sd, np.inf)
     if degrees > 0:
         np.multiply(sd, np.sqrt(squares.clip(0) / degrees), out=se, where=sd < np.inf)
-    half = se * stdtrit(max(degrees, 1), 0.975)
+    half = se * stdtrit(max(degrees, 1), (1 + level) / 2)
     fields: Any = effect, se, effect - half, effect + half, sd
     p_value = p_value_of(effect, se, max(degrees, 1))
     return Fit(*fields, lam=penalties.outcome.copy(), p_value=p_value)  # type: ignore[arg-type]

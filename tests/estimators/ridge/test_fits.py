@@ -151,3 +151,13 @@ def test_bad_input_is_named(change, message):
     arguments = {"X": SMALL_X, "treatment": [1, 0, 1, 0], "outcome": SMALL_Y, "lam": 1}
     with pytest.raises(InputError, match=message):
         fit_zprior(**arguments | change)
+
+
+@pytest.mark.parametrize(
+    ("fit", "lam"), [(fit_naive, None), (fit_naive, [1, 2]), (fit_zprior, 1), (fit_debiased, 1)]
+)
+def test_the_interval_reaches_zero_at_one_less_the_p_value(fit, lam):
+    a, y, *columns = np.random.default_rng(0).normal(size=(8, 40))
+    X = np.transpose(columns)
+    found = fit(X, a, y, lam, level=1 - np.ravel(fit(X, a, y, lam).p_value)[0])
+    assert np.minimum(abs(found.low), abs(found.high)).ravel()[0] < 1e-9
