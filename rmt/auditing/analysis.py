@@ -12,7 +12,7 @@ from rmt.auditing.comparison import ComparedEffects
 from rmt.auditing.conclusion import conclusion, refusal
 from rmt.auditing.dependence import dependent_grouping, panel_indexes
 from rmt.auditing.predictions import Predictions
-from rmt.auditing.remarks import assumptions, fit_notes
+from rmt.auditing.remarks import assumptions, fit_notes, weighting_note
 from rmt.auditing.render import sentences
 from rmt.auditing.report import Report, Signal
 from rmt.auditing.tables.sample import Observations, prepare
@@ -218,7 +218,9 @@ def _reported(sample: Observations, effects: ComparedEffects, reps: int, seed: i
     report = replace(
         _described(sample, effects.level),
         **judged(effects, has_outcome)._asdict(),
-        method=fit.method.replace("direct", "the direct"),
+        method=fit.method.replace("direct", "the direct")
+        + " with nonlinear terms" * bool(fit.nonlinear_terms and has_outcome),
+        nonlinear_terms=list(fit.nonlinear_terms) if has_outcome else [],
         rows=len(effects.rows),
         covariates=effects.columns,
         covariate_names=[name for j, name in enumerate(names) if j not in dropped],
@@ -231,9 +233,11 @@ def _reported(sample: Observations, effects: ComparedEffects, reps: int, seed: i
     if fit.rank:
         report = _with_ridge(report, effects, reps, seed)
     notes = sample.notes + fit_notes(fit, sample, has_outcome)
+    if weighted and effects.selected_terms:
+        notes.append(weighting_note(effects.selected_terms.names))
     return replace(
         report,
-        conclusion=conclusion(report, effects, fit),
+        conclusion=conclusion(report, effects),
         notes=notes + sentences.notes(report, absent, sample.is_binary, weighted),
         assumptions=assumptions(report, fit),
     )
@@ -244,12 +248,9 @@ def _weighted(
 ) -> AIPWFit:
     if effects.has_dropped_repeats:
         raise InputError("repeated rows would fall on both sides of its folds")
-    try:
-        # No penalty holds a control's slope finite where it separates the arms.
-        with np.errstate(over="raise", invalid="raise"):
-            return weighted_estimate(sample, outcome, dropped, seed, effects.level)
-    except FloatingPointError as error:
-        raise InputError("the controls separate the arms in one fold") from error
+    terms = effects.selected_terms
+    columns = None if terms is None else terms.columns
+    return weighted_estimate(sample, outcome, dropped, seed, effects.level, columns)
 
 
 def _estimates(effects: Effects) -> tuple[dict[str, Estimate], dict[str, str]]:

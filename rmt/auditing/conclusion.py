@@ -8,7 +8,6 @@ import numpy as np
 from rmt.auditing.render.sentences import number
 from rmt.auditing.render.spelling import percent
 from rmt.auditing.report import Report, Signal
-from rmt.estimators.direct.result import DirectFit
 from rmt.estimators.results import Estimate
 from rmt.estimators.ridge.effects import Effects
 from rmt.estimators.ridge.prior import direct_quantiles
@@ -22,7 +21,7 @@ def refusal(report: Report) -> str:
     return f"No estimate is recommended for {report.contrast}. {report.reason}"
 
 
-def conclusion(report: Report, effects: Effects, fit: DirectFit) -> str:
+def conclusion(report: Report, effects: Effects) -> str:
     signal = report.signal
     if (found := report.recommended) is None:
         if signal is None:
@@ -38,8 +37,6 @@ def conclusion(report: Report, effects: Effects, fit: DirectFit) -> str:
         f"an effect on {report.outcome} of {estimate} ({percent(report.level)} interval {low} to "
         f"{high}) for {report.contrast}, from {report.method}"
     )
-    if fit.nonlinear_terms:
-        effect += " with nonlinear terms"
     if report.cluster:
         effect += f", clustered by {report.cluster}"
     lead = "Report" if report.verdict == "report" else "On one condition, the data give"
@@ -47,7 +44,7 @@ def conclusion(report: Report, effects: Effects, fit: DirectFit) -> str:
     if signal and (cause := _why_wide(report, found, signal, effects)):
         parts.append(f"The data say little about this effect: {cause}.")
     return " ".join(
-        parts + [_bias(report, name, bool(fit.nonlinear_terms)) for name in report.biases]
+        parts + [_bias(report, name, bool(report.nonlinear_terms)) for name in report.biases]
     )
 
 

@@ -26,9 +26,13 @@ def fit_notes(fit: DirectFit, sample: Observations, has_outcome: bool) -> list[s
         notes.append(
             f"Nonlinear terms move the estimate by {number(fit.nonlinear_shift)}, which is more "
             f"than its standard error, so it adjusts for them: "
-            f"{listed(fit.nonlinear_terms, _MOST_NAMED)}. The other rows are linear."
+            f"{listed(fit.nonlinear_terms, _MOST_NAMED)}. The other regressions are linear."
         )
     return notes
+
+
+def weighting_note(terms: list[str]) -> str:
+    return f"The models of cross-fit AIPW include nonlinear terms: {listed(terms, _MOST_NAMED)}."
 
 
 def assumptions(report: Report, fit: DirectFit) -> list[str]:

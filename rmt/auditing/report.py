@@ -74,6 +74,7 @@ class Report:
     contrast: str = ""
     level: float = 0.95
     method: str | None = None  # behind `recommended`: "least squares" or "the direct prior"
+    nonlinear_terms: list[str] = field(default_factory=list)  # in it too, as `method` then says
     rows: int
     covariates: int
     covariate_names: list[str] = field(default_factory=list, repr=False)

@@ -11,6 +11,7 @@ from rmt.estimators.aipw.fit import AIPWFit, clustered, cross_fit, pooled
 from rmt.estimators.aipw.folds import Codes, dealt_folds
 from rmt.estimators.aipw.overlap import outside_span, require_overlap
 from rmt.estimators.linalg import MAX_COLUMNS
+from rmt.estimators.logistic.fit import SeparationError
 from rmt.estimators.scaling import standardised
 
 CLIP = 0.01
@@ -22,13 +23,21 @@ _TIE = 1e-10
 
 
 def weighted_estimate(
-    sample: Observations, outcome: Floats, dropped: list[int], seed: int, level: float = 0.95
+    sample: Observations,
+    outcome: Floats,
+    dropped: list[int],
+    seed: int,
+    level: float = 0.95,
+    terms: Floats | None = None,
 ) -> AIPWFit:
-    """For one unit of a two-valued treatment. The seed deals the sorted rows into folds."""
+    """For one unit of a two-valued treatment. The seed deals the sorted rows into folds.
+
+    `terms` are further columns, for the propensities and the outcomes alike.
+    """
     if sample.weights is not None and np.ptp(sample.weights):
         raise InputError("it takes no sampling weights, and would describe the sample alone")
     is_treated = sample.treatment == sample.treatment.max()
-    X, unpenalised = _covariates(sample, dropped, is_treated)
+    X, unpenalised = _covariates(sample, dropped, is_treated, terms)
     order = _canonical_order(standardised(X).columns, is_treated, outcome)
     cluster = None if sample.cluster is None else _clusters(sample.cluster, is_treated, order)
     fold = np.empty(len(X), np.intp)
@@ -37,7 +46,10 @@ def weighted_estimate(
     # A rare arm's ordinary propensities must not be clipped.
     clip = min(CLIP, float(min(is_treated.mean(), 1 - is_treated.mean())) / 10)
     per_unit = outcome / np.ptp(sample.treatment)
-    crossed = CrossFit(X, is_treated, fold, _FOLDS, True, True, unpenalised, order)
+    try:
+        crossed = CrossFit(X, is_treated, fold, _FOLDS, True, True, unpenalised, order)
+    except SeparationError as error:
+        raise InputError("the controls separate the arms in one fold") from error
     if cluster is not None:
         _require_shared_covariates(crossed)
     try:
@@ -51,13 +63,16 @@ def weighted_estimate(
 
 
 def _covariates(
-    sample: Observations, dropped: list[int], is_treated: NDArray[np.bool_]
+    sample: Observations, dropped: list[int], is_treated: NDArray[np.bool_], terms: Floats | None
 ) -> tuple[Floats, int]:
     """The controls and the fixed effects' indicators come first. Also returns their number."""
     controls = [] if sample.controls is None else [sample.controls]
     levels = [(codes, int(codes.max()) + 1) for codes in sample.fixed_effects.values()]
     unpenalised = sum(part.shape[1] for part in controls) + sum(count for _, count in levels)
-    p = unpenalised + sample.X.shape[1] - len(dropped)
+    further = [] if terms is None else [terms]
+    if sample.X.shape[1] == len(dropped):
+        raise InputError("it needs a covariate besides the controls")
+    p = unpenalised + sum(part.shape[1] for part in (sample.X, *further)) - len(dropped)
     least, smaller = _FOLDS * (p + _SPARE_ROWS), min(is_treated.sum(), (~is_treated).sum())
     if smaller < least:
         raise InputError(
@@ -65,11 +80,10 @@ def _covariates(
             f"has {smaller:,}"
         )
     require_size("the number of covariates", p, MAX_COLUMNS)
-    if p == unpenalised:
-        raise InputError("it needs a covariate besides the controls")
     X = np.delete(sample.X, dropped, axis=1) if dropped else sample.X
     indicators = [codes[:, None] == np.arange(count) for codes, count in levels]
-    return np.hstack([*controls, *indicators, X]) if unpenalised else X, unpenalised
+    parts = [*controls, *indicators, X, *further]
+    return np.hstack(parts) if len(parts) > 1 else X, unpenalised
 
 
 def _clusters(cluster: Codes, is_treated: NDArray[np.bool_], order: Codes) -> Codes:

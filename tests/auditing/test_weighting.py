@@ -1,8 +1,10 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit, logit
+from scipy.stats import t
 
 import rmt
 from rmt.auditing.tables.sample import prepare
@@ -103,3 +105,41 @@ def test_indicators_of_the_clusters_cannot_be_cross_fitted():
     with pytest.raises(rmt.InputError, match="tell the clusters apart"):
         estimate(np.hstack([X, np.eye(12)[cluster]]), a, y, cluster=cluster)
     assert estimate(np.hstack([X, np.eye(2)[cluster % 2]]), a, y, cluster=cluster).se < 0.3
+
+
+def test_it_adjusts_for_a_curved_outcome_under_thin_overlap():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 3))
+    a = rng.random(4000) < expit(X[:, 0] + X[:, 0] ** 2 / 2 - 1)
+    y = a + X[:, 0] ** 2 + rng.normal(size=4000)
+    report, linear = rmt.audit(X, a, y), estimate(X, a, y)
+    found = report.estimates["aipw"]
+    assert abs(found.estimate - 1) < 3 * found.se < linear.low - 1
+    assert any("AIPW include nonlinear terms: x0²" in note for note in report.notes)
+    row = report.to_frame().query("recommended").iloc[0]
+    assert row.method == report.method == "least squares with nonlinear terms"
+    assert row.nonlinear_terms.split("; ") == report.nonlinear_terms
+    assert "x0²" in report.nonlinear_terms
+
+
+def test_the_row_keeps_its_t_law_at_any_level_under_automatic_clusters():
+    rng, site = np.random.default_rng(0), np.arange(800) // 50
+    x, a = rng.normal(size=800), 1.0 * (site % 2)
+    y = x + a + rng.normal(size=16)[site] + rng.normal(size=800)
+    table = pd.DataFrame({"x": x, "a": a, "y": y, "site": [f"s{k}" for k in site]})
+    report = rmt.audit(table, "a", "y", covariates=["x"], level=0.8)
+    found = report.estimates["aipw"]
+    assert report.cluster == "site"
+    assert found.se > 3 * estimate(x[:, None], a, y).se
+    # Sixteen clusters of nearly equal weight, less one for each arm.
+    assert (found.high - found.estimate) / found.se == pytest.approx(t.isf(0.1, 14), rel=0.02)
+    at_p = rmt.audit(table, "a", "y", covariates=["x"], level=1 - found.p_value).estimates["aipw"]
+    assert min(abs(at_p.low), abs(at_p.high)) < 1e-6
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_a_control_that_separates_the_arms_is_named(is_whole):
+    X, a, y = data("normal", 600)
+    control = (2 * a - 1) * abs(X[:, 1] + 5) if is_whole else a * (X[:, 1] > 1)
+    with np.errstate(over="raise"), pytest.raises(rmt.InputError, match="controls separate"):
+        estimate(X, a, y, controls=control[:, None])

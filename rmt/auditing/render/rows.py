@@ -32,4 +32,6 @@ def _row(report: Report, name: str) -> dict[str, Any]:
         "recommended": name == "direct" and report.recommended is not None,
         **{column: getattr(found, column, None) for column in _NUMBERS},
         **{column: getattr(bias, part, None) for column, part in _BIAS.items()},
+        "method": report.method if name == "direct" else None,
+        "nonlinear_terms": "; ".join(report.nonlinear_terms) if name == "direct" else None,
     }

@@ -31,7 +31,7 @@ def notes(
         "Each covariate is centred and scaled to unit variance, so the penalty is λ on those "
         "columns, or scikit-learn's alpha = Nλ after StandardScaler. The treatment and the outcome "
         "keep their units. The intercept is not penalised, and takes one of the N rows' dimensions."
-    ]
+    ] * bool(report.rank)
     if (lost := min(report.covariates, report.rows - 1) - (report.rank or 0)) > 0:
         found.append(
             f"The covariates have rank {report.rank:,}: exact linear relations among them, such as "

@@ -140,6 +140,21 @@ def on_used_rows(column: Variable, rows: np.ndarray | slice) -> Variable:
     return replace(column, values=values, levels=levels)
 
 
+def as_scale(column: Variable, notes: list[str]) -> Variable:
+    """A complete column of more than two levels, by the codes that its file gives them."""
+    codes = {spellings.key(spellings.tidy(x)): code for code, x in column.value_labels.items()}
+    levels = column.levels or []
+    if len(levels) <= 2 or not all(spellings.key(level) in codes for level in levels):
+        return column
+    numbers = [codes[spellings.key(level)] for level in levels]
+    pairs = [f"{numeral(code)} = {level}" for code, level in zip(numbers, levels, strict=True)]
+    notes.append(
+        f"{column.name} is counted by its codes, which makes sense only if they form a scale: "
+        f"{listed(pairs)}."
+    )
+    return replace(column, values=np.array(numbers)[column.values.astype(np.intp)], levels=None)
+
+
 def _affirmation(level: str) -> int:
     key = level.casefold()
     return (key in _LEVEL_ONE) - (key in _LEVEL_ZERO or key.startswith(("no ", "not ", "non")))

@@ -119,6 +119,7 @@ def prepare(
 
     X, encoded = X[rows], {j: meaning.on_used_rows(column, rows) for j, column in encoded.items()}
     used = [(role.part, meaning.on_used_rows(column, rows)) for role, column in played]
+    used = [(part, meaning.as_scale(x, notes) if part == "outcome" else x) for part, x in used]
     one, held = dict(used), [column for part, column in used if part == "control"]
     numeric = [x for x in (*(x for _, x in used), *encoded.values()) if x.levels is None]
     suspicions = _suspicions(codes, table, numeric, X, plain_names)
@@ -137,10 +138,9 @@ def prepare(
             f"{held[-1].name} has {len(held[-1].levels or ()):,} levels, so it is absorbed as a "
             "fixed effect and not penalised."
         )
-    if not chosen.size:
+    if not chosen.size and not held:
         reasons = "".join(f"; {name}: {why}" for name, why in list(dropped_columns.items())[:5])
-        besides = " besides the controls, so there is nothing to penalise" if held else ""
-        raise InputError(f"there are no covariates to adjust for{besides}{reasons}")
+        raise InputError(f"there are no covariates to adjust for{reasons}")
     X, names = design(table, X, chosen, encoded, notes)
     effects = _fixed_effects(held)
     slopes = [column for column in held if column.levels is None]

@@ -12,7 +12,7 @@ from rmt._common.checks import Floats, whole_number
 from rmt.errors import InputError
 from rmt.estimators.direct.controls import ABSORBED, Adjusted, Codes, Controls
 from rmt.estimators.direct.determined import Names, listed
-from rmt.estimators.direct.form import needed_terms
+from rmt.estimators.direct.form import Terms, needed_terms
 from rmt.estimators.direct.least_squares import LeastSquaresFit
 from rmt.estimators.direct.posterior import PriorFit, needs_no_prior
 from rmt.estimators.direct.repeats import repeated_rows, spoil_the_fit
@@ -133,6 +133,11 @@ class RobustEffects(Effects):
     def direct(self) -> DirectFit:
         return self._direct
 
+    @property
+    def selected_terms(self) -> Terms | None:
+        """Those that the residuals call for, whether or not they move the direct estimate."""
+        return self._curved[0] if self._curved else None
+
     @cached_property
     def _least_squares(self) -> LeastSquaresFit:
         if self.data.nullity > 1 and not self.data.treatment[-2]:
@@ -151,12 +156,12 @@ class RobustEffects(Effects):
         law = fit.law(self._cluster, self._names.treatment) if is_prior else self._least_squares_law
         found, shift, used = law.estimate(self.level), 0.0, []
         if self._curved:
-            names, curved = self._curved
+            terms, curved = self._curved
             curved_law = curved.law(self._cluster, self._names.treatment)
             other = curved_law.estimate(self.level)
             shift, se = other.estimate - found.estimate, min(found.se, other.se)
             if abs(shift) > se:
-                fit, law, found, used = curved, curved_law, other, names
+                fit, law, found, used = curved, curved_law, other, terms.names
             elif abs(shift) > _HARMLESS_SHIFT * se:
                 found = law.widened(shift**2).estimate(self.level)
         scores = np.zeros(self._given_rows)
@@ -201,7 +206,7 @@ class RobustEffects(Effects):
         return prior, sorted(screened), not is_factors_and_noise(Z, space)
 
     @cached_property
-    def _curved(self) -> tuple[list[str], LeastSquaresFit | PriorFit] | None:
+    def _curved(self) -> tuple[Terms, LeastSquaresFit | PriorFit] | None:
         """The terms that the linear fit's residuals call for, and the fit with them."""
         fit, study, p = self._linear[0], self._study, self._study.X.shape[1]
         links = np.append(np.full(p, -1.0), np.full(len(self._names.columns) - p, np.inf))
@@ -215,7 +220,7 @@ class RobustEffects(Effects):
         curved = fit.beside(terms.columns)
         rounding, single = ABSORBED * np.linalg.norm(residuals[0]), terms.of_one_column
         if np.linalg.norm(curved.treatment_residual) > rounding:
-            return terms.names, curved
+            return terms, curved
         # A treatment such as dose × period is identified by the additive form alone.
         if not single:
             return None

@@ -113,6 +113,11 @@ class Logistic:
 
         With `loo_rows`, the cost of leaving a row out is averaged over that many rows of each arm.
         """
+        if unpenalised:
+            # A penalised fit exists just where the free columns' own MLE does.
+            k = unpenalised
+            free = Design(design.Z[:, : k + 1].copy(), *(part[:k] for part in design[1:]))
+            Logistic(free, is_treated, products[: k + 1, : k + 1], intercept).fit(0, 1e-4)
         self.Z, self.scales, self.signs = (
             design.Z,
             design.scales[unpenalised:],

@@ -163,7 +163,7 @@ def test_thousands_of_levels_are_absorbed():
         ({"cluster": pd.Series(G)[::-1]}, "different indexes"),
         ({"controls": "y"}, "both outcome and control"),
         ({"controls": Y[1:]}, "59 values"),
-        ({"controls": ["x", "z"]}, "besides the controls"),
+        ({"exclude": ["x", "z"]}, "no covariates to adjust for"),
         ({"controls": "x", "categorical": "x"}, "differs in every row"),
         ({"treated": "drug"}, "must be '0' or '1'"),
         ({"missing": {"why": -9}}, "no column 'why'"),
