@@ -69,7 +69,7 @@ class PreciseArithmetic(Elementwise):
 
         def in_angle(angle: Number) -> Number:
             x = low + (high - low) * mp.sin(angle) ** 2
-            return integrand(x) * (high - low) * mp.sin(2 * angle)
+            return mp.sin(2 * angle) * (high - low) * integrand(x)
 
         # mpmath's error control is absolute, so the integrand is brought to size 1 first.
         size = max(abs(in_angle(mp.pi * k / 15)) for k in range(1, 8)) or 1

@@ -61,7 +61,7 @@ def test_a_result_is_an_ordinary_number_and_the_precision_is_only_read(name, wri
 
 def test_float_calls_and_commands_leave_the_precision_alone(writes):
     law = rmt.Wachter(0.5, 0.25)
-    law.s_transform(0.1), law.r_transform(0.1), (law + MP).moments(30)
+    law.s_transform(0.1), law.r_transform(0.1), rmt.free_sum(law, MP).moments(30)
     assert main(["law", "--ratio", "1/3", "--cdf", "1", "--digits", "40"]) == 0
     assert writes == []
 
