@@ -19,13 +19,19 @@ class SimulatedMean:
     reps: int
 
     def compare(
-        self, formula: str, settings: Any, theory: Any, allowance: Any = 0, judged: bool = True
+        self,
+        formula: str,
+        settings: Any,
+        theory: Any,
+        allowance: Any = 0,
+        judged: bool = True,
+        unit: Any = 0.0,
     ) -> list[Comparison]:
         """One comparison for each mean. `allowance` adds to the extrapolation's."""
         theory, allowance = np.asarray(theory, float), self.allowance + allowance
         # reps − 1 is the fewest degrees of freedom that Welch's approximation can give.
         columns = np.broadcast_arrays(
-            settings, theory, self.mean, self.standard_error, self.reps - 1, allowance, judged
+            settings, theory, self.mean, self.standard_error, self.reps - 1, allowance, judged, unit
         )
         rows = zip(*(a.ravel().tolist() for a in columns), strict=True)
         return [Comparison(formula, *row) for row in rows]

@@ -16,21 +16,27 @@ ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class Statistic:
-    """`measure` takes the draws, a row a replicate, and gives a number for each replicate."""
+    """`measure` takes the draws, a row a replicate, and gives a number for each replicate.
+
+    `unit` is that of a `Comparison`, for a value that can be near zero.
+    """
 
     formula: str
     where: str
     theory: float
     measure: Callable[[Floats], Floats]
+    unit: float = 0.0
 
 
 def cdf_statistic(formula: str, x: float, theory: float) -> Statistic:
-    return Statistic(formula, f"cdf at {x:.4g}", theory, lambda draws: (draws <= x).mean(axis=1))
+    return Statistic(formula, f"cdf at {x:.4g}", theory, lambda draws: (draws <= x).mean(axis=1), 1)
 
 
-def by_column(cases: Sequence[tuple[str, str, float]]) -> list[Statistic]:
+def by_column(cases: Sequence[tuple[str, str, float]], unit: float = 0.0) -> list[Statistic]:
     """The draws' columns in turn, each with its (formula, where, theory)."""
-    return [Statistic(*case, partial(np.take, indices=i, axis=1)) for i, case in enumerate(cases)]
+    return [
+        Statistic(*case, partial(np.take, indices=i, axis=1), unit) for i, case in enumerate(cases)
+    ]
 
 
 @dataclass(frozen=True)
@@ -58,5 +64,7 @@ class TwoSizes:
         for statistic in statistics:
             limit = extrapolate(*(average(statistic.measure(draws)) for draws in samples))
             where, rounding = f"{setting}, {statistic.where}", ROUNDING * abs(limit.mean)
-            comparisons += limit.compare(statistic.formula, where, statistic.theory, rounding)
+            comparisons += limit.compare(
+                statistic.formula, where, statistic.theory, rounding, unit=statistic.unit
+            )
         return comparisons

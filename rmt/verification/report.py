@@ -10,7 +10,14 @@ from scipy.special import stdtrit
 
 from rmt._common.output import Table, as_html, as_markdown
 
-AGREES, DIFFERS, INFORMATION = VERDICTS = ("agrees", "differs", "information")
+VERDICTS = ("agrees", "differs", "inconclusive", "information")
+AGREES, DIFFERS, INCONCLUSIVE, INFORMATION = VERDICTS
+# A row that could not see an error of this share never agrees.
+RESOLUTION = 0.05
+# An error this many standard errors past the tolerance is rejected 19 times in 20.
+POWER_MARGIN = 1.645
+# A value under this share of its natural unit is near zero.
+NEAR_ZERO = 0.1
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,10 @@ class Comparison:
 
     `allowance` bounds the error of `simulated` that is not random. An exact identity has an
     allowance and no standard error. A comparison that is not `judged` cannot fail.
+
+    An error is a share of |theory|, or of a tenth of `unit` if that is more. Give a value that
+    can be near zero its natural unit: 1 for a probability, |ω| for a bias, a law's width for an
+    eigenvalue.
     """
 
     formula: str
@@ -29,6 +40,12 @@ class Comparison:
     degrees_of_freedom: float = math.inf
     allowance: float = 0.0
     judged: bool = True
+    unit: float = 0.0
+
+    def share(self, error: float) -> float:
+        """An absolute error, relative to the value."""
+        size = max(abs(self.theory), NEAR_ZERO * self.unit)
+        return error / size if size else math.inf if error else 0.0
 
 
 # A check takes a seed and runs.
@@ -39,7 +56,12 @@ Formula = Callable[..., Any]
 
 @dataclass(frozen=True)
 class Row:
-    """A verdict: the formula agrees if it is within `tolerance` of the simulated value."""
+    """A verdict: the formula differs if it is further than `tolerance` from the simulated value.
+
+    `detectable_error` is the least error in the formula that the row rejects 19 times in 20, as
+    a share of the value (0.01 is 1%). Above 5%, a row that does not differ is inconclusive. It is
+    None where the row is not judged, or no share can be stated.
+    """
 
     formula: str
     setting: str
@@ -48,6 +70,7 @@ class Row:
     standard_error: float
     tolerance: float | None
     verdict: str
+    detectable_error: float | None = None
 
 
 @dataclass(frozen=True)
@@ -59,7 +82,14 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        return all(row.verdict != DIFFERS for row in self.rows)
+        """No row differs, and inconclusive rows are not all that there is."""
+        verdicts = {row.verdict for row in self.rows}
+        return DIFFERS not in verdicts and (AGREES in verdicts or INCONCLUSIVE not in verdicts)
+
+    @property
+    def conclusive(self) -> bool:
+        """No row is inconclusive."""
+        return all(row.verdict != INCONCLUSIVE for row in self.rows)
 
     def table(self) -> Table:
         return [asdict(row) for row in self.rows]
@@ -74,9 +104,11 @@ class Report:
 
     def summary(self) -> str:
         counts = Counter(row.verdict for row in self.rows)
+        outcome = "Passed" if self.passed else "FAILED" if counts[DIFFERS] else "INCONCLUSIVE"
+        unseen = f", and {counts[INCONCLUSIVE]} could not see an error of {RESOLUTION:.0%}"
         return (
-            f"{'Passed' if self.passed else 'FAILED'}: {counts[AGREES]} of "
-            f"{counts[AGREES] + counts[DIFFERS]} comparisons agree. The chance of a false alarm "
+            f"{outcome}: {counts[AGREES]} of {len(self.rows) - counts[INFORMATION]} comparisons "
+            f"agree{'' if self.conclusive else unseen}. The chance of a false alarm "
             f"anywhere among them is at most {self.false_alarm_rate:g}."
         )
 
@@ -84,7 +116,9 @@ class Report:
         return (
             f"# Formulas against simulation\n\n{self.summary()}\n\n{as_markdown(self.tally())}\n"
             "Written by `rmtcalc verify`. A formula agrees if it is within the tolerance of the "
-            "simulated value. Rows marked as information show how far a sample of the stated size "
+            "simulated value, and the row could have seen an error of 5%. The detectable error is "
+            "the share of the value that the row rejects 19 times in 20. "
+            "Rows marked as information show how far a sample of the stated size "
             "is from the formula, and are not judged. An identity is checked by exact algebra: its "
             "row counts the terms left when one side is taken from the other.\n\n"
             f"{as_markdown(self.table())}"
@@ -96,19 +130,26 @@ class Report:
         return as_html(self.tally(), self.summary()) + details
 
 
-def judge(comparisons: Sequence[Comparison], false_alarm_rate: float) -> Report:
-    """Two-sided t tests with Bonferroni's correction, which holds however the rows correlate."""
+def judge(
+    comparisons: Sequence[Comparison], false_alarm_rate: float, resolution: float = RESOLUTION
+) -> Report:
+    """Two-sided t tests with Bonferroni's correction, which holds however the rows correlate.
+
+    A row agrees only if it could have seen an error of the share `resolution`.
+    """
     random_tests = sum(item.judged and item.standard_error > 0 for item in comparisons)
     tail = false_alarm_rate / (2 * max(random_tests, 1))
-    return Report(tuple(_verdict(item, tail) for item in comparisons), false_alarm_rate)
+    return Report(tuple(_verdict(item, tail, resolution) for item in comparisons), false_alarm_rate)
 
 
-def _verdict(item: Comparison, tail: float) -> Row:
+def _verdict(item: Comparison, tail: float, resolution: float) -> Row:
     measured = (item.formula, item.setting, item.theory, item.simulated, item.standard_error)
     if not item.judged:
         return Row(*measured, None, INFORMATION)
     critical_value = -float(stdtrit(item.degrees_of_freedom, tail))
     tolerance = critical_value * item.standard_error + item.allowance
     # Written so that a NaN or an infinity anywhere differs.
-    agrees = abs(item.theory - item.simulated) <= tolerance < math.inf
-    return Row(*measured, tolerance, AGREES if agrees else DIFFERS)
+    within = abs(item.theory - item.simulated) <= tolerance < math.inf
+    detectable = item.share(tolerance + POWER_MARGIN * item.standard_error)
+    verdict = DIFFERS if not within else AGREES if detectable <= resolution else INCONCLUSIVE
+    return Row(*measured, tolerance, verdict, detectable if math.isfinite(detectable) else None)

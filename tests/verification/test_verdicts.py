@@ -25,7 +25,7 @@ def test_false_alarms_on_normal_means_come_at_the_stated_rate():
     for _ in range(1000):
         estimate = average(rng.standard_normal((10, 5)))
         comparisons = [
-            comparison(0, mean, standard_error=error, degrees_of_freedom=9)
+            comparison(0, mean, standard_error=error, degrees_of_freedom=9, unit=1e4)
             for mean, error in zip(estimate.mean, estimate.standard_error, strict=True)
         ]
         alarms += not judge(comparisons, 0.1).passed
@@ -46,8 +46,33 @@ def test_a_value_that_is_not_finite_never_agrees(field, value):
 def test_information_cannot_fail_and_is_counted_apart():
     report = judge([comparison(), comparison(1, 9, judged=False)], 0.01)
     assert report.passed
-    assert report.tally() == [{"formula": "f", "agrees": 1, "differs": 0, "information": 1}]
+    assert report.tally() == [
+        {"formula": "f", "agrees": 1, "differs": 0, "inconclusive": 0, "information": 1}
+    ]
     assert "1 of 1" in report.summary()
+
+
+def test_a_row_that_could_not_see_five_percent_never_agrees():
+    sharp, blunt = (comparison(standard_error=error) for error in (0.001, 0.1))
+    alone, beside = judge([blunt], 0.01), judge([blunt, sharp], 0.01)
+    assert [row.verdict for row in beside.rows] == ["inconclusive", "agrees"]
+    assert (alone.passed, beside.passed, beside.conclusive) == (False, True, False)
+    assert alone.summary().startswith("INCONCLUSIVE: 0 of 1")
+    assert "1 could not see an error of 5%" in beside.summary()
+    assert judge([comparison(1, 9, standard_error=0.1)], 0.01).rows[0].verdict == "differs"
+
+
+def test_an_error_near_zero_is_a_share_of_a_tenth_of_the_unit():
+    rows = judge([comparison(0, 0, allowance=0.004, unit=unit) for unit in (0, 2)], 0.01).rows
+    assert [row.verdict for row in rows] == ["inconclusive", "agrees"]
+    assert [row.detectable_error for row in rows] == [None, pytest.approx(0.02)]
+
+
+def test_the_detectable_error_is_rejected_19_times_in_20():
+    (row,) = judge([comparison(standard_error=0.002)], 0.01).rows
+    means = np.random.default_rng(0).normal(1, 0.002, 2000)
+    wrong = [comparison(1 + row.detectable_error, mean, standard_error=0.002) for mean in means]
+    assert 1865 <= sum(not judge([item], 0.01).passed for item in wrong) <= 1935
 
 
 def limit_of(small, large):

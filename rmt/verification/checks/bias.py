@@ -105,7 +105,9 @@ class BiasCheck:
         # Where a bias is exactly zero, the simulation returns rounding error, in units of ω.
         rounding = ROUNDING * abs(self.omega)
         for key, mean in means.items():
-            comparisons += mean.compare(key, settings, theory[key], rounding, judged)
+            comparisons += mean.compare(
+                key, settings, theory[key], rounding, judged, abs(self.omega)
+            )
         return comparisons
 
 

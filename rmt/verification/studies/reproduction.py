@@ -128,7 +128,8 @@ def compare(study: Study, reps: int, seed: int = 0) -> Reproduction:
         for i, cell in enumerate(cells)
         if cell.published is not None
     }
-    report = judge(list(comparisons.values()), FALSE_ALARM_RATE)
+    # A published cell's own noise sets what can be seen, and no replicates of ours reduce it.
+    report = judge(list(comparisons.values()), FALSE_ALARM_RATE, resolution=math.inf)
     for i, row in zip(comparisons, report.rows, strict=True):
         cells[i] = replace(cells[i], tolerance=row.tolerance, verdict=row.verdict)
     return Reproduction(study.title, reps, seed, study.notes, tuple(cells), runs)
