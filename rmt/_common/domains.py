@@ -31,6 +31,8 @@ POSITIVE = Domain("positive and finite", lambda x: (x > 0) & (x < math.inf), is_
 SIZE = Domain("zero or positive, and finite", lambda x: (x >= 0) & (x < math.inf))
 SCALE = Domain(SIZE.description, SIZE.holds, is_magnitude=True)
 PENALTY = Domain("zero, positive or infinite", lambda x: x >= 0, is_magnitude=True)
+SIGNED = Domain("a finite number", FINITE.holds, is_magnitude=True)
+SIGNED_PENALTY = Domain("a real number or infinity", lambda x: x > -math.inf, is_magnitude=True)
 SAMPLE_SIZE = Domain("between 2 and 1e12", lambda x: (x >= 2) & (x <= 10**12))
 PROBABILITY = Domain("between 0 and 1", lambda x: (x >= 0) & (x <= 1))
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from rmt._common.checks import Floats, one_float, whole_number
 from rmt._common.design import CHEAP_ENTRIES, Design, MatrixSize, Sampler
-from rmt._common.domains import POSITIVE
+from rmt._common.domains import SIGNED
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.limits import MAX_ORDER as MAX_EXACT_ORDER
+from rmt.theory.covariance.negative_penalty import require_off_support
 from rmt.theory.laws.base import MAX_ORDER, Law, Ring
 from rmt.theory.laws.moments import moment_series, series_terms
 from rmt.theory.numerics.series import Series
@@ -145,21 +146,35 @@ class GramLaw(Law):
         return sampler.covariance(self.design(size))
 
     def psi(self, j: int, k: int, lam: Number) -> Number:
-        """ψ_jk(λ) = E[X^k / (X + λ)^j] for λ > 0: j is the resolvent's power, k that of X."""
+        """ψ_jk(λ) = E[X^k / (X + λ)^j] for −λ off the support.
+
+        j is the resolvent's power, and k that of X.
+        """
         k = whole_number("k", k)
         j = whole_number("j", j, most=MAX_PSI_ORDER if k else MAX_ORDER)
         k = whole_number("k", k, most=MAX_PSI_ORDER if j else MAX_ORDER)
         ops = self._arithmetic(lam)
 
+        def unpenalised() -> Number:
+            if j > k:
+                return self._resolvent(ops, ops.number(0), j - k)
+            return self._moment(ops, k - j) if k > j else 1
+
         def formula(lam: Number) -> Number:
+            require_off_support(self, ops, lam)
             if j == 0:
                 return self._moment(ops, k) if k else 1
             if k == 0:
                 return self._resolvent(ops, -lam, j)
-            spectrum = self._spectrum(ops)
-            return spectrum.psi(j, k, lam) * self._share(spectrum)
+            spectrum, nonzero = (
+                self._spectrum(ops),
+                ops.where(lam == 0, lambda: lam + 1, lambda: lam),
+            )
+            return ops.where(
+                lam == 0, unpenalised, lambda: spectrum.psi(j, k, nonzero) * self._share(spectrum)
+            )
 
-        return ops.run(formula, ops.argument("lam", lam, POSITIVE))
+        return ops.run(formula, ops.argument("lam", lam, SIGNED))
 
 
 @dataclass(frozen=True, eq=False)

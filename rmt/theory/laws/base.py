@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import fields
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -33,6 +34,7 @@ from rmt.theory.numerics.quadrature import integrate, positive_rule
 from rmt.theory.numerics.quantiles import precise_quantile, quantiles
 from rmt.theory.numerics.series import Series
 from rmt.theory.numerics.series_rings import Workspace
+from rmt.theory.numerics.support import PoleError
 
 MAX_ORDER = 200
 MAX_DRAWS = 10**8
@@ -57,6 +59,21 @@ def _number_from(f: Callable[[Number], Any], x: Number) -> Number:
         raise InputError(f"f must take one number, but at {shown(x)}: {error}") from error
     if not (is_number(value) or (isinstance(value, np.ndarray | np.bool_) and not value.ndim)):
         raise InputError(f"f must return one number, not {shown(value)}")
+    return value
+
+
+class _SymbolsInFunctionError(Exception):
+    """A numerical expectation met this expression among the values of f."""
+
+
+def _at_atom(f: Callable[[Number], Number], x: Number) -> Number:
+    try:
+        value = f(x)
+        if isinstance(x, np.floating) and abs(value) == math.inf:
+            with suppress(OverflowError):
+                f(float(x))  # Python's floats tell a pole from a logarithm, and numpy's do not
+    except ZeroDivisionError:
+        raise PoleError(x) from None
     return value
 
 
@@ -393,17 +410,36 @@ class Law(ABC):
         return ops.run(lambda: self._variance(ops))
 
     def expect(self, f: Callable[[Number], Number]) -> Number:
-        """E[f(X)], atoms included. `f` is called with one number at a time."""
+        """E[f(X)], atoms included. `f` is called with one number at a time.
+
+        If the law is exact or `f` holds symbols, a rational `f` reduces to moments and to the
+        transform's derivatives at its poles, which must lie off the support.
+        """
         if not callable(f):
             raise InputError(f"f must be a function, not {shown(f)}")
         f = partial(_number_from, f)
 
-        def formula(ops: Arithmetic) -> Number:
-            positions, masses = self._atoms(ops)
-            at_atoms = sum(mass * f(x) for x, mass in zip(positions, masses, strict=True))
-            return at_atoms + (self._integrate(ops, f) if self._bulks(ops) else 0)
+        def numerical(x: Number) -> Number:
+            if symbols_in(value := f(x)):
+                raise _SymbolsInFunctionError(value)
+            return value
 
-        return self._exact_if_possible(lambda ops: ops.run(lambda: formula(ops)))
+        def job(ops: Arithmetic) -> Number:
+            if ops.kind != Kind.SYMPY:
+                return ops.run(lambda: self._expectation(ops, numerical))
+            from rmt.theory.laws.partial_fractions import rational_mean
+
+            reduced = rational_mean(self, ops, f)
+            return ops.run(lambda: self._expectation(ops, f)) if reduced is None else reduced
+
+        try:
+            return self._exact_if_possible(job)
+        except _SymbolsInFunctionError as error:
+            return self._exact_if_possible(job, error.args[0])
+
+    def _expectation(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
+        at_atoms = sum(mass * _at_atom(f, x) for x, mass in zip(*self._atoms(ops), strict=True))
+        return at_atoms + (self._integrate(ops, f) if self._bulks(ops) else 0)
 
     def _integrate(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
         bulks = self._bulks(ops)

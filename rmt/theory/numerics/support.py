@@ -1,4 +1,4 @@
-"""The one error for a transform asked for where it does not exist."""
+"""The errors for an integral whose pole lies on the support."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +16,11 @@ class OnSupportError(InputError):
             f"{self.args[0]} lies on the law's support, where the Stieltjes transform "
             "has no value; give z an imaginary part, or call pdf"
         )
+
+
+class PoleError(InputError):
+    def __str__(self) -> str:
+        return f"f has a pole at {self.args[0]}, on the law's support, so it has no expectation"
 
 
 def refuse_on_support(z: Number, on_support: Any) -> None:

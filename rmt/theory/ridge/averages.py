@@ -46,12 +46,14 @@ class Stage:
 
     `residual` ∝ λ/(x + λ) and `fitted` ∝ x/(x + λ) are scaled to average 1. `tau` is the average
     of λ/(x + λ), and `mean` that of x · `residual`, which equals `mean` · `fitted`.
+    `fit` is 1 − `tau`, found without the subtraction.
     """
 
     residual: Any
     fitted: Any
     mean: Number
     tau: Number
+    fit: Number
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,8 @@ def node_frame(spectrum: Spectrum, nodes: Masses, lam: Number, mu: Number = None
             lambda: ops.clip(spectrum.row_nullity, 0, 1),
             lambda: 1 / (1 + mean / lam),
         )
-        return Stage(residual, fitted, mean, tau)
+        fit = ops.where(lam == 0, lambda: integrate((x != 0) * 1), lambda: mean / (mean + lam))
+        return Stage(residual, fitted, mean, tau, fit)
 
     outcome = stage(lam)
     return Frame(x * 0 + 1, outcome, outcome if mu is None else stage(mu), integrate, integrate)
@@ -109,7 +112,7 @@ def moment_frame(spectrum: LimitSpectrum, lam: Number) -> Frame:
     def parts(f: Polynomial) -> list[Number]:
         return [f.terms[0], *(c * m for c, m in zip(f.terms[2:], moments, strict=False))]
 
-    stage = Stage(Polynomial(1, fit), Polynomial(1, -tau), mean, tau)
+    stage = Stage(Polynomial(1, fit), Polynomial(1, -tau), mean, tau, fit)
     return Frame(
         Polynomial(1),
         stage,

@@ -79,7 +79,7 @@ def _on_treatment(
     response = signal * omega
     if is_plug_in and not variant.has_control:
         # Fixing ω at −γ leaves γÂ in the response.
-        response = response + treatment * stage.fitted * (model.gamma * (1 - size))
+        response = response + treatment * stage.fitted * (model.gamma * stage.fit)
     if variant.has_control:
         weighted = treatment * stage.fitted
         # The floor only acts where the control has no weight, and its slope no effect.

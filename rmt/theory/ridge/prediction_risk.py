@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.domains import PENALTY, POSITIVE
+from rmt._common.domains import POSITIVE, SIGNED_PENALTY
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.covariance.base import GramLaw
+from rmt.theory.covariance.negative_penalty import require_in_gap
 from rmt.theory.ridge.bias import regression_arithmetic
 from rmt.theory.spectra.base import Spectrum
 from rmt.theory.spectra.continuous import LawSpectrum
@@ -20,7 +21,8 @@ def prediction_risk(law: GramLaw, lam: Number, eta: Number, noise: Number = 1) -
     """The mean squared error in predicting a new response, its noise included.
 
     The response is Xβ plus noise of variance `noise`, and `eta` is ratio · noise/E‖β‖². The risk
-    is least at `lam` = `eta`. λ may be 0 or infinite, and the numbers broadcast.
+    is least at `lam` = `eta`. λ may be 0, infinite, or negative while −λ stays below every
+    positive eigenvalue. The numbers broadcast.
     """
     return _risk(_prediction_parts, law, lam, eta, noise)
 
@@ -35,12 +37,13 @@ def _risk(parts: Callable[..., Any], law: GramLaw, lam: Any, eta: Any, noise: An
     spectrum = law._regression_spectrum(ops)
 
     def formula(lam: Number, eta: Number, noise: Number) -> Number:
+        require_in_gap(law, ops, lam)
         from_signal, from_noise = parts(spectrum, lam)
         return noise * (from_signal / eta + from_noise)
 
     return ops.run(
         formula,
-        ops.argument("lam", lam, PENALTY),
+        ops.argument("lam", lam, SIGNED_PENALTY),
         ops.argument("eta", eta, POSITIVE),
         ops.argument("noise", noise, POSITIVE),
     )
@@ -48,10 +51,10 @@ def _risk(parts: Callable[..., Any], law: GramLaw, lam: Any, eta: Any, noise: An
 
 def _sums(spectrum: LimitSpectrum, lam: Number) -> tuple[Number, ...]:
     """What the noise and signal add to prediction; the signal and noise to estimation."""
-    ops, masses = spectrum.ops, spectrum.compressed(BIAS_DEGREE)
+    ops, masses = spectrum.ops, spectrum.masses_for(lam, BIAS_DEGREE)
 
     def formula(lam: Number) -> tuple[Number, ...]:
-        kappa = spectrum.as_dummy(spectrum.effective_penalty(lam))
+        kappa = spectrum.as_dummy(spectrum.signed_penalty(lam))
         s, tau, total = masses.broadcast(lam), spectrum.tau(lam, kappa), masses.integrate
         u = s / (s + kappa)
         w = ops.where(kappa == ops.inf, lambda: u + 1, lambda: kappa / (s + kappa))

@@ -8,6 +8,11 @@ from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.numerics.point_masses import Masses
 
 
+def is_negative(lam: Number) -> Any:
+    """For each element. A symbol is taken not to be, unless it says so."""
+    return bool(lam.is_negative) if hasattr(lam, "is_negative") else lam < 0
+
+
 class Spectrum(ABC):
     """The law F of XXᵀ/N and the law G of XᵀX/N, in one arithmetic.
 
@@ -38,7 +43,7 @@ class Spectrum(ABC):
 
     @abstractmethod
     def psi(self, j: int, k: int, lam: Number) -> Number:
-        """∫ x^k / (x + λ)^j dF for j, k ≥ 1 and λ > 0."""
+        """∫ x^k / (x + λ)^j dF for j, k ≥ 1 and λ ≠ 0, with −λ off the support."""
 
     @abstractmethod
     def moment(self, k: int) -> Number:

@@ -1,7 +1,7 @@
 """The limiting spectrum when the population is itself a law, known through its transform."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.numerics.homotopy import Homotopy
 from rmt.theory.numerics.jets import Jet, implicit_jet
 from rmt.theory.numerics.point_masses import Masses
+from rmt.theory.numerics.quadrature import integrate, positive_rule
 from rmt.theory.spectra.general import GeneralSpectrum
 from rmt.theory.spectra.population import PopulationMasses
 
@@ -49,6 +50,21 @@ class LawSpectrum(GeneralSpectrum):
         self.ops.require_float64("when the population is a law, ψ or a bias")
         return super().compressed(degree)
 
+    def masses_for(self, lam: Number, degree: int) -> Masses:
+        """For λ above minus the lower edge."""
+        compressed = self.compressed(degree)
+        return self._gap_rule if np.any(lam < 0) and self.row_nullity > 0 else compressed
+
+    @cached_property
+    def _gap_rule(self) -> Masses:
+        """A rule in log(s − w), where w is the nearest that a pole comes to the population."""
+        w, (points, masses) = self.gaps.w[0, 1], self.law._atoms(FLOATS)
+        bulks = np.array(self.law._bulks(FLOATS)) - w
+        rule = positive_rule(
+            Masses(points - w, masses), lambda x: self.law._density(FLOATS, x + w), bulks
+        )
+        return Masses(rule.points[rule.points > 0] + w, self.ratio * rule.masses[rule.points > 0])
+
     def _image(self, w: Jet, transform: Jet) -> Jet:
         return w * (self._one_less_ratio - w * transform * self.ratio)
 
@@ -76,7 +92,15 @@ class LawSpectrum(GeneralSpectrum):
 
     def psi(self, j: int, k: int, lam: Number) -> Number:
         self.law._require_moment(max(k - j, 0))
-        return super().psi(j, k, lam)
+        if not np.any(lam < 0) or np.all(-lam < self.bulks()[0][0]):
+            return super().psi(j, k, lam)
+        self.ops.require_float64("when the population is a law, ψ")
+
+        def by_quadrature(lam: float) -> float:
+            bulks, density = np.array(self.bulks()), partial(self.density, share=1)
+            return integrate(lambda x: x**k / (x + lam) ** j, density, bulks)
+
+        return np.vectorize(by_quadrature)(lam)[()]
 
     def moment(self, k: int) -> Number:
         self.law._require_moment(k)

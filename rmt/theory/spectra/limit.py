@@ -14,7 +14,7 @@ from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.limits import require_short
 from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.numerics.quadrature import positive_rule
-from rmt.theory.spectra.base import Spectrum
+from rmt.theory.spectra.base import Spectrum, is_negative
 from rmt.theory.spectra.edges import Gaps
 from rmt.theory.spectra.population import PopulationMasses
 from rmt.theory.spectra.psi import PsiSeries, moment_series
@@ -73,6 +73,19 @@ class LimitSpectrum(Spectrum):
     def compressed(self, degree: int) -> Masses:
         return self.masses.compressed(degree)
 
+    def signed_penalty(self, lam: Number) -> Number:
+        """κ for any real λ up to ∞, with −λ off the support."""
+        where, below = self.ops.where, is_negative(lam)
+        return where(
+            below,
+            lambda: self.continued_penalty(where(below, lambda: lam, lambda: 1)),
+            lambda: self.effective_penalty(where(below, lambda: 1, lambda: lam)),
+        )
+
+    def masses_for(self, lam: Number, degree: int) -> Masses:
+        """Compression holds only for κ ≥ 0, whose poles are far from the eigenvalues."""
+        return self.masses if np.any(is_negative(lam)) else self.compressed(degree)
+
     def as_dummy(self, kappa: Number, order: int = 1) -> Number:
         """In sympy, κ as 1/v for a dummy symbol v, so that results simplify as rational in v."""
         if self.ops.kind != Kind.SYMPY:
@@ -120,10 +133,10 @@ class LimitSpectrum(Spectrum):
         return self._angle_at(-self.continued_penalty(-z), z)
 
     def psi(self, j: int, k: int, lam: Number) -> Number:
-        masses = self.compressed(max(j, k, BIAS_DEGREE))
+        masses = self.masses_for(lam, max(j, k, BIAS_DEGREE))
 
         def formula(lam: Number) -> Number:
-            kappa = self.as_dummy(self.effective_penalty(lam), j + k)
+            kappa = self.as_dummy(self.signed_penalty(lam), j + k)
             tau = self.tau(lam, kappa)
             if self.ops.kind != Kind.SYMPY and may_cancel(j, k):
                 return mixed_psi_precisely(self.ops, masses, kappa, tau, j, k)

@@ -31,7 +31,7 @@ def mixed_psi_precisely(
         for doubling in range(_MAX_DOUBLINGS):
             mp.prec = ops.bits + (64 << doubling)
             value = PsiSeries(lifted, mp.convert(kappa), mp.convert(tau)).psi(j, k)
-            if abs(value - last) <= ops.epsilon * value:
+            if abs(value - last) <= ops.epsilon * abs(value):
                 return ops.number(value)
             last = value
         raise AccuracyError(f"psi({j}, {k}) did not converge; lower the order")
