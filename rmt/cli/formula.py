@@ -25,6 +25,9 @@ _LAW_OPTIONS = {
 }
 _BIAS = ("lam", "eta", "omega")
 _SERIES = (*_BIAS, "limit", "order", "regime")
+_RISK = ("lam", "eta", "noise", "form")
+_SD = (*_BIAS, "form", "gamma", "eta_outcome", "treatment_noise", "outcome_noise", "rows")
+_ESTIMATORS = ("naive", "zprior", "debiased", "oracle", "debiased-oracle")
 # What each name prints, and the options that it takes besides those of the law.
 _NAMES = {
     "naive-bias": ("The naive bias, or its series with --limit", (*_BIAS, "form")),
@@ -32,6 +35,10 @@ _NAMES = {
         "The Z-prior's bias, or its series with --limit",
         (*_BIAS, "form", "lam_treatment"),
     ),
+    **{f"{name}-sd": (f"The {name} estimate's standard deviation", _SD) for name in _ESTIMATORS},
+    "prediction-risk": ("Ridge's mean squared error in predicting a response", _RISK),
+    "estimation-risk": ("The mean squared error of ridge's coefficients", _RISK),
+    "transform": ("The Stieltjes transform at z = −λ", ("lam", "form")),
     "psi": ("ψ_jk(λ) = E[X^k/(X + λ)^j], for --jk J,K", ("lam", "form", "jk")),
     "polynomial": ("L(m, z), whose root is the law's Stieltjes transform", ()),
     "moments": ("The first --count moments", ("count",)),
@@ -48,7 +55,17 @@ _NAMES = {
 @click.option("--eta", type=parameter, help="η = ratio/τ², for signal strength τ².")
 @click.option("--omega", type=parameter, help="Strength of the confounding, ω.")
 @click.option("--lam-treatment", type=parameter, help="Penalty of the treatment stage.")
-@click.option("--form", metavar="v|explicit|m", help="Rational in v unless given.")
+@click.option("--gamma", type=parameter, help="The true effect, γ.")
+@click.option("--eta-outcome", type=parameter, help="η for the outcome's own signal.")
+@click.option("--treatment-noise", type=parameter, help="The treatment's noise variance.")
+@click.option("--outcome-noise", type=parameter, help="The outcome's noise variance.")
+@click.option("--noise", type=parameter, help="The noise variance in a risk.")
+@click.option("--rows", type=parameter, help="N, in a standard deviation.")
+@click.option(
+    "--form",
+    metavar="v|explicit|m|integrals|H",
+    help="v for one eigenvalue and integrals for more, unless given. H is any population.",
+)
 @click.option("--jk", type=orders, metavar="J,K", help="The orders of psi.")
 @click.option("--count", type=int, help="How many moments or cumulants; 4 unless given.")
 @click.option("--limit", metavar="lam=0|lam=inf|ratio=0|noise_sd=0", help="Expand a bias here.")
@@ -101,6 +118,13 @@ def _formulas(name: str, law: Any, options: dict[str, Any]) -> list[Any]:
         if len(jk := options.pop("jk", ())) != 2:
             raise click.UsageError("psi needs two whole numbers, as in --jk 2,1")
         return [symbolic.psi_formula(jk[0], jk[1], law, **options)]
+    if name == "transform":
+        return [symbolic.transform_formula(law, **options)]
+    if name.endswith("-risk"):
+        return [symbolic.risk_formula(name.removesuffix("-risk"), law, **options)]
+    if name.endswith("-sd"):
+        estimator, rows = name.removesuffix("-sd").replace("-", "_"), options.pop("rows", None)
+        return [symbolic.sd_formula(estimator, law, n=rows, **options)]
     if not is_bias:
         return [symbolic.law_formula(name, law, **options)]
     if not is_series:

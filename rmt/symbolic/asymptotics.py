@@ -137,7 +137,7 @@ def expand(
         "bias",
         LIMITS[limit],
         total,
-        equations={V_LIMIT: at_limit} if total.has(V_LIMIT) else {},
+        unknowns={V_LIMIT: at_limit} if total.has(V_LIMIT) else {},
         meanings=meanings(law, arguments),
         conditions=approach.conditions,
         terms=terms,

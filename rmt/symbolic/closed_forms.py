@@ -1,4 +1,4 @@
-"""ψ_jk, the biases and a law's own quantities, as formulas to print."""
+"""ψ_jk, the biases, the risks and a law's own quantities, as formulas to print."""
 
 import math
 from collections.abc import Callable
@@ -8,18 +8,43 @@ from typing import Any
 import sympy
 
 from rmt._common.checks import one_of, whole_number
-from rmt._common.domains import FINITE, POSITIVE
+from rmt._common.domains import FINITE, POSITIVE, SAMPLE_SIZE
+from rmt._common.variants import variant_named
 from rmt.errors import InputError
 from rmt.symbolic import notation
-from rmt.symbolic.notation import ETA, LAM, OMEGA, RATIO, V_TREATMENT, V, exact_argument
+from rmt.symbolic.integral_forms import Integrals
+from rmt.symbolic.notation import (
+    ETA,
+    GAMMA,
+    LAM,
+    OMEGA,
+    RATIO,
+    ROWS,
+    V_TREATMENT,
+    V,
+    exact_argument,
+)
 from rmt.symbolic.stand_ins import InM, InV
 from rmt.symbolic.statement import Formula
-from rmt.theory import GramLaw, Law, MarchenkoPastur, naive_bias, zprior_bias
+from rmt.theory import (
+    GramLaw,
+    Law,
+    MarchenkoPastur,
+    estimation_risk,
+    naive_bias,
+    prediction_risk,
+    zprior_bias,
+)
 from rmt.theory.arithmetic.base import Number, symbols_in
 from rmt.theory.arithmetic.limits import TooLongError, require_short
+from rmt.theory.ridge.outcome_model import OutcomeModel
 
 MAX_MONOMIALS = 2000
-FORMS = ("v", "explicit", "m")
+FORMS = ("v", "explicit", "m", "integrals", "H")
+RISKS = {
+    "prediction": ("Mean squared error in predicting a new response", prediction_risk),
+    "estimation": ("Mean squared error of the ridge coefficients", estimation_risk),
+}
 ESTIMATORS: dict[str, tuple[str, Callable[..., Number]]] = {
     "naive": ("Bias of the naive ridge estimate", naive_bias),
     "zprior": ("Bias of the Z-prior estimate", zprior_bias),
@@ -44,7 +69,7 @@ def bias_formula(
     estimator: str,
     law: GramLaw | None = None,
     *,
-    form: str = "v",
+    form: str | None = None,
     lam: Number = LAM,
     eta: Number = ETA,
     omega: Number = OMEGA,
@@ -54,6 +79,8 @@ def bias_formula(
 
     The form "v" is rational in v = v(−λ) and comes with v's equation, "explicit" is in radicals,
     and "m" holds for every spectrum with the law's ratio, through m(z) and its derivatives.
+    "integrals" names a few integrals over the population, and "H" leaves that population abstract.
+    The default is "v" for one eigenvalue or two penalties, and otherwise "integrals".
     """
     title, bias = ESTIMATORS[one_of("estimator", estimator, ESTIMATORS)]
     arguments = bias_arguments(lam, eta, omega)
@@ -61,22 +88,135 @@ def bias_formula(
         if estimator != "zprior":
             raise InputError("lam_treatment applies to the Z-prior only")
         arguments["lam_treatment"] = exact_argument("lam_treatment", lam_treatment, POSITIVE)
+    law = _of_covariates(law, form)
+
+    def in_integrals(integrals: Integrals) -> Number:
+        named = integrals.naive_bias if estimator == "naive" else integrals.zprior_bias
+        return named(arguments["eta"], arguments["omega"])
+
+    return _in_form(f"{estimator}_bias", title, bias, in_integrals, law, form, arguments)
+
+
+def risk_formula(
+    kind: str,
+    law: GramLaw | None = None,
+    *,
+    form: str | None = None,
+    lam: Number = LAM,
+    eta: Number = ETA,
+    noise: Number = 1,
+) -> Formula:
+    """Ridge's "prediction" or "estimation" risk, in the forms of `bias_formula`.
+
+    The other arguments are those of `rmt.prediction_risk`.
+
+    Examples
+    --------
+    >>> from rmt.symbolic import risk_formula
+    >>> risk_formula("prediction", form="H").expression
+    (eta*v + q_1_1)/(eta*v*(lambda*v + q_1_1))
+    """
+    title, risk = RISKS[one_of("kind", kind, RISKS)]
+    if (kind, form) == ("prediction", "m"):
+        raise InputError("prediction risk depends on the population; use the form H")
+    given = {"lam": lam, "eta": eta, "noise": noise}
+    arguments = {name: exact_argument(name, value, POSITIVE) for name, value in given.items()}
+
+    def in_integrals(integrals: Integrals) -> Number:
+        named = integrals.prediction_risk if kind == "prediction" else integrals.estimation_risk
+        return named(arguments["eta"], arguments["noise"])
+
+    law = _of_covariates(law, form)
+    return _in_form(f"{kind}_risk", title, risk, in_integrals, law, form, arguments)
+
+
+def sd_formula(
+    estimator: str,
+    law: GramLaw | None = None,
+    *,
+    form: str | None = None,
+    n: Number = None,
+    lam: Number = LAM,
+    eta: Number = ETA,
+    omega: Number = OMEGA,
+    gamma: Number = GAMMA,
+    eta_outcome: Number = None,
+    treatment_noise: Number = 1,
+    outcome_noise: Number = 1,
+) -> Formula:
+    """An estimator's standard deviation to first order in 1/n, in the form "integrals" or "H".
+
+    The other arguments are those of `rmt.risk`. `n` is the law's own, or else the symbol N.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> from rmt.symbolic import sd_formula
+    >>> formula = sd_formula("oracle", rmt.MarchenkoPastur(2), n=100, lam=1, eta=1)
+    >>> round(float(formula.explicit()), 4)
+    0.1554
+    """
+    variant = variant_named(estimator)
+    form = "integrals" if form is None else one_of("form", form, ("integrals", "H"))
+    own = sympy.sympify(gram_law(law).n, strict=True)
+    if n is None:
+        n = ROWS if own.is_infinite else own
+    n = exact_argument("n", n, SAMPLE_SIZE)
+    if not own.is_infinite and n - own != 0 and not (n - own).is_zero:
+        raise InputError(f"n is {n}, but this law was built for n = {own}")
+    arguments = bias_arguments(lam, eta, omega) | {"gamma": exact_argument("gamma", gamma, FINITE)}
+    positive = {
+        "eta_outcome": eta if eta_outcome is None else eta_outcome,
+        "treatment_noise": treatment_noise,
+        "outcome_noise": outcome_noise,
+    }
+    arguments |= {name: exact_argument(name, value, POSITIVE) for name, value in positive.items()}
+    model = OutcomeModel(**{name: value for name, value in arguments.items() if name != "lam"})
+    return _in_integrals(
+        f"{estimator}_sd",
+        f"Standard deviation of the {estimator.replace('_', ' ').replace('zprior', 'Z-prior')} estimate",
+        lambda integrals: integrals.sd(variant, n, model),
+        _of_covariates(law, form),
+        form,
+        {"eta_outcome": None} | arguments | {"n": n},
+    )
+
+
+def transform_formula(
+    law: GramLaw | None = None, *, form: str | None = None, lam: Number = LAM
+) -> Formula:
+    """The Stieltjes transform at z = −λ, in the forms of `bias_formula`.
+
+    Examples
+    --------
+    >>> from rmt.symbolic import transform_formula
+    >>> transform_formula(form="H").expression
+    q_0_1/(lambda*r)
+    """
     law = gram_law(law)
-    if one_of("form", form, FORMS) != "m":
-        law = InV(law, LAM).of_covariates().law
-    return _in_form(f"{estimator}_bias", title, bias, law, form, arguments)
+    return _in_form(
+        "transform",
+        "The Stieltjes transform at z = -lambda",
+        lambda law, lam: law.psi(1, 0, lam),
+        lambda integrals: integrals.transform(law._is_companion),
+        law,
+        form,
+        {"lam": exact_argument("lam", lam, POSITIVE)},
+    )
 
 
 def psi_formula(
-    j: int, k: int, law: GramLaw | None = None, *, form: str = "v", lam: Number = LAM
+    j: int, k: int, law: GramLaw | None = None, *, form: str | None = None, lam: Number = LAM
 ) -> Formula:
     """ψ_jk(λ) = ∫ x^k/(x + λ)^j dG, in the forms of `bias_formula`."""
-    require_short(1, whole_number("j", j) + whole_number("k", k))
+    j, k, law = whole_number("j", j), whole_number("k", k), gram_law(law)
+    require_short(1, j + k)
     return _in_form(
         f"psi_{j}_{k}",
         f"The spectral mean of x to the power {k}, over (x + lambda) to the power {j}",
         lambda law, lam: law.psi(j, k, lam),
-        gram_law(law),
+        lambda integrals: integrals.psi(j, k, law._is_companion),
+        law,
         form,
         {"lam": exact_argument("lam", lam, POSITIVE)},
     )
@@ -124,17 +264,49 @@ def meanings(law: Any, arguments: dict[str, Number]) -> dict[Number, str]:
     }
 
 
-def _in_form(
+def _of_covariates(law: Any, form: str | None) -> GramLaw:
+    return gram_law(law) if form == "m" else InV(gram_law(law), LAM).of_covariates().law
+
+
+def _in_integrals(
     name: str,
     title: str,
-    quantity: Callable[..., Number],
+    quantity: Callable[[Integrals], Number],
     law: GramLaw,
     form: str,
     arguments: dict[str, Number],
 ) -> Formula:
+    if "lam_treatment" in arguments:
+        raise InputError(f"the form {form} takes one penalty; leave out lam_treatment")
+    symbols = law._symbols | symbols_in(list(arguments.values()))
+    notation.require_distinct(symbols)
+    stand_in = InV(law, lam := arguments["lam"])
+    ratio, atoms, roots = stand_in.population_ratio, [], {}
+    if form == "integrals":
+        atoms = stand_in.population
+        roots = {} if (root := stand_in.root(lam)) is None else {V: root}
+    integrals = Integrals(ratio, lam, atoms, symbols)
+    legend = meanings(law, arguments)
+    return integrals.formula(name, title, quantity(integrals), roots=roots, meanings=legend)
+
+
+def _in_form(
+    name: str,
+    title: str,
+    quantity: Callable[..., Number],
+    in_integrals: Callable[[Integrals], Number],
+    law: GramLaw,
+    form: str | None,
+    arguments: dict[str, Number],
+) -> Formula:
+    if form is None:
+        is_plain = "lam_treatment" in arguments or InV(law, LAM).masses.size == 1
+        form = "v" if is_plain else "integrals"
+    if one_of("form", form, FORMS) in ("integrals", "H"):
+        return _in_integrals(name, title, in_integrals, law, form, arguments)
     notation.require_distinct(law._symbols | symbols_in(list(arguments.values())))
     lam, legend = arguments["lam"], meanings(law, arguments)
-    if one_of("form", form, FORMS) == "m":
+    if form == "m":
         expression = quantity(InM(law.ratio, lam), **arguments)
         return Formula(name, f"{title}, for any spectrum", expression, meanings=legend)
     stand_in = InV(law, lam)

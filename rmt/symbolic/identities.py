@@ -9,10 +9,25 @@ from typing import NamedTuple
 import sympy
 
 from rmt.symbolic.asymptotics import expand
-from rmt.symbolic.closed_forms import bias_arguments
+from rmt.symbolic.closed_forms import (
+    bias_arguments,
+    bias_formula,
+    psi_formula,
+    risk_formula,
+    transform_formula,
+)
+from rmt.symbolic.named_terms import Mean
 from rmt.symbolic.notation import ETA, LAM, OMEGA, RATIO, V
 from rmt.symbolic.stand_ins import InM, InV
-from rmt.theory import GramLaw, SampleCovariance, naive_bias, zprior_bias
+from rmt.symbolic.statement import Formula
+from rmt.theory import (
+    GramLaw,
+    SampleCovariance,
+    estimation_risk,
+    naive_bias,
+    prediction_risk,
+    zprior_bias,
+)
 from rmt.theory.arithmetic.base import Number
 from rmt.theory.arithmetic.limits import MAX_WORK
 from rmt.theory.arithmetic.rational import RationalFunctions
@@ -45,7 +60,12 @@ def check_identities(
 ) -> list[Identity]:
     """Check the library's formulas, or functions of your own with the same arguments."""
     claims = _Claims(cache(naive), cache(zprior), cache(psi))
-    return [*_on_general_population(claims), *_on_any_spectrum(claims), _large_penalty(claims)]
+    return [
+        *_on_general_population(claims),
+        *_on_any_spectrum(claims),
+        _large_penalty(claims),
+        *_in_integrals(claims),
+    ]
 
 
 def _identity(name: str, *differences: Number) -> Identity:
@@ -58,21 +78,59 @@ def _identity(name: str, *differences: Number) -> Identity:
     return Identity(name, sum(map(leftover, differences)))
 
 
-def _on_general_population(claims: _Claims) -> Iterator[Identity]:
-    """The biases see H only through ∫ u^k dH for k ≤ 3, where u = sv/(1 + sv).
+def _general_population() -> tuple[InV, Callable[..., Identity]]:
+    """A law, and the test of an identity modulo its equation.
 
-    Three eigenvalues at fixed u with free masses reach every value of those three integrals, and
-    a fourth at zero frees the ratio. So an identity of the biases here holds for every H.
+    The biases see H only through ∫ u^k dH for k ≤ 3, where u = sv/(1 + sv). Three eigenvalues at
+    fixed u with free masses reach every value of those three integrals, and a fourth at zero frees
+    the ratio. So an identity of the biases here holds for every H.
     """
     masses = sympy.symbols("a:d", positive=True)
-    ratio = sum(masses)
-    law = InV(SampleCovariance(ratio, [0, 1 / (3 * V), 1 / V, 3 / V], masses), LAM)
-    excess = law.equation(V, LAM).lhs - 1
-    solved = {LAM: LAM - excess / V}
+    law = InV(SampleCovariance(sum(masses), [0, 1 / (3 * V), 1 / V, 3 / V], masses), LAM)
+    solved = {LAM: LAM - (law.equation(V, LAM).lhs - 1) / V}
 
     def identity(name: str, *differences: Number) -> Identity:
         return _identity(name, *(difference.xreplace(solved) for difference in differences))
 
+    return law, identity
+
+
+def _in_integrals(claims: _Claims) -> Iterator[Identity]:
+    law, identity = _general_population()
+    ratio, masses = law.law.ratio, law.masses
+
+    def valued(formula: Formula) -> Number:
+        """A form for an abstract H, with its integrals taken under the law."""
+
+        def mean(f: Number, s: Number, _: Number) -> Number:
+            at_zero = f.xreplace({s: sympy.S.Zero})
+            atoms = zip(masses.points, masses.masses, strict=True)
+            return at_zero + sum(m * (f.xreplace({s: x}) - at_zero) for x, m in atoms) / RATIO
+
+        values = {x: value.replace(Mean, mean) for x, value in formula.integrals.items()}
+        return formula.expression.xreplace(values).xreplace({RATIO: ratio})
+
+    def psi(j: int, k: int) -> Number:
+        return claims.psi(law, j, k, LAM)
+
+    yield identity(
+        "biases in named integrals",
+        valued(bias_formula("naive", form="H")) - claims.naive(law, LAM, ETA, OMEGA),
+        valued(bias_formula("zprior", form="H")) - claims.zprior(law, LAM, ETA, OMEGA),
+    )
+    orders = [(j, k) for j in range(1, HIGHEST_ORDER + 1) for k in range(j + 1)]
+    yield identity(
+        "ψ, the transform and the risks in named integrals",
+        *(valued(psi_formula(j, k, form="H")) - psi(j, k) for j, k in orders),
+        valued(transform_formula(form="H")) - psi(1, 0),
+        valued(risk_formula("prediction", form="H")) - prediction_risk(law, LAM, ETA),
+        valued(risk_formula("estimation", form="H")) - estimation_risk(law, LAM, ETA),
+    )
+
+
+def _on_general_population(claims: _Claims) -> Iterator[Identity]:
+    law, identity = _general_population()
+    ratio = law.law.ratio
     companion = law.companion()
 
     def psi(j: int, k: int, law: GramLaw = law) -> Number:

@@ -13,6 +13,7 @@ from rmt.theory.arithmetic.exact import ExactArithmetic
 
 RATIO, LAM, ETA, NOISE_SD = sympy.symbols("r lambda eta sigma", positive=True)
 OMEGA = sympy.Symbol("omega", real=True)
+GAMMA, ROWS = sympy.Symbol("gamma", real=True), sympy.Symbol("N", positive=True)
 V, V_TREATMENT, V_LIMIT = sympy.symbols("v v_t v_0", positive=True)
 
 _TRANSFORM = "the Stieltjes transform of the spectral law of"
@@ -27,6 +28,11 @@ ROLES = {
     "lam_treatment": "the treatment stage's penalty, over N",
     "eta": "P/N over the prior variance of the signal",
     "omega": "the strength of the confounding",
+    "gamma": "the true effect",
+    "eta_outcome": "eta for the outcome's own signal",
+    "noise": "the variance of the noise",
+    "treatment_noise": "the variance of the treatment's noise",
+    "outcome_noise": "the variance of the outcome's noise",
     "scale": "the variance of each covariate",
     "population": "an eigenvalue of the covariance matrix",
     "weights": "the relative weight of an eigenvalue",

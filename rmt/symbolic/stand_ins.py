@@ -67,6 +67,20 @@ class InV(_StandIn):
             raise InputError("an eigenvalue has a negative weight: more factors than covariates")
         return masses
 
+    @property
+    def population_ratio(self) -> Number:
+        """The total mass of ratio · H."""
+        return self._own(ExactArithmetic()).ratio
+
+    @property
+    def population(self) -> list[tuple[Number, Number]]:
+        """The atoms of H."""
+        masses, ratio = self.masses, self.population_ratio
+        weights = [sympy.factor_terms(mass / ratio) for mass in masses.masses]
+        atoms = list(zip(masses.points, weights, strict=True))
+        null = sympy.cancel(1 - sum(weights))
+        return atoms if null == 0 else [(sympy.S.Zero, null), *atoms]
+
     def equation(self, v: Number, lam: Number) -> Number:
         return implicit_transform(lam, self.masses).equation(v)
 

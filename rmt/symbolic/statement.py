@@ -1,42 +1,88 @@
 """A formula with everything that a reader needs beside it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from graphlib import TopologicalSorter
 from typing import Any
 
 import sympy
 
 from rmt.errors import InputError
+from rmt.symbolic.line_breaking import Breaker, packed, signed
+from rmt.symbolic.named_terms import Evaluation, Family, Mean, NamedLaw, unused_names
 from rmt.symbolic.notation import own_meaning
-from rmt.symbolic.typesetting import as_latex, as_python, as_text, latex_text
+from rmt.symbolic.typesetting import as_latex, as_python, as_text, latex_prose, latex_text
 from rmt.theory.arithmetic.base import Number
+from rmt.theory.arithmetic.rational import length
 
-Printer = Callable[[Any], str]
+# Past this many nodes, a record keeps the named terms.
+MAX_RECORDED = 5000
+# Past this many rows, a display may break across pages.
+_MAX_UNBROKEN_ROWS = 20
 
 
 @dataclass(frozen=True, repr=False)
 class Formula:
-    """`name` = `expression`, which is a tuple where the result is a list.
+    """`name` = `right_side`, which is a tuple where the result is a list.
 
-    A symbol of `equations` is the positive root of its equation, and `roots` holds those roots
+    A symbol of `unknowns` is the positive root of its equation, and `roots` holds those roots
     that have a closed form. `conditions` are assumed, besides the symbols' own signs.
+    Any part may use the terms that `definitions` and `families` name, and means under `laws`.
     """
 
     name: str
     title: str
-    expression: Any
-    equations: Mapping[Number, Number] = field(default_factory=dict)
+    right_side: Any
+    unknowns: Mapping[Number, Number] = field(default_factory=dict)
     roots: Mapping[Number, Number] = field(default_factory=dict)
     meanings: Mapping[Number, str] = field(default_factory=dict)
     conditions: tuple[Number, ...] = ()
+    definitions: Mapping[Number, Number] = field(default_factory=dict)
+    families: tuple[Family, ...] = ()
+    laws: tuple[NamedLaw, ...] = ()
+
+    @cached_property
+    def _names(self) -> set[str]:
+        parts = [self.right_side, *self.unknowns.values(), *self.definitions.items()]
+        parts += [family.value for family in self.families]
+        parts += [part for law in self.laws for part in (*law.atoms, *law.moments.values())]
+        return {symbol.name for symbol in sympy.Tuple(*parts).atoms(sympy.Symbol)}
+
+    @cached_property
+    def _evaluation(self) -> Evaluation:
+        evaluation = Evaluation(self.definitions, self.families, self.laws, self._names)
+        for part in (self.right_side, *self.unknowns.values(), *self.roots.values()):
+            evaluation.plain(part)
+        return evaluation
+
+    @cached_property
+    def expression(self) -> Any:
+        """The right side with its named terms written out, but for integrals over unknown laws."""
+        return self._evaluation.written_out(self.right_side)
+
+    @cached_property
+    def equations(self) -> dict[Number, Number]:
+        """The equation of each unknown, written out like `expression`."""
+        return {x: self._evaluation.written_out(eq) for x, eq in self.unknowns.items()}
 
     @property
+    def integrals(self) -> dict[Number, Number]:
+        """The terms that stay in `expression`, since their law is unknown, with their values."""
+        return dict(self._evaluation.inputs)
+
+    @cached_property
     def symbols(self) -> dict[Number, str]:
-        """What each symbol stands for."""
-        parts = sympy.Tuple(self.expression, *self.equations.values(), *self.conditions)
+        """What each symbol of `expression` and `equations` stands for."""
+        evaluation = self._evaluation
+        parts = [evaluation.plain(part) for part in (self.right_side, *self.unknowns.values())]
+        parts += [*self.conditions, *evaluation.steps.values()]
+        integrals = {x: self._as_text(value) for x, value in self.integrals.items()}
+        legend = integrals | dict(self.meanings)
+        free = sympy.Tuple(*parts).free_symbols - evaluation.steps.keys()
         return {
-            symbol: self.meanings.get(symbol) or own_meaning(symbol) or "a parameter of the law"
-            for symbol in sorted(parts.free_symbols, key=lambda symbol: symbol.name)
+            symbol: legend.get(symbol) or own_meaning(symbol) or "a parameter of the law"
+            for symbol in sorted(free, key=lambda symbol: symbol.name)
         }
 
     @property
@@ -49,66 +95,164 @@ class Formula:
 
     def explicit(self) -> Number:
         """The expression with each root that has a closed form written out."""
-        return self.expression.xreplace(dict(self.roots))
+        roots = {x: self._evaluation.written_out(root) for x, root in self.roots.items()}
+        return self.expression.xreplace(roots)
 
-    def _sides(self, show: Printer, is_latex: bool) -> list[tuple[str, str]]:
+    @property
+    def _bracketed(self) -> list[Number]:
+        """Angle brackets name no law, so one law at most has them."""
+        return [law.name for law in self.laws if law.moments][:1]
+
+    def _as_text(self, expression: Any) -> str:
+        return as_text(expression, self._bracketed)
+
+    def _as_latex(self, expression: Any) -> str:
+        return as_latex(expression, self._bracketed)
+
+    def _sides(self, is_latex: bool) -> list[tuple[str, Number]]:
         def named(name: str) -> str:
             is_symbol = "_" not in name or name.rpartition("_")[2].isdigit()
             if is_symbol or name.startswith("psi"):
-                return show(sympy.Symbol(name))
+                return (as_latex if is_latex else as_text)(sympy.Symbol(name))
             return latex_text(name.replace("_", " ")) if is_latex else name
 
-        if isinstance(self.expression, sympy.Tuple):
-            items = enumerate(self.expression, 1)
-            return [(named(f"{self.name}_{k}"), show(item)) for k, item in items]
-        return [(named(self.name), show(self.expression))]
+        if isinstance(self.right_side, sympy.Tuple):
+            return [(named(f"{self.name}_{k}"), x) for k, x in enumerate(self.right_side, 1)]
+        return [(named(self.name), self.right_side)]
 
-    def _definitions(self, show: Printer) -> list[str]:
-        solved = [sympy.Eq(x, root, evaluate=False) for x, root in self.roots.items()]
-        return [show(equation) for equation in (*self.equations.values(), *solved)]
+    def _named_terms(self) -> list[tuple[Number, Number]]:
+        evaluation = self._evaluation
+        used = [*evaluation.steps, *evaluation.inputs]
+        moments = [
+            (law.mean(law.variable**k), sympy.sympify(value, strict=True))
+            for law in self.laws
+            for k, value in law.moments.items()
+            if (law.name, k) in evaluation.moments_used
+        ]
+        families = [f for f in self.families if any(f.member(x) is not None for x in used)]
+        terms = [(x, evaluation.definition(x)) for x in self.definitions]
+        return [*terms, *moments, *((f(*f.indices), f.value) for f in families)]
+
+    def _solved(self) -> list[tuple[Number, Number]]:
+        return [*(equation.args for equation in self.unknowns.values()), *self.roots.items()]
+
+    def _legend(self) -> dict[Number, str]:
+        laws = [x for law in self.laws for x in (law.name, law.variable) if x in self.meanings]
+        legend = {x: text for x, text in self.symbols.items() if x not in self.integrals}
+        inner = sympy.Tuple(*self.integrals.values()).free_symbols & self.meanings.keys()
+        return legend | {x: self.meanings[x] for x in (*sympy.ordered(inner), *laws)}
+
+    def _text_rows(self) -> list[str]:
+        return [f"{left} = {self._as_text(value)}" for left, value in self._sides(False)]
+
+    def _where(self) -> list[tuple[str, str]]:
+        return [(self._as_text(x), self._as_text(value)) for x, value in self._named_terms()]
+
+    def _atoms(self) -> dict[str, str]:
+        return {
+            as_text(law.name): " + ".join(f"({as_text(w)})*δ({as_text(x)})" for x, w in law.atoms)
+            for law in self.laws
+            if law.atoms
+        }
 
     def text(self) -> str:
-        lines = [self.title, "", *map(" = ".join, self._sides(as_text, False)), ""]
-        lines += [f"where {definition}" for definition in self._definitions(as_text)]
+        lines = [self.title, "", *self._text_rows(), ""]
+        solved = [tuple(map(self._as_text, sides)) for sides in self._solved()]
+        lines += [f"where {a} = {b}" for a, b in (*self._where(), *solved, *self._atoms().items())]
         if self.assumptions:
             lines.append(f"assuming {', '.join(map(as_text, self.assumptions))}")
-        lines += [f"  {as_text(x)}: {meaning}" for x, meaning in self.symbols.items()]
+        lines += [f"  {as_text(x)}: {meaning}" for x, meaning in self._legend().items()]
         return "\n".join(lines).rstrip()
 
-    def _array(self) -> str:
-        rows = [latex_text(self.title), *map(" = ".join, self._sides(as_latex, True))]
-        rows += [latex_text("where ") + line for line in self._definitions(as_latex)]
-        if self.assumptions:
-            rows.append(latex_text("assuming ") + r",\ ".join(map(as_latex, self.assumptions)))
-        rows += [as_latex(x) + latex_text(f": {text}") for x, text in self.symbols.items()]
-        body = " \\\\[1ex]\n".join(rf"\displaystyle {row}" for row in rows)
-        return f"\\begin{{array}}{{l}}\n{body}\n\\end{{array}}"
+    def _latex_rows(self, breaker: Breaker) -> list[str]:
+        return [row for left, value in self._sides(True) for row in breaker.rows(left, value)]
+
+    def _display(self) -> list[str]:
+        show = self._as_latex
+        breaker = Breaker(show, unused_names("T", self._names))
+        rows = self._latex_rows(breaker)
+        groups = []
+        for left, right in (*self._named_terms(), *self._solved()):
+            if left.is_Add and right.is_Atom and length(left) > 30:
+                left, right = right, left
+            groups.append(breaker.rows(show(left), right))
+        for law in (law for law in self.laws if law.atoms):
+            atoms = (
+                rf"{'' if w == 1 else show(w).join('()') if w.is_Add else show(w)} \delta_{{{show(x)}}}"
+                for x, w in sympy.Tuple(*law.atoms)
+            )
+            groups.append(packed([f"{show(law.name)} =", *signed(list(atoms))]))
+        while breaker.pending:
+            name, value = breaker.pending.pop(0)
+            groups.append(breaker.rows(show(name), value))
+        short: list[str] = []
+        for group in [*groups, []]:
+            if len(group) == 1:
+                short += group
+            else:
+                rows, short = [*rows, *packed(short, r",\quad", ""), *group], []
+        return rows
 
     def latex(self) -> str:
-        """A displayed formula, for a document that loads amsmath."""
-        return f"\\[\n{self._array()}\n\\]"
+        """A display that fits an A4 article, then a paragraph on its symbols. It needs amsmath."""
+        rows = self._display()
+        if len(rows) <= _MAX_UNBROKEN_ROWS:
+            display = f"\\[\n{_array(rows)}\n\\]"
+        else:
+            body = " \\displaybreak[0]\\\\\n".join(f"& {row}" for row in rows)
+            display = f"\\begin{{align*}}\n{body}\n\\end{{align*}}"
+        assumed = ", ".join(f"${as_latex(condition)}$" for condition in self.assumptions)
+        legend = (f"${as_latex(x)}$: {latex_prose(text)}." for x, text in self._legend().items())
+        title = latex_prose(self.title) + (f", assuming {assumed}." if assumed else ".")
+        return "\n".join([display, r"{\raggedright\noindent " + title, *legend, r"\par}"])
 
     def python(self) -> str:
-        """The source of one function. A root with no closed form is one of its arguments."""
-        names = {x: as_python(x) for x in self.symbols}
-        if len(set(names.values())) < len(names):
+        """The source of one function.
+
+        Its arguments include each root with no closed form, and each integral over an unknown law.
+        """
+        evaluation, names = self._evaluation, {x: as_python(x) for x in self.symbols}
+        if len({*names.values(), *map(as_python, evaluation.steps)}) < len(names) + len(
+            evaluation.steps
+        ):
             raise InputError("two symbols would share one name in Python; rename one")
+        values = {x: evaluation.plain(root) for x, root in self.roots.items()} | evaluation.steps
+        result = evaluation.plain(self.right_side)
+        if sympy.Tuple(result, *values.values(), *self.equations.values()).has(Mean):
+            raise InputError("an integral over an unknown law needs a name, to be an argument")
         notes = [self.title, *(f"{names[x]}: {text}" for x, text in self.symbols.items())]
         notes += [f"{names[x]} solves {as_python(eq)}" for x, eq in self.equations.items()]
         notes += [f"assuming {as_python(condition)}" for condition in self.assumptions]
         body = [f"# {' '.join(note.split())}" for note in notes]
-        steps = [f"{names[x]} = {as_python(root)}" for x, root in self.roots.items()]
-        steps.append(f"return {as_python(self.expression)}")
         arguments = ", ".join(name for x, name in names.items() if x not in self.roots)
-        header = "import math\n\n\n" if any("math." in step for step in steps) else ""
-        return "\n    ".join([f"{header}def {self.name}({arguments}):", *body, *steps])
+        # Sums of moments cancel, so they are taken exactly.
+        exact = bool(evaluation.moments_used)
+        steps = [f"{x} = Fraction({x})" for x in arguments.split(", ") if exact and x]
+        for x in _in_order(values):
+            value = as_python(values[x], exact)
+            steps.append(
+                f"{as_python(x)} = {f'Fraction({value})' if exact and x in self.roots else value}"
+            )
+        is_scalar = exact and not isinstance(result, sympy.Tuple)
+        steps.append(
+            f"return float({as_python(result, True)})"
+            if is_scalar
+            else f"return {as_python(result)}"
+        )
+        imports = {"math.": "import math\n", "Fraction(": "from fractions import Fraction\n"}
+        header = "".join(line for use, line in imports.items() if any(use in s for s in steps))
+        start = f"{header}\n\n" if header else ""
+        return "\n    ".join([f"{start}def {self.name}({arguments}):", *body, *steps])
 
     def record(self) -> dict[str, Any]:
         """Every part as text, for JSON."""
+        is_short = not self._evaluation.steps or length(self.expression) <= MAX_RECORDED
         return {
             "name": self.name,
             "title": self.title,
-            "expression": as_text(self.expression),
+            "expression": self._as_text(self.expression if is_short else self.right_side),
+            "right_side": self._as_text(self.right_side),
+            "definitions": dict(self._where()) | self._atoms(),
             "equations": {as_text(x): as_text(eq) for x, eq in self.equations.items()},
             "roots": {as_text(x): as_text(root) for x, root in self.roots.items()},
             "symbols": {as_text(x): meaning for x, meaning in self.symbols.items()},
@@ -121,7 +265,22 @@ class Formula:
         return self.text()
 
     def _repr_latex_(self) -> str:
-        return f"$${self._array()}$$"
+        rows = [latex_text(self.title), *self._display()]
+        if self.assumptions:
+            rows.append(latex_text("assuming ") + r",\ ".join(map(as_latex, self.assumptions)))
+        rows += [as_latex(x) + latex_text(f": {text}") for x, text in self._legend().items()]
+        return f"$${_array(rows)}$$"
+
+
+def _array(rows: list[str]) -> str:
+    body = " \\\\[2ex]\n".join(rf"\displaystyle {row}" for row in rows)
+    return f"\\begin{{array}}{{l}}\n{body}\n\\end{{array}}"
+
+
+def _in_order(values: Mapping[Number, Number]) -> list[Number]:
+    """Each symbol after those that its value uses."""
+    uses = {x: sorted(value.free_symbols & values.keys(), key=str) for x, value in values.items()}
+    return list(TopologicalSorter(uses).static_order())
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -132,14 +291,15 @@ class Expansion(Formula):
     remainder: Number
     limit: Number
 
-    def _sides(self, show: Printer, is_latex: bool) -> list[tuple[str, str]]:
-        ((name, _),) = super()._sides(show, is_latex)
-        left, right = (r"\left(", r"\right)") if is_latex else "()"
-        parts = [*map(show, self.terms), f"O{left}{show(self.remainder)}{right}"]
-        start = " \\\\[1ex]\n\\displaystyle\\qquad " if is_latex else "\n    "
-        later = (f"- {part[1:].lstrip()}" if part[0] == "-" else f"+ {part}" for part in parts[1:])
-        limit = latex_text("limit") if is_latex else "limit"
-        return [(name, start.join([parts[0], *later])), (limit, show(self.limit))]
+    def _text_rows(self) -> list[str]:
+        ((name, _),) = self._sides(False)
+        parts = signed([*map(self._as_text, self.terms), f"O({as_text(self.remainder)})"])
+        return [f"{name} = " + "\n    ".join(parts), f"limit = {self._as_text(self.limit)}"]
+
+    def _latex_rows(self, breaker: Breaker) -> list[str]:
+        ((name, _),) = self._sides(True)
+        rows = breaker.sum_rows(name, self.terms, rf"O\left({as_latex(self.remainder)}\right)")
+        return [*rows, *breaker.rows(latex_text("limit"), self.limit)]
 
     def record(self) -> dict[str, Any]:
         return super().record() | {

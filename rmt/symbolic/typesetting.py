@@ -3,6 +3,7 @@
 import keyword
 import re
 import unicodedata
+from collections.abc import Collection
 from typing import Any
 
 import sympy
@@ -19,10 +20,13 @@ _PLAIN_NAME = re.compile(r"[A-Za-z]+(_?[0-9]+|_[A-Za-z0-9]+)*")
 _PYTHON_NAMES = {"lambda": "lam"}
 
 
+def latex_prose(text: str) -> str:
+    """With a code point for whatever TeX or MathJax could misread."""
+    return re.sub(r"[^A-Za-z0-9 ,.;:'()/=+-]", lambda odd: f"[U+{ord(odd[0]):04X}]", text)
+
+
 def latex_text(text: str) -> str:
-    """As upright text, with a code point for whatever TeX or MathJax could misread."""
-    safe = re.sub(r"[^A-Za-z0-9 ,.;:'()/=+-]", lambda odd: f"[U+{ord(odd[0]):04X}]", text)
-    return rf"\text{{{safe}}}"
+    return rf"\text{{{latex_prose(text)}}}"
 
 
 def _primed(symbol: Number) -> str | None:
@@ -31,6 +35,16 @@ def _primed(symbol: Number) -> str | None:
 
 
 class _Text(StrPrinter):
+    bracketed: Collection[Number] = ()
+
+    def _print_Mean(self, mean: Number) -> str:
+        integrand, variable, law = map(self._print, mean.args)
+        return (
+            f"⟨{integrand}⟩"
+            if mean.args[2] in self.bracketed
+            else f"∫({integrand}, d{law}({variable}))"
+        )
+
     def _print_Symbol(self, symbol: Number) -> str:
         return _primed(symbol) or _GREEK.get(symbol.name, symbol.name)
 
@@ -46,13 +60,28 @@ class _Text(StrPrinter):
 
 
 class _Latex(LatexPrinter):
+    bracketed: Collection[Number] = ()
+
+    def _print_Mean(self, mean: Number, exp: str | None = None) -> str:
+        integrand, variable, law = map(self._print, mean.args)
+        if mean.args[2] in self.bracketed:
+            return rf"\langle {integrand} \rangle" + (f"^{{{exp}}}" if exp else "")
+        if mean.args[0].is_Add:
+            integrand = rf"\left({integrand}\right)"
+        integral = rf"\int {integrand} \, d{law}({variable})"
+        return rf"\left({integral}\right)^{{{exp}}}" if exp else integral
+
     def _print_Symbol(self, symbol: Number, style: str = "plain") -> str:
         if primed := _primed(symbol):
             return f"{{{primed}}}"
         if (order := derivative_order(symbol)) is not None:
             return f"{{m^{{({order})}}}}"
-        if orders := re.fullmatch(r"psi_([0-9]+)_([0-9]+)", symbol.name):
-            return rf"\psi_{{{orders[1]},{orders[2]}}}"
+        if orders := re.fullmatch(r"([A-Za-z]+)_([0-9]+|[a-z]+)_([0-9]+|[a-z]+)", symbol.name):
+            stem, *indices = (
+                self._print(sympy.Symbol(part)) if part.isalpha() else part
+                for part in orders.groups()
+            )
+            return f"{stem}_{{{','.join(indices)}}}"
         name = symbol.name
         if len(name) == 1 and "α" <= name <= "ω" and name != "ς":
             name = unicodedata.name(name).split()[-1].lower()
@@ -73,13 +102,28 @@ class _Python(PythonCodePrinter):
     _print_Dummy = _print_Symbol
 
 
-def as_text(expression: Any) -> str:
-    return _Text().doprint(expression)
+class _ExactPython(_Python):
+    def _print_Rational(self, number: Number) -> str:
+        return f"Fraction({number.p}, {number.q})"
+
+    _print_Half = _print_Rational
+
+    def _print_Integer(self, number: Number) -> str:
+        return str(number)
 
 
-def as_latex(expression: Any) -> str:
-    return _Latex().doprint(expression)
+def as_text(expression: Any, bracketed: Collection[Number] = ()) -> str:
+    """A mean under a `bracketed` law is in angle brackets, and any other is an integral."""
+    printer = _Text()
+    printer.bracketed = bracketed
+    return printer.doprint(expression)
 
 
-def as_python(expression: Any) -> str:
-    return _Python().doprint(expression)
+def as_latex(expression: Any, bracketed: Collection[Number] = ()) -> str:
+    printer = _Latex()
+    printer.bracketed = bracketed
+    return printer.doprint(expression)
+
+
+def as_python(expression: Any, in_fractions: bool = False) -> str:
+    return (_ExactPython if in_fractions else _Python)().doprint(expression)

@@ -7,7 +7,7 @@ from rmt.verification.report import judge
 def test_every_identity_holds():
     report = judge(identities(0), 0.001)
     assert report.passed
-    assert [row.tolerance for row in report.rows] == [0] * 8
+    assert [row.tolerance for row in report.rows] == [0] * 10
 
 
 def test_every_identity_rejects_a_wrong_formula():
@@ -23,5 +23,5 @@ def test_every_identity_rejects_a_wrong_formula():
     def failures(**planted):
         return [i for i, identity in enumerate(check_identities(**planted)) if not identity.holds]
 
-    assert failures(naive=naive, zprior=zprior) == [2, 3, 4, 5, 6, 7]
-    assert failures(psi=psi) == [0, 1, 2, 4, 6]
+    assert failures(naive=naive, zprior=zprior) == [2, 3, 4, 5, 6, 7, 8]
+    assert failures(psi=psi) == [0, 1, 2, 4, 6, 9]
