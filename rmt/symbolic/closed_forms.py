@@ -172,13 +172,14 @@ def sd_formula(
     }
     arguments |= {name: exact_argument(name, value, POSITIVE) for name, value in positive.items()}
     model = OutcomeModel(**{name: value for name, value in arguments.items() if name != "lam"})
+    label = estimator.replace("_", " ").replace("zprior", "Z-prior")
     return _in_integrals(
         f"{estimator}_sd",
-        f"Standard deviation of the {estimator.replace('_', ' ').replace('zprior', 'Z-prior')} estimate",
+        f"Standard deviation of the {label} estimate",
         lambda integrals: integrals.sd(variant, n, model),
         _of_covariates(law, form),
         form,
-        {"eta_outcome": None} | arguments | {"n": n},
+        {"eta_outcome": arguments.pop("eta_outcome"), **arguments, "n": n},
     )
 
 

@@ -25,7 +25,7 @@ class Integrals:
         self, ratio: Number, lam: Number, atoms: Iterable[Any], taken: Iterable[Number]
     ) -> None:
         self.ratio, self.lam = ratio, lam
-        self._taken = {symbol.name.split("_")[0] for symbol in taken}
+        self._taken = {part for symbol in taken for part in symbol.name.split("_")}
         self._definitions: dict[Number, Number] = {}
         j, k, s, self.y = map(self._symbol, "jksy")
         self.population = NamedLaw(self._symbol("H"), s, tuple(atoms))
@@ -52,7 +52,7 @@ class Integrals:
     def formula(self, name: str, title: str, value: Number, **parts: Any) -> Formula:
         legend = {
             self.population.name: "the law of the eigenvalues of the covariance matrix",
-            self.y: "1/(v (x + lambda)), for an eigenvalue x of XX'/N",
+            self.y: "1/(v (x + lambda)); angle brackets average over the eigenvalues x of XX'/N",
         }
         return Formula(
             name,

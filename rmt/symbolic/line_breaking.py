@@ -3,12 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-import sympy
-
 from rmt.symbolic.named_terms import Mean
 from rmt.theory.arithmetic.base import Number
 
-# In points at 10 pt. The article class sets 345, and an array's margins take 10.
+# In points at 10 pt. The article class sets 345.
 WIDTH = 330
 _INDENT = r"\qquad {}"
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")

@@ -80,9 +80,14 @@ class Family:
         indices = symbol.name.split("_")[-len(self.indices) :]
         if not all(map(str.isdecimal, indices)) or self(*indices) != symbol:
             return None
-        return self.value.xreplace(
-            dict(zip(self.indices, map(sympy.Integer, indices), strict=True))
-        )
+        digits = {index.name: text for index, text in zip(self.indices, indices, strict=True)}
+        values = {index: sympy.Integer(digits[index.name]) for index in self.indices}
+        # The value may use another family's term of the same index.
+        for x in self.value.free_symbols - values.keys():
+            stem, *rest = x.name.split("_")
+            if digits.keys() & rest:
+                values[x] = sympy.Symbol("_".join([stem, *(digits.get(i, i) for i in rest)]))
+        return self.value.xreplace(values)
 
 
 def unused_names(stem: str, taken: Iterable[str]) -> Iterator[Number]:

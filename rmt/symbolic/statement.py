@@ -177,10 +177,7 @@ class Formula:
                 left, right = right, left
             groups.append(breaker.rows(show(left), right))
         for law in (law for law in self.laws if law.atoms):
-            atoms = (
-                rf"{'' if w == 1 else show(w).join('()') if w.is_Add else show(w)} \delta_{{{show(x)}}}"
-                for x, w in sympy.Tuple(*law.atoms)
-            )
+            atoms = (_weight(w) + rf"\delta_{{{show(x)}}}" for x, w in sympy.Tuple(*law.atoms))
             groups.append(packed([f"{show(law.name)} =", *signed(list(atoms))]))
         while breaker.pending:
             name, value = breaker.pending.pop(0)
@@ -197,7 +194,7 @@ class Formula:
         """A display that fits an A4 article, then a paragraph on its symbols. It needs amsmath."""
         rows = self._display()
         if len(rows) <= _MAX_UNBROKEN_ROWS:
-            display = f"\\[\n{_array(rows)}\n\\]"
+            display = f"\\[\n{_aligned(rows)}\n\\]"
         else:
             body = " \\displaybreak[0]\\\\\n".join(f"& {row}" for row in rows)
             display = f"\\begin{{align*}}\n{body}\n\\end{{align*}}"
@@ -269,12 +266,18 @@ class Formula:
         if self.assumptions:
             rows.append(latex_text("assuming ") + r",\ ".join(map(as_latex, self.assumptions)))
         rows += [as_latex(x) + latex_text(f": {text}") for x, text in self._legend().items()]
-        return f"$${_array(rows)}$$"
+        return f"$${_aligned(rows)}$$"
 
 
-def _array(rows: list[str]) -> str:
-    body = " \\\\[2ex]\n".join(rf"\displaystyle {row}" for row in rows)
-    return f"\\begin{{array}}{{l}}\n{body}\n\\end{{array}}"
+def _aligned(rows: list[str]) -> str:
+    body = " \\\\\n".join(f"& {row}" for row in rows)
+    return f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"
+
+
+def _weight(weight: Number) -> str:
+    if weight == 1:
+        return ""
+    return rf"\left({as_latex(weight)}\right) " if weight.is_Add else f"{as_latex(weight)} "
 
 
 def _in_order(values: Mapping[Number, Number]) -> list[Number]:

@@ -14,7 +14,7 @@ def functions(outcome):
 
 def test_every_listed_name_prints_its_symbols(rmtcalc):
     names = [row["name"] for row in rmtcalc("formula --format json").rows]
-    assert len(names) == 8
+    assert len(names) == 16
     for name in names:
         orders = "--jk 2,1" if name == "psi" else ""
         (row,) = rmtcalc(f"formula {name} {orders} --format json").rows

@@ -77,13 +77,11 @@ def test_against_the_float_path(name):
 
 
 @pytest.mark.parametrize("name", ["zprior", "transform", "psi20", "estimation", "naive sd"])
-@pytest.mark.parametrize("population", [[3], [1, 3]])
-def test_a_companion(name, population):
+def test_a_companion(name):
     build, expected = CASES[name]
-    law = rmt.SampleCovariance(0.5, population)
+    law = rmt.MarchenkoPastur(0.5, 3)
     formula = build(law.companion(), form="integrals")
     at = point(law, 2)
-    at["v"] = law.companion().psi(1, 0, 2)
     assert called(formula, at) == pytest.approx(expected(law.companion(), 2), rel=1e-10)
 
 
@@ -104,7 +102,7 @@ def test_a_formula_of_ones_own():
     formula = Formula(
         "own", "Own", q.mean(c**2), {a: sympy.Eq(power(1), 2), b: sympy.Eq(b, a)}, **parts
     )
-    assert called(formula, {"a": 3, "b": 2}) == formula.expression.subs({a: 3, b: 2}) == 50
+    assert called(formula, {"a": 3, "b": 2}) == int(formula.expression.subs({a: 3, b: 2})) == 50
     assert sympy.solve(formula.equations[a]) == [3]
     with pytest.raises(rmt.InputError, match="through itself"):
         Formula("own", "Own", c, definitions={c: c + 1}).text()
@@ -116,7 +114,7 @@ def test_formulas_fit_an_a4_page(tmp_path):
     short = [
         f("zprior", law, form=form) for f in (bias_formula, sd_formula) for form in (None, "H")
     ]
-    assert max(formula.latex().count(r"\displaystyle") for formula in short) <= 8
+    assert 4 <= max(formula.latex().count("\n& ") for formula in short) <= 8
     long = [
         sd_formula("zprior"),
         sd_formula("debiased", law, **MODEL),

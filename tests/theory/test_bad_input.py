@@ -107,6 +107,9 @@ FUNCTIONS = {
     "law_formula": ("moments",),
     "psi_formula": (1, 1),
     "regimes": (WHITE,),
+    "risk_formula": ("prediction",),
+    "sd_formula": ("oracle",),
+    "transform_formula": (),
 }
 MODEL = {"gamma": 1, "eta_outcome": 1, "lam_treatment": 1, "treatment_noise": 1, "outcome_noise": 1}
 KEYWORDS = {"risk": MODEL, "best_penalty": {"gamma": 1}, "bias_series": {"limit": "lam=inf"}}
@@ -126,6 +129,7 @@ METHODS = {
 }
 # Base classes, results, and the checker's own hooks for planted faults: no user's input.
 NOT_CALLED = {"Law", "GramLaw", "Formula", "Expansion", "check_identities", "CovarianceLaw"}
+NOT_CALLED |= {"Family", "NamedLaw"}
 NOT_CALLED |= {"Risk", "AipwVariance", "LogisticState", "LikelihoodLimit"}
 
 
