@@ -250,7 +250,9 @@ def _weighted(
         raise InputError("repeated rows would fall on both sides of its folds")
     terms = effects.selected_terms
     columns = None if terms is None else terms.columns
-    return weighted_estimate(sample, outcome, dropped, seed, effects.level, columns)
+    return weighted_estimate(
+        sample, outcome, dropped, seed, effects.level, columns, effects.scaling
+    )
 
 
 def _estimates(effects: Effects) -> tuple[dict[str, Estimate], dict[str, str]]:

@@ -11,6 +11,7 @@ from rmt.auditing.report import Bias
 from rmt.errors import InputError
 from rmt.estimators.direct.effects import RobustEffects
 from rmt.estimators.results import Estimate
+from rmt.estimators.scaling import Scaling
 
 
 class ComparedEffects(RobustEffects):
@@ -27,6 +28,14 @@ class ComparedEffects(RobustEffects):
             if self.panel_indexes:
                 return None
             raise
+
+    @property
+    def scaling(self) -> Scaling | None:
+        """Of the covariates as given, if the decomposition took them all as they are."""
+        Z = self._basis.covariates if self._basis else None
+        if Z is None or Z.X is not self._study.X or not Z.weights.all():
+            return None
+        return Scaling(Z.means, 1 / Z.weights, Z.weights == 0)
 
     def penalised(self) -> Estimate:
         """Ridge on the standardised treatment and covariates, with the ridge model's interval."""

@@ -16,6 +16,12 @@ def fit_notes(fit: DirectFit, sample: Observations, has_outcome: bool) -> list[s
         pairs = [f"{rows[copy]} repeats {rows[first]}" for copy, first in fit.repeated_rows.items()]
         fate = "were left out" if fit.has_dropped_repeats else "stay in, and are too few to matter"
         notes.append(f"Repeated rows {fate}: data row {listed(pairs, _MOST_NAMED)}.")
+    notes += [
+        f"The control {name} is a number, so it has one slope and no fixed effects. Name it as "
+        "categorical too, to absorb each of its levels."
+        for name in sample.control_names
+        if name in sample.groupings or name == sample.cluster_name
+    ]
     if not has_outcome:
         return notes
     free = [sample.covariate_names[j] for j in fit.screened]

@@ -12,7 +12,7 @@ from rmt.estimators.aipw.folds import Codes, dealt_folds
 from rmt.estimators.aipw.overlap import outside_span, require_overlap
 from rmt.estimators.linalg import MAX_COLUMNS
 from rmt.estimators.logistic.fit import SeparationError
-from rmt.estimators.scaling import standardised
+from rmt.estimators.scaling import Scaling
 
 CLIP = 0.01
 _FOLDS, _SPARE_ROWS, _LEAST_CLUSTERS = 3, 10, 6
@@ -29,16 +29,22 @@ def weighted_estimate(
     seed: int,
     level: float = 0.95,
     terms: Floats | None = None,
+    scaling: Scaling | None = None,
 ) -> AIPWFit:
     """For one unit of a two-valued treatment. The seed deals the sorted rows into folds.
 
-    `terms` are further columns, for the propensities and the outcomes alike.
+    `terms` are further columns, for the propensities and the outcomes alike. `scaling` is that
+    of the sample's covariates, where it is known.
     """
     if sample.weights is not None and np.ptp(sample.weights):
         raise InputError("it takes no sampling weights, and would describe the sample alone")
+    if terms is not None:
+        # They make the held-out propensities noisy, which can hide a lack of overlap.
+        weighted_estimate(sample, outcome, dropped, seed, level, None, scaling)
     is_treated = sample.treatment == sample.treatment.max()
     X, unpenalised = _covariates(sample, dropped, is_treated, terms)
-    order = _canonical_order(standardised(X).columns, is_treated, outcome)
+    scaling = scaling if scaling and X is sample.X else Scaling.of(X)
+    order = _canonical_order(X, scaling, is_treated, outcome)
     cluster = None if sample.cluster is None else _clusters(sample.cluster, is_treated, order)
     fold = np.empty(len(X), np.intp)
     (fold[order],) = dealt_folds(is_treated[order], _FOLDS, seed, cluster=cluster)
@@ -47,7 +53,7 @@ def weighted_estimate(
     clip = min(CLIP, float(min(is_treated.mean(), 1 - is_treated.mean())) / 10)
     per_unit = outcome / np.ptp(sample.treatment)
     try:
-        crossed = CrossFit(X, is_treated, fold, _FOLDS, True, True, unpenalised, order)
+        crossed = CrossFit(X, is_treated, fold, _FOLDS, True, True, unpenalised, order, scaling)
     except SeparationError as error:
         raise InputError("the controls separate the arms in one fold") from error
     if cluster is not None:
@@ -126,14 +132,16 @@ def _require_filled(sample: Observations, cells: Codes, p: int) -> None:
             )
 
 
-def _canonical_order(X: Floats, is_treated: NDArray[np.bool_], y: Floats) -> NDArray[np.intp]:
+def _canonical_order(
+    X: Floats, scaling: Scaling, is_treated: NDArray[np.bool_], y: Floats
+) -> NDArray[np.intp]:
     """Sorts by a function of the inner products of X's standardised rows.
 
     The outcome only orders rows that are otherwise alike. Whatever the order, a uniform shuffle
     of it gives folds that are independent of the data.
     """
     n, p = X.shape
-    key = np.einsum("ij,ij->i", X, X) / p
+    key = scaling.row_squares(X) / p
     arm = _oriented(is_treated.astype(float), key)
     if arm is not None:
         key += 0.3 * arm
@@ -141,7 +149,7 @@ def _canonical_order(X: Floats, is_treated: NDArray[np.bool_], y: Floats) -> NDA
     groups = _ranks(key)
     is_tied = np.bincount(groups)[groups] > 1
     if is_tied.any():
-        tied = X if is_tied.all() else X[is_tied]
+        tied = scaling.design(X if is_tied.all() else X[is_tied]).columns
         for _ in range(2):
             pull = tied @ (np.cos(1 + key[is_tied]) @ tied)
             key[is_tied] += pull / max(pull.std(), n**0.5)

@@ -47,22 +47,53 @@ def constant_columns(X: Floats, means: Floats, spreads: Floats) -> NDArray[np.bo
     return is_flat(means, spreads) | is_tiny
 
 
-def standardised(X: Floats, rows: NDArray[np.intp] | None = None, centre: bool = True) -> Design:
-    """With the rows in the order given. Without `centre`, the scales are root mean squares."""
-    n, p = X.shape
-    Z, squares, step = np.empty((n, p + 1)), np.zeros(p), max(_BLOCK // p, 1)
-    means = column_means(X) * centre
-    with np.errstate(all="ignore"):
-        for start in range(0, n, step):
-            part = slice(start, start + step)
-            block = np.subtract(X[part if rows is None else rows[part]], means, out=Z[part, 1:])
-            squares += np.einsum("ij,ij->j", block, block)
-    spreads = np.sqrt(squares / n)
-    is_constant = constant_columns(X, means, spreads)
-    scales = np.where(is_constant, np.where(abs(means) > 1e-140, abs(means), 1), spreads)
-    Z[:, 0] = 1
-    Z *= np.append(1, ~is_constant / scales)
-    return Design(Z, means, scales, is_constant)
+class Scaling(NamedTuple):
+    """What standardises a matrix, found without a copy of it."""
+
+    means: Floats
+    scales: Floats
+    is_constant: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, X: Floats, centre: bool = True) -> "Scaling":
+        means, squares = column_means(X) * centre, np.zeros(X.shape[1])
+        with np.errstate(all="ignore"):
+            for part in row_blocks(X):
+                block = X[part] - means
+                squares += np.einsum("ij,ij->j", block, block)
+        spreads = np.sqrt(squares / len(X))
+        is_constant = constant_columns(X, means, spreads)
+        scales = np.where(is_constant, np.where(abs(means) > 1e-140, abs(means), 1), spreads)
+        return cls(means, scales, is_constant)
+
+    def design(self, X: Floats, rows: NDArray[np.intp] | None = None) -> Design:
+        """With the rows in the order given."""
+        Z, factors = np.empty((len(X), X.shape[1] + 1)), np.append(1, self._factors)
+        for part in row_blocks(X):
+            np.subtract(X[part if rows is None else rows[part]], self.means, out=Z[part, 1:])
+            Z[part, 0] = 1
+            Z[part] *= factors
+        return Design(Z, *self)
+
+    def row_squares(self, X: Floats) -> Floats:
+        """The squared lengths of the standardised rows."""
+        weights, blocks = self._factors**2, (X[part] - self.means for part in row_blocks(X))
+        return np.concatenate([np.square(block, out=block) @ weights for block in blocks])
+
+    @property
+    def _factors(self) -> Floats:
+        return ~self.is_constant / self.scales
+
+
+def row_blocks(X: Floats) -> list[slice]:
+    """Each fits the processor's cache, so that several passes over it cost little more than one."""
+    step = max(_BLOCK // X.shape[1], 1)
+    return [slice(start, start + step) for start in range(0, len(X), step)]
+
+
+def standardised(X: Floats, centre: bool = True) -> Design:
+    """Without `centre`, the scales are root mean squares."""
+    return Scaling.of(X, centre).design(X)
 
 
 def centred(name: str, values: Floats) -> Floats:

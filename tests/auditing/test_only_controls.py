@@ -17,3 +17,6 @@ def test_a_two_way_panel_gets_least_squares_and_a_verdict():
     assert report.recommended.estimate == pytest.approx(literal)
     assert (report.signal, report.biases) == (None, {})
     assert all("unit" in text for text in (str(report), report.latex(), report.html()))
+    by_slope = rmt.audit(panel, "a", "y", controls=both, categorical="year", cluster="unit")
+    said = [any("unit is a number" in note for note in x.notes) for x in (report, by_slope)]
+    assert said == [False, True]

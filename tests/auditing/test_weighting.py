@@ -143,3 +143,23 @@ def test_a_control_that_separates_the_arms_is_named(is_whole):
     control = (2 * a - 1) * abs(X[:, 1] + 5) if is_whole else a * (X[:, 1] > 1)
     with np.errstate(over="raise"), pytest.raises(rmt.InputError, match="controls separate"):
         estimate(X, a, y, controls=control[:, None])
+
+
+def test_one_large_fold_chooses_about_the_penalty_that_all_would(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(33_000, 20))
+    a = 1.0 * (rng.random(33_000) < expit(X @ rng.normal(0, 0.1, 20)))
+    y = a + X[:, 0] + rng.normal(size=33_000)
+    by_one = estimate(X, a, y)
+    monkeypatch.setattr("rmt.estimators.aipw.cross_fitting._LARGE_FOLD", 100)
+    by_all = estimate(X, a, y)
+    assert 0 < abs(np.log(by_one.lam / by_all.lam)) < 0.5
+    assert abs(by_one.estimate - by_all.estimate) < 0.02 * by_all.se
+
+
+def test_nonlinear_terms_do_not_hide_a_lack_of_overlap():
+    for seed in range(20):
+        rng = np.random.default_rng([seed, 4])
+        X = rng.normal(size=(1000, 5))
+        a = rng.random(1000) < expit(4 * X[:, 0])
+        assert "aipw" not in rmt.audit(X, a, X[:, 0] + rng.normal(size=1000)).estimates

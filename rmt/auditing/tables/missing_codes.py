@@ -24,7 +24,7 @@ _LONG = [
 _USUAL = np.array([9, -1, -8, -9, *_LONG, *(-code for code in _LONG)])
 _USUAL = np.union1d(_USUAL, _USUAL.astype(np.float32))
 _CODES = np.union1d(_USUAL, [7, 8, -7])
-_HEAD_ROWS = 2000
+_HEAD_ROWS, _LONG_ROW = 2000, 4096
 
 
 @dataclass
@@ -141,7 +141,7 @@ def _numbers(codes: list[float | str]) -> list[float]:
 def _outlying(X: Floats) -> dict[int, list[float]]:
     """Two passes clear nearly every column, as a code lies at one end of the values."""
     found: dict[int, list[float]] = {}
-    lows, highs = X.min(axis=0), X.max(axis=0)
+    lows, highs = _ends(np.minimum, X), _ends(np.maximum, X)
     for sign, ends in ((-1, lows), (1, highs)):
         suspect = np.isin(ends, _USUAL) & (sign * ends > 0) & ((ends != -1) | (highs >= 3))
         columns = np.flatnonzero(suspect)
@@ -152,6 +152,17 @@ def _outlying(X: Floats) -> dict[int, list[float]]:
             if codes := _codes_at_end(X[:, j], sign):
                 found[j] = found.get(j, []) + codes
     return found
+
+
+def _ends(extreme: np.ufunc, X: Floats) -> Floats:
+    """Of each column. numpy reduces long rows twice as fast, so several are laid end to end."""
+    n, p = X.shape
+    count = min(_LONG_ROW // max(p, 1), n)
+    if count > 1 and X.flags.c_contiguous:
+        whole = n - n % count
+        folded = extreme.reduce(X[:whole].reshape(n // count, count * p))
+        X = np.vstack([folded.reshape(count, p), X[whole:]])
+    return extreme.reduce(X)
 
 
 def _codes_at_end(column: Floats, sign: int) -> list[float]:

@@ -17,7 +17,7 @@ from rmt.estimators.inputs import aligned, checked_matrix
 from rmt.estimators.linalg import MAX_COLUMNS, Inverse, gram
 from rmt.estimators.logistic.fit import TOLERANCE, Logistic, checked_penalties, checked_treatment
 from rmt.estimators.logistic.leave_one_out import leave_one_out_penalty
-from rmt.estimators.scaling import standardised
+from rmt.estimators.scaling import Scaling
 
 # The folds that fit the propensity, fit the outcomes, and are averaged over.
 SPLITS: dict[int, Sequence[tuple[int, ...]]] = {
@@ -27,6 +27,8 @@ SPLITS: dict[int, Sequence[tuple[int, ...]]] = {
 _MIN_ARM_PROBABILITY = 1e-50
 # Leave-one-out's correction is a mean over rows. So many of each arm in a fold settle the penalty.
 _LOO_ROWS, _LOO_ROWS_PER_COLUMN = 1000, 5
+# A fold with this many times those rows in each arm chooses the penalty for all.
+_LARGE_FOLD = 5
 _CLIP = Domain("at least 0 and below 0.5", lambda x: 0 <= x < 0.5)
 
 
@@ -128,6 +130,7 @@ class CrossFit:
         standardise: bool,
         unpenalised: int = 0,
         order: Codes | None = None,
+        scaling: Scaling | None = None,
     ) -> None:
         """Within an arm of a fold, the rows follow `order`, or else the caller's."""
         p, self.splits, self.fold = X.shape[1], SPLITS[folds], fold
@@ -143,13 +146,14 @@ class CrossFit:
         self.order = order[np.argsort(cells[order], kind="stable")]
         ends = np.append(0, np.cumsum(sizes))
         self.places = np.argsort(self.order)
-        design = standardised(X, self.order)
+        design = (scaling or Scaling.of(X)).design(X, self.order)
         if flag("standardise", standardise):
             design = design._replace(means=design.means / design.scales, scales=np.ones(p))
         self.Z, self.is_treated = design.Z, is_treated[self.order]
         self.rows = [slice(*pair) for pair in pairwise(ends[::2])]
         self._means: list[Floats] = []
         loo_rows = max(_LOO_ROWS, _LOO_ROWS_PER_COLUMN * p)
+        self._is_large = sizes.min() >= _LARGE_FOLD * loo_rows
         self.arms: list[list[Arm]] = []
         self.models: list[Logistic] = []
         for k, rows in enumerate(self.rows):
@@ -165,10 +169,15 @@ class CrossFit:
 
     def logits(self, lam: float | None, tolerance: float = TOLERANCE) -> tuple[float, Floats]:
         """The penalty, and the logits that the following folds' models give each sorted row."""
-        lam = leave_one_out_penalty(self.models, tolerance) if lam is None else lam
+        if lam is None:
+            lam = leave_one_out_penalty(self.models[: 1 if self._is_large else None], tolerance)
         folds, n = len(self.rows), len(self.Z)
-        logits = np.array([model.fit(lam, tolerance) for model in self.models]) @ self.Z.T
-        logits = logits[(self.fold[self.order] + np.arange(1, folds)[:, None]) % folds, range(n)]
+        fits, logits = (
+            [model.fit(lam, tolerance) for model in self.models],
+            np.empty((folds - 1, n)),
+        )
+        for k, rows in enumerate(self.rows):
+            logits[:, rows] = np.roll(fits, -k, axis=0)[1:] @ self.Z[rows].T
         return lam, logits
 
     def weights(self, lam: float, logits: Floats, clip: float) -> tuple[AIPWWeights, Floats]:

@@ -116,7 +116,8 @@ class Logistic:
         if unpenalised:
             # A penalised fit exists just where the free columns' own MLE does.
             k = unpenalised
-            free = Design(design.Z[:, : k + 1].copy(), *(part[:k] for part in design[1:]))
+            Z, means, scales, is_constant = design
+            free = Design(Z[:, : k + 1].copy(), means[:k], scales[:k], is_constant[:k])
             Logistic(free, is_treated, products[: k + 1, : k + 1], intercept).fit(0, 1e-4)
         self.Z, self.scales, self.signs = (
             design.Z,
