@@ -9,8 +9,8 @@ from rmt._common.design import Design, FixedDesign
 from rmt.errors import InputError
 from rmt.simulation.ensembles.designs import ENTRIES, HasDesign, covariates, design_of
 from rmt.simulation.limits import DIVISOR, PARAMETER
-from rmt.simulation.parallel.blas import one_thread
 from rmt.simulation.parallel.replication import generator
+from rmt.simulation.parallel.workers import on_one_thread
 
 
 class Model:
@@ -62,8 +62,8 @@ def draw_data(
 ) -> Data:
     """Draw n rows of covariates from `law`, then φ, β, the treatment and the outcome."""
     model = Model(law, n, eta, omega, gamma, entries, eta_outcome)
-    with one_thread():
-        return draw(model, generator(seed))
+    rng = generator(seed)
+    return on_one_thread(lambda: draw(model, rng))
 
 
 def draw(model: Model, rng: np.random.Generator) -> Data:

@@ -1,25 +1,25 @@
-"""BLAS on one thread, because its rounding depends on the thread count."""
+"""BLAS on one thread, because its rounding depends on the thread count.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+The limit belongs to the whole process, so it is set only while no other thread could see it.
+"""
+
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from threading import Lock
 from typing import Any
 
-_lock = Lock()
-_limits: list[Any] = []
+from rmt._common.processes import has_other_threads
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """The setting is the process's, so the last thread to leave restores what the first found."""
-    with _lock:
-        _limits.append(_libraries().limit(limits=1))
-    try:
-        yield
-    finally:
-        with _lock:
-            _limits.pop().restore_original_limits()
+def limit_would_disturb() -> bool:
+    """Whether the limit must change, and there is another thread that it would change for."""
+    return has_other_threads() and any(
+        blas["num_threads"] != 1 for blas in _libraries().select(user_api="blas").info()
+    )
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """Does nothing beside other threads."""
+    return nullcontext() if has_other_threads() else _libraries().limit(limits=1)
 
 
 @cache

@@ -1,44 +1,19 @@
-"""Where tasks run when they leave this process: local workers, or a Dask cluster."""
+"""Where tasks run when they leave this process, and the connection to a Dask cluster."""
 
 import logging
-import signal
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor
+from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from rmt.errors import InputError, WorkerError
 
 CONNECT_SECONDS = 10
-IDLE_SECONDS = 30
 
 
 class Pool(NamedTuple):
     executor: Executor
     slots: int
-
-
-@contextmanager
-def local_pool(jobs: int) -> Iterator[Pool]:
-    """The processes outlive the block for a while, so that the next call starts at once."""
-    from loky import get_reusable_executor
-
-    # Ctrl-C reaches the workers too, and it is this process that answers it.
-    executor = get_reusable_executor(
-        jobs,
-        timeout=IDLE_SECONDS,
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-    )
-    try:
-        yield Pool(executor, jobs)
-    except BaseException as error:
-        executor.shutdown(kill_workers=True)
-        if isinstance(error, BrokenExecutor):
-            raise WorkerError(
-                "a worker died, perhaps for lack of memory; try fewer jobs"
-            ) from error
-        raise
 
 
 @contextmanager

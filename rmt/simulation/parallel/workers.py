@@ -3,17 +3,19 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 
 from rmt._common.checks import whole_number
+from rmt._common.processes import has_other_threads, is_inside_worker, local_workers, run_apart
 from rmt.errors import InputError, WorkerError
-from rmt.simulation.parallel.blas import one_thread
+from rmt.simulation.parallel.blas import limit_would_disturb, one_thread
 from rmt.simulation.parallel.checkpoint import Checkpoint, code_version
-from rmt.simulation.parallel.pools import Pool, cluster_pool, local_pool
+from rmt.simulation.parallel.pools import Pool, cluster_pool
 
 MAX_JOBS = 256
 MAX_AUTOMATIC_JOBS = 16
@@ -32,6 +34,9 @@ class _Plan:
     cluster: Pool | None = None
     progress: Progress | None = None
     checkpoint: Checkpoint | None = None
+    # Checkpoints of finished blocks, if their results are yet to be delivered.
+    held: list[Checkpoint] | None = None
+    is_task: bool = False
     calls: Iterator[int] = field(default_factory=count)
     began: float = field(default_factory=time.monotonic)
 
@@ -69,7 +74,22 @@ def workers(
             plan = replace(plan, cluster=stack.enter_context(cluster_pool(scheduler)))
         stack.callback(_current.reset, _current.set(plan))
         yield
-    if checkpoint:
+    if checkpoint and plan.held is not None:
+        plan.held.append(checkpoint)
+    elif checkpoint:
+        checkpoint.discard()
+
+
+@contextmanager
+def holding_checkpoints() -> Iterator[None]:
+    """Finished tasks stay on disk until this block too, which delivers them, ends without error."""
+    held: list[Checkpoint] = []
+    token = _current.set(replace(_current.get() or _Plan(), held=held))
+    try:
+        yield
+    finally:
+        _current.reset(token)
+    for checkpoint in held:
         checkpoint.discard()
 
 
@@ -99,22 +119,38 @@ def run_tasks(
     else:
         jobs = _start_here(task, waiting, record, plan, min(most_jobs, MAX_AUTOMATIC_JOBS))
         if waiting:
-            with local_pool(jobs) as pool:
-                _spread(task, waiting, record, pool)
+            with local_workers(jobs) as executor:
+                _spread(task, waiting, record, Pool(executor, jobs))
     return [results[i] for i in range(len(sizes))]
+
+
+def on_one_thread(job: Callable[[], Result]) -> Result:
+    """`job()` with BLAS on one thread: here, or apart if other threads would feel the limit."""
+    plan = _current.get()
+    if plan and plan.is_task:
+        return job()
+    alone = partial(_run_alone, job)
+    return run_apart(alone, alone) if limit_would_disturb() else alone()
+
+
+def _run_alone(job: Callable[[], Result]) -> Result:
+    with _alone():
+        return job()
 
 
 def _start_here(
     task: Callable[[int], Any], waiting: list[int], record: Any, plan: _Plan, most_jobs: int
 ) -> int:
     """Take tasks from `waiting` until workers would pay, and return how many to call."""
-    if plan.jobs is not None and min(plan.jobs, len(waiting)) > 1:
+    must_stay = is_inside_worker()
+    if not must_stay and plan.jobs is not None and min(plan.jobs, len(waiting)) > 1:
         return min(plan.jobs, len(waiting))
-    began, may_leave = time.monotonic(), plan.jobs is None
-    with _alone():
+    began, may_leave = time.monotonic(), plan.jobs is None and not must_stay
+    # Alone in the process, the limit is set once for all the tasks.
+    with nullcontext() if has_other_threads() else _alone():
         for done in range(1, len(waiting) + 1):
             index = waiting.pop()
-            record(index, task(index))
+            record(index, on_one_thread(partial(task, index)))
             now = time.monotonic()
             spent, left = now - plan.began, (now - began) / done * len(waiting)
             is_long = spent > TRIAL_SECONDS and spent + left > WORTHWHILE_SECONDS
@@ -160,7 +196,7 @@ def _run_batch(
 @contextmanager
 def _alone() -> Iterator[None]:
     """A task's own simulations stay in its process, on one thread."""
-    token = _current.set(_Plan(jobs=1))
+    token = _current.set(_Plan(jobs=1, is_task=True))
     try:
         with one_thread():
             yield
