@@ -31,7 +31,7 @@ LINES = {
     "aipw": [
         "--kappa 0.05 --gamma 1 --lam 1 --n 1000 --noise 1,2 --signal 1,1 --correlation 0.5",
         "--kappa 0.05 --gamma 1 --best --covariances --format csv",
-        "--kappa 0.05 --gamma 1 --lam 1,2 --plot a.svg --title A",
+        "--kappa 0.05 --gamma 1 --lam 1,2 --plot a.svg --title A --force",
     ],
     "audit": [
         f"{AUDIT} --lam 1 --covariates x1,x2,g --categorical g --format json",
@@ -39,19 +39,19 @@ LINES = {
         f"{AUDIT} --simulate 5 --seed 1",
         "survey.csv --treatment arm --outcome y --treated 0 --controls g --cluster site "
         "--weights w --missing -99 --level 0.9 --latex",
-        "table.xlsx --treatment a --sheet Sheet1 --html a.html",
+        "table.xlsx --treatment a --sheet Sheet1 --html a.html --force",
     ],
     "bias": [
         "--ratio 2 --eta 1 --lam 1 --omega 2 --lam-treatment 3 --format csv",
         "--ratio 2 --eta 1 --lam 1 --omega 2 --digits 20",
         "--ratio 2 --eta 1 --lam 1 --n 200 --risk --estimators naive,debiased --gamma 2 --seed 1 "
         "--eta-outcome 2 --treatment-noise 2 --outcome-noise 2",
-        "--ratio 2 --eta 1 --lam 1,2 --plot a.svg --title A",
+        "--ratio 2 --eta 1 --lam 1,2 --plot a.svg --title A --force",
         *(f"{law} --eta 1 --lam 1" for law in LAWS),
     ],
     "figures": [
         "5 --ratios 2 --noise-sds 1 --lam 1,2 --eta 1 --omega 1 --factors 2 --n 20 --out out",
-        f"1 {FIGURE_1} --omega 1 --seed 1 --format csv",
+        f"1 {FIGURE_1} --omega 1 --seed 1 --format csv --force",
         f"s1 {FIGURE_1} --reps 2 --jobs 1",
         "2 --covariates 2 --reps 5",
         "4 --covariates 5 --n 50 --reps 2",
@@ -77,7 +77,7 @@ LINES = {
         "--ratio 2 --rvs 2 --seed 1 --stieltjes -1 --derivative 1 --psi 1,1 --lam 1",
         "--ratio 2 --spike 9 --outlier 9 --detectable --largest 50 --beta 1",
         "--ratio 2 --pdf 1 --cdf 1 --ppf 0.7 --moment 2 --stieltjes -1 --spike 9 --digits 20",
-        "--wigner 1 --plot a.svg --title A",
+        "--wigner 1 --plot a.svg --title A --force",
         *LAWS,
         *OTHER_LAWS,
     ],
@@ -90,12 +90,12 @@ LINES = {
         "gp --data matrix.txt --separator space --decimal . --encoding utf-8 --reps 5",
         "gp --data table.xlsx --sheet Sheet1 --reps 5",
         "bart --p 2 --trees 3 --base 0.5 --power 2 --phi-variance 1 --intercept 0 --reps 5",
-        "ridge --p 3 --reps 5 --plot a.svg --title A",
+        "ridge --p 3 --reps 5 --plot a.svg --title A --force",
     ],
-    "reproduce": ["table1 --reps 2 --seed 1 --jobs 1 --out out --format csv"],
+    "reproduce": ["table1 --reps 2 --seed 1 --jobs 1 --out out --force --format csv"],
     "verify": [
         "--ratio 2 --lam 1 --eta 1 --omega 1 --lam-treatment 1 --reps 50 --seed 1 --jobs 1 "
-        "--out out --format csv",
+        "--out out --force --format csv",
         *(f"{law} --lam 1 --reps 50" for law in LAWS),
         *(f"{law} --reps 50" for law in OTHER_LAWS),
     ],

@@ -6,7 +6,9 @@ import io
 import json
 import math
 import os
+import stat
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -84,21 +86,41 @@ def require_writable(folder: Path) -> Path:
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Write every file under a temporary name, and rename them only once all are written."""
+    """Write every file under a temporary name, and rename them only once all are written.
+
+    A link is followed, and a file keeps its mode. A device or a pipe is written to directly.
+    """
     drafts: dict[Path, Path] = {}
     try:
         for path, content in contents.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             if path.is_dir():
                 raise InputError(f"cannot write {path}: it is a folder")
-            draft = path.with_name(f".rmtcalc-{os.getpid()}-{len(drafts)}.part")
-            with draft.open("wb") as file:
+            if path.exists() and not path.is_file():
+                path.write_bytes(content)
+                continue
+            draft = Path(os.path.realpath(path)).with_name(f".rmtcalc-{os.urandom(8).hex()}.part")
+            with draft.open("xb") as file:
                 drafts[path] = draft
+                _copy_access(path, draft)
                 file.write(content)
         for path, draft in drafts.items():
-            draft.replace(path)
+            draft.replace(os.path.realpath(path))
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
+
+
+def _copy_access(path: Path, draft: Path) -> None:
+    try:
+        old = path.stat()
+    except FileNotFoundError:
+        return
+    if hasattr(os, "chown"):
+        # Only root may give a file away, but any member may keep its group.
+        with suppress(OSError):
+            os.chown(draft, -1, old.st_gid)
+            os.chown(draft, old.st_uid, -1)
+    draft.chmod(stat.S_IMODE(old.st_mode))

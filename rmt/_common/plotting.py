@@ -2,14 +2,16 @@
 
 import io
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from functools import partial
+from threading import Lock
 from typing import Any
 
 import matplotlib.style
 from matplotlib.figure import Figure
 
 from rmt._common.checks import one_of
-from rmt._common.output import write_files
+from rmt._common.processes import has_other_threads, run_apart
+from rmt._common.provenance import MAKER
 
 # A density past this many times the tallest bar is cut off, as at a hard edge.
 HEADROOM = 1.3
@@ -30,28 +32,30 @@ _STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
     "svg.hashsalt": "rmtcalc",
 }
-_UNDATED: dict[str, dict[str, None]] = {
-    ".png": {},
-    ".pdf": {"CreationDate": None},
-    ".svg": {"Date": None},
+_METADATA: dict[str, dict[str, str | None]] = {
+    ".png": {"Software": MAKER},
+    ".pdf": {"Creator": MAKER, "CreationDate": None},
+    ".svg": {"Creator": MAKER, "Date": None},
 }
+_style_lock = Lock()
 
 
 def render(draw: Callable[[], Figure], suffixes: Sequence[str]) -> list[bytes]:
     """Call `draw` under the project's style, and give one image for each file suffix."""
-    suffixes = [one_of("a plot's suffix", suffix.lower(), _UNDATED) for suffix in suffixes]
+    suffixes = [one_of("a plot's suffix", suffix.lower(), _METADATA) for suffix in suffixes]
+    styled = partial(_styled, draw, suffixes)
+    # The style is set for the whole process.
+    return run_apart(styled, styled) if has_other_threads() else styled()
+
+
+def _styled(draw: Callable[[], Figure], suffixes: Sequence[str]) -> list[bytes]:
     images = []
-    with matplotlib.style.context(["default", _STYLE]):
+    with _style_lock, matplotlib.style.context(["default", _STYLE]):
         figure = draw()
         for suffix in suffixes:
             image = io.BytesIO()
-            figure.savefig(image, format=suffix[1:], metadata=_UNDATED[suffix])
+            figure.savefig(image, format=suffix[1:], metadata=_METADATA[suffix])
             images.append(image.getvalue())
             # The first image has fixed the layout, which is half of the time of each.
             figure.set_layout_engine("none")
     return images
-
-
-def save(draw: Callable[[], Figure], path: Path) -> None:
-    (image,) = render(draw, [path.suffix])
-    write_files({path: image})

@@ -1,10 +1,12 @@
 """The `rmtcalc` program: finds the subcommand, and turns each failure into one line."""
 
 import re
+import sys
 from collections.abc import Sequence
 
 import click
 
+from rmt.cli.console import legible
 from rmt.errors import RmtError
 
 # Each is a module of this package that defines `command`. The list in --help loads none of them.
@@ -53,14 +55,27 @@ def _load(name: str) -> click.Command | None:
     return command
 
 
+class _LegibleHelp(click.HelpFormatter):
+    def getvalue(self) -> str:
+        return legible(super().getvalue(), sys.stdout)
+
+
+class _Context(click.Context):
+    formatter_class = _LegibleHelp
+
+
 class LazyGroup(click.Group):
     """Imports only the subcommand that runs."""
+
+    context_class = _Context
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return _load(cmd_name)
+        if command := _load(cmd_name):
+            command.context_class = _Context
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -96,5 +111,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _fail(message: str, exit_code: int) -> int:
     line = " ".join(_LONG_WORD.sub(r"\1...\2", word) for word in message.split())
-    click.echo(f"rmtcalc: {line}", err=True)
+    click.echo(f"rmtcalc: {legible(line, sys.stderr)}", err=True)
     return exit_code

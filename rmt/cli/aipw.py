@@ -12,6 +12,7 @@ from rmt._common.output import Table, rows_of
 from rmt.cli.numbers import MAX_POINTS, Exact, number, numbers, pair
 from rmt.cli.options import format_option, given, plot_options
 from rmt.cli.printing import show, with_progress
+from rmt.cli.writing import save_plot
 from rmt.theory import aipw_variance, best_aipw_penalty
 from rmt.theory.logistic.aipw import REALISTIC_N, USABLE_MARGIN, SplitFactors
 
@@ -66,11 +67,10 @@ def command(
         for index, row in enumerate(table):
             row["best"] = index % (len(lam) + 1) == len(lam)
     if plot is not None:
-        from rmt._common.plotting import save
         from rmt.figures.aipw_curve import draw_aipw_curve
 
         parameters = ["lam", "kappa", "gamma"] if lam else ["kappa", "gamma"]
-        save(lambda: draw_aipw_curve(table, parameters, title), plot)
+        save_plot(lambda: draw_aipw_curve(table, parameters, title), plot)
     n = model.get("n", REALISTIC_N)
     show(table, style, _warning(table, n), n=n)
 

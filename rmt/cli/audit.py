@@ -7,11 +7,12 @@ from typing import Any
 import click
 
 import rmt
-from rmt._common.output import as_json, write_files
+from rmt._common.output import as_json
 from rmt.cli.files import read, reading_options
 from rmt.cli.numbers import number
-from rmt.cli.options import file_option, format_option, given
-from rmt.cli.printing import progress_bar, show, show_text
+from rmt.cli.options import format_option, given
+from rmt.cli.printing import progress_bar, show, show_source, show_text
+from rmt.cli.writing import file_option, write_outputs
 from rmt.simulation.parallel.workers import workers
 
 
@@ -63,8 +64,6 @@ def command(file: Path, html: Path | None, latex: bool, style: str, **options: A
         raise click.UsageError("give --lam or --alpha, not both")
     if latex and style != "table":
         raise click.UsageError("give --latex or --format, not both")
-    if html is not None and html.exists() and file.exists() and html.samefile(file):
-        raise click.UsageError(f"--html would overwrite the data in {file}")
     table = read(file)
     for role in ("covariates", "exclude", "categorical", "controls"):
         if lists := options.pop(role):
@@ -74,13 +73,15 @@ def command(file: Path, html: Path | None, latex: bool, style: str, **options: A
     with progress_bar() as progress, workers(progress=progress):
         report = rmt.audit(table, **options)
     if html is not None:
-        write_files({html: report.html().encode()})
+        write_outputs({html: report.html().encode()})
     if style == "json":
-        show_text(as_json(report.to_dict()).rstrip())
+        show_source(as_json(report.to_dict()).rstrip())
     elif style == "csv":
         show([{k: _inert(v) for k, v in row.items()} for row in report.estimate_rows()], style)
+    elif latex:
+        show_source(report.latex())
     else:
-        show_text(report.latex() if latex else str(report))
+        show_text(str(report))
 
 
 def _names(lists: Sequence[str], columns: Collection[str]) -> list[str]:

@@ -20,6 +20,7 @@ from rmt.cli.options import (
     seed_option,
 )
 from rmt.cli.printing import show, with_progress
+from rmt.cli.writing import save_plot
 from rmt.theory import GramLaw, naive_bias, zprior_bias
 
 
@@ -79,10 +80,9 @@ def command(
         with working_digits(digits):
             table = in_digits([_columns(precise(x), **model) for x in with_progress(lam)], digits)
     if plot is not None:
-        from rmt._common.plotting import save
         from rmt.figures.bias_curve import draw_bias_curve
 
-        save(lambda: draw_bias_curve(table, title), plot)
+        save_plot(lambda: draw_bias_curve(table, title), plot)
     show(table, style)
 
 

@@ -5,26 +5,33 @@ from typing import Any
 
 import click
 
-from rmt._common.output import write_files
 from rmt.cli.numbers import number, numbers
 from rmt.cli.options import (
     flags,
     format_option,
     given,
     omega_option,
-    out_option,
     seed_option,
     worker_options,
 )
 from rmt.cli.printing import progress_bar, show
-from rmt.figures.catalogue import FIGURES, figure_files
+from rmt.cli.writing import out_option, raise_failed_write, write_outputs
+from rmt.figures.catalogue import FIGURES, figure_files, file_names
 from rmt.simulation.parallel.workers import workers
+
+
+def _chosen(names: tuple[str, ...]) -> list[str]:
+    return list(dict.fromkeys(names or (name for name in FIGURES if not FIGURES[name].is_slow)))
 
 
 @click.command("figures")
 @click.argument("names", nargs=-1, type=click.Choice(list(FIGURES), case_sensitive=False))
 @worker_options
-@out_option("Folder for the files.", "figures")
+@out_option(
+    "Folder for the files.",
+    lambda options: [file for name in _chosen(options["names"]) for file in file_names(name)],
+    "figures",
+)
 @click.option("--ratios", type=numbers, help="P/N, one column of panels each.")
 @click.option("--etas", type=numbers, help="η, one row of panels each (Figures 1 and s1).")
 @click.option("--eta", type=number, help="η (Figure 5).")
@@ -52,7 +59,7 @@ def command(
 
     Without names, this draws those that take seconds. Each figure has its own default grid.
     """
-    chosen = list(dict.fromkeys(names or (name for name in FIGURES if not FIGURES[name].is_slow)))
+    chosen = _chosen(names)
     settings = given(options)
     taken = {setting for name in chosen for setting in FIGURES[name].settings}
     if unused := [setting for setting in settings if setting not in taken]:
@@ -64,5 +71,6 @@ def command(
             for file, content in figure_files(name, **own).items():
                 contents[out / file] = content
                 table.append({"figure": name, "file": str(out / file)})
-        write_files(contents)
+        write_outputs(contents)
+        raise_failed_write()
     show(table, style)

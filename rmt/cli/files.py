@@ -14,6 +14,7 @@ import rmt
 from rmt._common.checks import Floats, finite_floats, require_size
 from rmt.auditing.tables.spellings import may_be_data
 from rmt.cli.options import stacked
+from rmt.cli.writing import note_input
 from rmt.errors import InputError
 
 MAX_NPY_BYTES = 4 * 10**9
@@ -35,6 +36,7 @@ reading_options = stacked(
 
 
 def read(path: str | Path, **defaults: Any) -> Any:
+    note_input(path)
     return rmt.read_table(path, **defaults | click.get_current_context().meta.get(__name__, {}))
 
 
@@ -83,6 +85,7 @@ def _read_numbers(name: str, **defaults: str) -> Floats:
 
 
 def _read_npy(name: str) -> np.ndarray:
+    note_input(name)
     require_size(f"the number of bytes in {name}", Path(name).stat().st_size, MAX_NPY_BYTES)
     try:
         # Mapping the file checks the header's shape against its size, before memory is taken.

@@ -9,7 +9,7 @@ from rmt.cli.law_options import build_law, declared
 from rmt.cli.numbers import orders, pair
 from rmt.cli.options import flags, format_option, given
 from rmt.cli.parameters import count, parameter, parameters
-from rmt.cli.printing import show, show_text
+from rmt.cli.printing import show, show_source, show_text
 from rmt.theory import Law
 
 _LAW_OPTIONS = {
@@ -92,7 +92,7 @@ def command(name: str | None, latex: bool, python: bool, style: str, **options: 
     if style == "csv":
         return show([_flat(formula.record()) for formula in formulas], style)
     texts = (f.latex() if latex else f.python() if python else f.text() for f in formulas)
-    show_text("\n\n\n".join(texts))
+    (show_source if latex or python else show_text)("\n\n\n".join(texts))
 
 
 def _law(options: dict[str, Any]) -> Law:

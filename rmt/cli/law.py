@@ -12,6 +12,7 @@ from rmt.cli.numbers import numbers, orders, points
 from rmt.cli.options import flags, format_option, given, plot_options, seed_option
 from rmt.cli.printing import show
 from rmt.cli.quantities import Entry, entries, summary
+from rmt.cli.writing import save_plot
 from rmt.theory import CovarianceLaw, GramLaw, Law
 
 MAX_DRAWS = 1_000_000
@@ -74,12 +75,11 @@ def command(
         shown = chosen(precise_law(law) if digits else law)
         table = _table(list(entries(shown, asked, bool(digits))) or list(summary(shown)), digits)
     if "plot" in asked:
-        from rmt._common.plotting import save
         from rmt.figures.density import draw_density
         from rmt.figures.histogram import sample_histogram
 
         seed = asked.get("seed", 0)
-        save(lambda: draw_density(sample_histogram(chosen(law), seed), title), asked["plot"])
+        save_plot(lambda: draw_density(sample_histogram(chosen(law), seed), title), asked["plot"])
     show(table, style)
 
 

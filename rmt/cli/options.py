@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import click
 
-from rmt._common.output import require_writable
 from rmt.cli.numbers import number
+from rmt.cli.writing import file_option
 
 Command = Callable[..., Any]
 
@@ -55,33 +54,10 @@ def _title(text: str) -> str:
     return text
 
 
-def file_option(flag: str, help: str) -> Callable[[Command], Command]:
-    """A file to write, whose folder is checked before the work."""
-
-    def checked(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-        if path is not None:
-            require_writable(path.parent)
-        return path
-
-    kind = click.Path(dir_okay=False, path_type=Path)
-    return click.option(flag, type=kind, help=help, callback=checked)
-
-
 def plot_options(subject: str) -> Callable[[Command], Command]:
     return stacked(
         file_option("--plot", f"Also draw {subject}, as .png, .pdf or .svg."),
         click.option("--title", type=_title, default="", metavar="TEXT", help="Title of the plot."),
-    )
-
-
-def out_option(help: str, default: str | None = None) -> Callable[[Command], Command]:
-    """A folder, checked before the work that is to fill it."""
-    return click.option(
-        "--out",
-        type=click.Path(file_okay=False, path_type=Path),
-        default=default,
-        help=help,
-        callback=lambda context, option, folder: folder and require_writable(folder),
     )
 
 

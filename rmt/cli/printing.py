@@ -4,11 +4,13 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import click
 
-from rmt._common.output import Table, as_aligned, as_csv, as_json
+from rmt._common.output import Table, as_aligned, as_csv, as_json, readable
+from rmt.cli.console import legible
 
 Step = TypeVar("Step")
 
@@ -24,11 +26,20 @@ def show(table: Table, style: str, footer: str = "", **summary: Any) -> None:
     elif len(table) > MAX_TABLE_ROWS:
         raise click.UsageError(f"for more than {MAX_TABLE_ROWS:,} rows, pass --format csv or json")
     else:
-        words = [name for name, cell in table[0].items() if isinstance(cell, str)]
-        show_text(as_aligned(table, left=words) + (f"\n\n{footer}" if footer else ""))
+        # Spelling out a letter widens its cell, so it comes before the alignment.
+        spelled = partial(legible, stream=sys.stdout)
+        words = [spelled(name) for name, cell in table[0].items() if isinstance(cell, str)]
+        cells = [{spelled(k): spelled(readable(v)) for k, v in row.items()} for row in table]
+        show_text(as_aligned(cells, left=words) + (f"\n\n{footer}" if footer else ""))
 
 
 def show_text(text: str) -> None:
+    """For people, in the encoding of standard output."""
+    _emit(f"{legible(text, sys.stdout)}\n", sys.stdout.encoding or "utf-8")
+
+
+def show_source(text: str) -> None:
+    """For programs, in UTF-8."""
     _emit(f"{text}\n")
 
 
@@ -53,9 +64,9 @@ def with_progress(steps: Sequence[Step]) -> Iterator[Step]:
             yield step
 
 
-def _emit(text: str) -> None:
+def _emit(text: str, encoding: str = "utf-8") -> None:
     try:
-        click.echo(text.encode(errors="surrogateescape"), nl=False)
+        click.echo(text.encode(encoding, "surrogateescape"), nl=False)
     except OSError as error:
         # Python flushes once more at exit, so give that a sink.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -12,6 +12,7 @@ from rmt.cli.files import read_list, read_matrix, reading_options
 from rmt.cli.numbers import Exact, number, numbers, orders
 from rmt.cli.options import flags, format_option, given, plot_options, seed_option, worker_options
 from rmt.cli.printing import progress_bar, show
+from rmt.cli.writing import save_plot
 from rmt.simulation.parallel.workers import workers
 from rmt.simulation.priors import PRIORS, draw_selection_bias, hyperparameters
 
@@ -94,7 +95,6 @@ def command(
     cases = {p: p for p in sizes or (1, 10, 50)} if data is None else {data.shape[1]: data}
     require_size("the number of values of --p", len(cases), MAX_SIZES)
     if plot is not None:
-        from rmt._common.plotting import save
         from rmt.figures.prior_draws import MAX_PANELS, draw_prior_histograms
 
         require_size("the number of panels", len(cases), MAX_PANELS)
@@ -106,7 +106,7 @@ def command(
             if plot is not None:
                 panels[f"P = {p}"] = draws
     if plot is not None:
-        save(lambda: draw_prior_histograms(panels, title), plot)
+        save_plot(lambda: draw_prior_histograms(panels, title), plot)
     show(table, style, f"From {reps:,} draws under the {name} prior.", prior=name, reps=reps)
 
 

@@ -5,9 +5,11 @@ from typing import Any
 
 import click
 
-from rmt._common.output import as_csv, write_files
-from rmt.cli.options import format_option, given, out_option, seed_option, worker_options
+from rmt._common.output import as_csv
+from rmt.cli.options import format_option, given, seed_option, worker_options
 from rmt.cli.printing import progress_bar, show
+from rmt.cli.writing import out_option, raise_failed_write, write_outputs
+from rmt.simulation.parallel.workers import holding_checkpoints
 from rmt.verification.studies.reproduction import STUDIES, reproduce
 
 
@@ -16,8 +18,12 @@ from rmt.verification.studies.reproduction import STUDIES, reproduce
 @click.option("--reps", type=int, help="Replicates of each setting; the paper's unless given.")
 @seed_option
 @worker_options
-@out_option("Also write the table to this folder, as Markdown and CSV.")
+@out_option(
+    "Also write the table to this folder, as Markdown and CSV.",
+    lambda options: [f"{options['name']}.md", f"{options['name']}.csv"],
+)
 @format_option
+@holding_checkpoints()
 def command(name: str, out: Path | None, style: str, **options: Any) -> None:
     """Rerun a published study, and print its cells beside ours and the theory's.
 
@@ -28,6 +34,7 @@ def command(name: str, out: Path | None, style: str, **options: Any) -> None:
         result = reproduce(name, **given(options), progress=progress)
     if out is not None:
         texts = {f"{name}.md": result.markdown(), f"{name}.csv": as_csv(result.table())}
-        write_files({out / file: text.encode() for file, text in texts.items()})
+        write_outputs({out / file: text.encode() for file, text in texts.items()})
     table = result.rounded() if style == "table" else result.table()
     show(table, style, result.summary(), title=result.title, reps=result.reps, seed=result.seed)
+    raise_failed_write()

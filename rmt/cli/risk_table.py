@@ -12,6 +12,7 @@ from rmt._common.variants import Target, variant_named
 from rmt.cli.digits import in_digits, precise, working_digits
 from rmt.cli.numbers import Exact
 from rmt.cli.printing import show, with_progress
+from rmt.cli.writing import save_plot
 from rmt.hybrid_risk import MIN_DIRECTIONS, best_penalty, risk
 from rmt.theory import GramLaw, naive_bias
 
@@ -42,11 +43,10 @@ def show_risks(
     has_zero = "zprior" in least_rmse and "lam_treatment" not in model
     zero_bias = float(model["eta"]) if has_zero else None
     if plot is not None:
-        from rmt._common.plotting import save
         from rmt.figures.risk_curves import draw_risk_curves
 
         drawn = [row | {"lam": float(row["lam"])} for row in table]
-        save(lambda: draw_risk_curves(drawn, zero_bias, least_rmse, title), plot)
+        save_plot(lambda: draw_risk_curves(drawn, zero_bias, least_rmse, title), plot)
 
     notes = [f"{name}: least RMSE at lam = {readable(best)}" for name, best in least_rmse.items()]
     if zero_bias is not None:

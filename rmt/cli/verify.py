@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from rmt._common.output import as_csv, write_files
+from rmt._common.output import as_csv
 from rmt.cli.law_options import law_options
 from rmt.cli.numbers import number, numbers
 from rmt.cli.options import (
@@ -14,11 +14,11 @@ from rmt.cli.options import (
     given,
     lam_treatment_option,
     omega_option,
-    out_option,
     seed_option,
     worker_options,
 )
 from rmt.cli.printing import progress_bar, show
+from rmt.cli.writing import out_option, write_outputs
 from rmt.theory import GramLaw
 from rmt.verification import verify
 
@@ -32,7 +32,10 @@ from rmt.verification import verify
 @click.option("--reps", type=int, help="Replicates at each size; 200 unless given.")
 @seed_option
 @worker_options
-@out_option("Write report.md and report.csv to this folder, and print only a summary table.")
+@out_option(
+    "Write report.md and report.csv to this folder, and print only a summary table.",
+    lambda options: ["report.md", "report.csv"],
+)
 @format_option
 def command(out: Path | None, style: str, **options: Any) -> int:
     """Check the formulas against simulated ridge fits and sampled matrices.
@@ -48,8 +51,8 @@ def command(out: Path | None, style: str, **options: Any) -> int:
     table, footer = report.table(), report.summary()
     if out is not None:
         texts = {out / "report.md": report.markdown(), out / "report.csv": as_csv(table)}
-        write_files({path: text.encode() for path, text in texts.items()})
-        if style == "table":
+        is_written = write_outputs({path: text.encode() for path, text in texts.items()})
+        if is_written and style == "table":
             table, footer = report.tally(), f"{footer}\nEvery row is in {out / 'report.md'}."
     show(table, style, footer, passed=report.passed, false_alarm_rate=report.false_alarm_rate)
     return 0 if report.passed else 1

@@ -61,5 +61,9 @@ def figure_files(name: str, **settings: Any) -> dict[str, bytes]:
     figure = FIGURES[one_of("figure", name, FIGURES)]
     table = figure.study(**settings)
     png, pdf = render(lambda: figure.draw(table), [".png", ".pdf"])
+    return dict(zip(file_names(name), (png, pdf, as_csv(table).encode()), strict=True))
+
+
+def file_names(name: str) -> list[str]:
     stem = name if name.startswith("aipw") else f"figure{name}"
-    return {f"{stem}.png": png, f"{stem}.pdf": pdf, f"{stem}.csv": as_csv(table).encode()}
+    return [f"{stem}.png", f"{stem}.pdf", f"{stem}.csv"]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from matplotlib.figure import Figure
 
 from rmt._common.plotting import render
+from rmt._common.provenance import MAKER
 from rmt.auditing.render.markup import escaped, section_body
 from rmt.auditing.render.plots import plots
 from rmt.auditing.render.sections import sections
@@ -51,6 +52,7 @@ def page(report: Report) -> str:
 <html lang="en">
 <head>
 <meta charset="utf-8">
+<meta name="generator" content="{MAKER}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{heading}</title>
 <style>{_STYLE}</style>
