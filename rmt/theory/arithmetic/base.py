@@ -189,6 +189,14 @@ class Arithmetic(ABC):
     def may_be_positive(self, value: Number) -> bool:
         return bool(value > 0)
 
+    def sign(self, value: Number) -> int:
+        """Of one number. In sympy, a formula that asks this of a symbol comes out in cases."""
+        return int(value > 0) - int(value < 0)
+
+    def has_mass(self, mass: Number) -> Any:
+        """Whether a listed atom is there. With symbols, it may be for some values only."""
+        return True
+
     def least(self, values: list[Number]) -> Number:
         return min(values)
 

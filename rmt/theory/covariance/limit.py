@@ -98,7 +98,11 @@ class CovarianceLaw(GramLaw):
         """The intervals in which one more eigenvalue of Σ makes an outlier."""
         ops = self._arithmetic()
         (_, first), *rest = ops.compute(lambda: self._limit(ops).gaps.w)
-        return [(ops.rounded(0), first), *rest] if ops.may_be_positive(first) else rest
+        return (
+            [(ops.rounded(0), ops.greatest([first, 0])), *rest]
+            if ops.may_be_positive(first)
+            else rest
+        )
 
     def spike_threshold(self) -> Number:
         """The phase transition: a larger spike makes an outlier above the last bulk."""

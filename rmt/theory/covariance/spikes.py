@@ -14,8 +14,7 @@ def _detectable_part(spectrum: LimitSpectrum, spike: Number) -> tuple[Number, An
     """The nearest detectable spike in the same gap of the population, and whether there is one."""
     ops, gaps = spectrum.ops, spectrum.gaps
     if ops.kind == Kind.SYMPY:
-        row: Any = 0 if (spike - gaps.around[0, 1]).is_negative else 1
-        return ops.clip(spike, *gaps.w[row]), True
+        return ops.clip(spike, *gaps.w[int(ops.sign(spike - gaps.around[0, 1]) >= 0)]), True
     row = np.searchsorted(gaps.around[1:, 0].astype(float), np.asarray(spike, float), side="right")
     return ops.clip(spike, gaps.w[row, 0], gaps.w[row, 1]), spike <= gaps.around[row, 1]
 
@@ -45,7 +44,7 @@ def spike(spectrum: LimitSpectrum, position: Number) -> Number:
         size = -spectrum.continued_penalty(-position)
     except OnSupportError:
         raise InputError("outlier lies on the law's support, so no spike explains it") from None
-    if spectrum.ops.kind != Kind.SYMPY and np.any(size <= 0):
+    if size.is_nonpositive if spectrum.ops.kind == Kind.SYMPY else np.any(size <= 0):
         raise InputError("no spike makes an outlier below the bulk when Σ's rank exceeds N")
     return size
 

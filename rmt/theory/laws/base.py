@@ -77,6 +77,10 @@ def _at_atom(f: Callable[[Number], Number], x: Number) -> Number:
     return value
 
 
+def _widened(ops: Arithmetic, mass: Number, with_atom: Number, without: Number) -> Number:
+    return ops.where(ops.has_mass(mass), lambda: with_atom, lambda: without)
+
+
 def _shape(size: Any) -> list[int]:
     if not isinstance(size, tuple | list):
         return [] if size is None else [whole_number("size", size, most=MAX_DRAWS)]
@@ -257,8 +261,15 @@ class Law(ABC):
         return not self._is_truncated
 
     def _hull(self, ops: Arithmetic) -> tuple[Number, Number]:
-        points = [*self._atoms(ops)[0], *(edge for bulk in self._bulks(ops) for edge in bulk)]
-        return ops.hull(points)
+        positions, masses = self._atoms(ops)
+        edges = [edge for bulk in self._bulks(ops) for edge in bulk]
+        if not (self._symbols and edges):
+            return ops.hull([*positions, *edges])
+        low, high = edges[0], edges[-1]
+        for position, mass in zip(positions, masses, strict=True):
+            low = _widened(ops, mass, ops.least([low, position]), low)
+            high = _widened(ops, mass, ops.greatest([high, position]), high)
+        return low, high
 
     @cached_property
     def _radius(self) -> float:

@@ -90,6 +90,11 @@ class Wachter(Law):
     def _bulks(self, ops: Arithmetic) -> list[Edges]:
         return [self._edges(ops)]
 
+    def _hull(self, ops: Arithmetic) -> Edges:
+        (low, high), (p, q, _) = self._edges(ops), self._rows(ops)
+        low = ops.where(p < 1, lambda: ops.number(0), lambda: low)
+        return low, ops.where(q < 1, lambda: ops.number(1), lambda: high)
+
     def _height(self, ops: Arithmetic) -> Number:
         return (1 / ops.number(self.a) + 1 / ops.number(self.b)) / (2 * ops.pi)
 

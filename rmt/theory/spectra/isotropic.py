@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.arithmetic.limits import require_short
 from rmt.theory.numerics.square_root_bulk import Arc, bulk_density, outer_root
 from rmt.theory.spectra.edges import Gaps
 from rmt.theory.spectra.limit import LimitSpectrum
@@ -34,9 +35,22 @@ class WhiteSpectrum(LimitSpectrum):
         return Gaps(*(np.array([[-inf, low], [high, inf]]) for low, high in ends))
 
     def effective_penalty(self, lam: Number) -> Number:
+        if self.ops.kind == Kind.SYMPY and lam == 0:
+            return -self.scale * self.row_nullity if self.ops.sign(self.row_nullity) < 0 else lam
         b, c = lam - self.scale * self.row_nullity, lam * self.scale
         root = self.ops.sqrt(b * b + 4 * c)
         return self.ops.by_sign(b, lambda: (root + b) / 2, lambda: 2 * c / (root - b))
+
+    def as_dummy(self, kappa: Number, order: int = 1) -> Number:
+        """Through w = κ/(s + κ), which stays finite as λ falls to 0 on either side of r = 1."""
+        if self.ops.kind != Kind.SYMPY or kappa.is_infinite:
+            return super().as_dummy(kappa, order)
+        require_short(1, order)
+        roots = {p.base for p in kappa.atoms(type(self.ops.sqrt(2))) if not p.exp.is_Integer}
+        if len(roots) != 1:
+            return super().as_dummy(kappa, order) if roots else kappa
+        w = self.ops.as_dummy(kappa / (self.scale + kappa))
+        return self.scale * w / (1 - w)
 
     def continued_penalty(self, lam: Number) -> Number:
         return self.ops.blockwise(self._continued_penalty, 1, lam)

@@ -97,6 +97,8 @@ class LimitSpectrum(Spectrum):
         """τ = λ/κ, with its limits."""
         ops = self.ops
         if ops.kind == Kind.SYMPY:  # free of λ, so that results are rational in v alone
+            if lam == 0 and ops.sign(self.row_nullity) <= 0:
+                return lam
             s = self.masses.broadcast(kappa)
             return 1 - self.masses.integrate(s / (s + kappa))
         return ops.where(
