@@ -75,6 +75,7 @@ def _fixes_treatment(Z: Floats, treatment: Floats) -> np.ndarray:
     """For each product, whether it is of two dummies with a cell of constant treatment.
 
     Such a cell has no comparison of its own. In a difference in differences it is the treatment.
+    A cell of two rows counts too, as its product would only fit their noise.
     """
     dummies = np.flatnonzero(np.all((Z.min(axis=0) == Z) | (Z.max(axis=0) == Z), axis=0))
     high, a = 1.0 * (Z[:, dummies] > 0), _unit(treatment - treatment.mean())
@@ -82,6 +83,7 @@ def _fixes_treatment(Z: Floats, treatment: Floats) -> np.ndarray:
     for first, second in product([high, 1 - high], repeat=2):
         count, total, squares = (first.T * a**power @ second for power in range(3))
         is_fixed[np.ix_(dummies, dummies)] |= count * squares - total**2 < 1e-9 * count**2
+        is_fixed[np.ix_(dummies, dummies)] |= count == 2
     return is_fixed[np.triu_indices(Z.shape[1])]
 
 

@@ -179,3 +179,12 @@ def test_one_treated_row_is_refused(p):
 def test_bad_options_are_named(fit, options, cause):
     with pytest.raises(InputError, match=cause):
         fit(*study(40, 3), **options)
+
+
+def test_a_product_of_indicators_may_not_single_out_two_rows():
+    row = np.arange(200)
+    for seed in range(10):
+        x, a, noise = np.random.default_rng(seed).normal(size=(3, 200))
+        X = np.column_stack([x, row < 20, (row >= 18) & (row < 40)])
+        fit = fit_direct(X, a, a + noise + 15 * X[:, 1] * X[:, 2])
+        assert "column 1 of X × column 2 of X" not in fit.nonlinear_terms
