@@ -166,10 +166,8 @@ class GramLaw(Law):
                 return self._moment(ops, k) if k else 1
             if k == 0:
                 return self._resolvent(ops, -lam, j)
-            spectrum, nonzero = (
-                self._spectrum(ops),
-                ops.where(lam == 0, lambda: lam + 1, lambda: lam),
-            )
+            spectrum = self._spectrum(ops)
+            nonzero = ops.where(lam == 0, lambda: lam + 1, lambda: lam)
             return ops.where(
                 lam == 0, unpenalised, lambda: spectrum.psi(j, k, nonzero) * self._share(spectrum)
             )

@@ -11,7 +11,7 @@ from functools import partial, reduce
 from itertools import accumulate, repeat, zip_longest
 from typing import Any
 
-from rmt.theory.arithmetic.base import Lazy, Number
+from rmt.theory.arithmetic.base import Kind, Lazy, Number
 from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.numerics.series import Series, product, quotient
 from rmt.theory.spectra.base import Spectrum
@@ -107,9 +107,12 @@ def moment_frame(spectrum: LimitSpectrum, lam: Number) -> Frame:
     slope = tau + by_kappa(lambda: 0, lambda: masses.integrate(u / (s + kappa)) * kappa)
     share = 1 / masses.masses[0] if masses.size == 1 else u / size
     powers = list(accumulate(repeat(share, DEGREE), operator.mul))[1:]
-    moments = _central_moments([masses.integrate(power) for power in powers], fit, slope)
+    q = [masses.integrate(power) for power in powers]
+    moments = _central_moments([-term if k % 2 else term for k, term in enumerate(q)], fit, slope)
+    # The moments cancel within themselves too, which the same series without signs shows.
+    sizes = _central_moments(q, fit, slope) if ops.kind == Kind.FLOAT else moments
 
-    def parts(f: Polynomial) -> list[Number]:
+    def parts(f: Polynomial, moments: Series) -> list[Number]:
         return [f.terms[0], *(c * m for c, m in zip(f.terms[2:], moments, strict=False))]
 
     stage = Stage(Polynomial(1, fit), Polynomial(1, -tau), mean, tau, fit)
@@ -117,14 +120,13 @@ def moment_frame(spectrum: LimitSpectrum, lam: Number) -> Frame:
         Polynomial(1),
         stage,
         stage,
-        average=lambda f: reduce(operator.add, parts(f)),
-        absolute_sum=lambda f: reduce(operator.add, map(abs, parts(f))),
+        average=lambda f: reduce(operator.add, parts(f, moments)),
+        absolute_sum=lambda f: reduce(operator.add, map(abs, parts(f, sizes))),
     )
 
 
-def _central_moments(q: Series, fit: Number, slope: Number) -> Series:
-    """E d², E d³, ..., from q = ⟨(u/⟨u⟩)^k⟩ for k ≥ 2, fit = ⟨u⟩ and slope = 1 − ⟨u²⟩."""
-    p = [-term if k % 2 else term for k, term in enumerate(q)]
+def _central_moments(p: Series, fit: Number, slope: Number) -> Series:
+    """E d², E d³, ..., from p = ⟨(−u/⟨u⟩)^k⟩ for k ≥ 2, fit = ⟨u⟩ and slope = 1 − ⟨u²⟩."""
     h = product([fit, 1], p, len(p))
     gain = [1, *h[:-1]]
     step = quotient([gain], slope, [[0, *(fit * term for term in h[1:])]])[0]

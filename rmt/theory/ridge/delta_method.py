@@ -14,7 +14,7 @@ from rmt.theory.spectra.base import Spectrum
 from rmt.theory.spectra.limit import LimitSpectrum
 
 # Where an average of polynomials cancels by more than this, it is taken at nodes instead.
-_MAX_CANCELLATION = 1e4
+_MAX_CANCELLATION = 1e5
 
 
 class ErrorMoments(NamedTuple):
@@ -84,8 +84,10 @@ def _on_treatment(
         weighted = treatment * stage.fitted
         # The floor only acts where the control has no weight, and its slope no effect.
         norm = average(weighted * stage.fitted) + 64 * ops.epsilon * average(treatment)
-        target = target - stage.fitted * divided(ops, average(weighted * target), norm)
-        response = response - weighted * divided(ops, average(response * stage.fitted), norm)
+        # Where one node carries the control, a second pass removes the first one's rounding.
+        for _ in range(2 if isinstance(weighted, np.ndarray) and ops.kind != Kind.SYMPY else 1):
+            target = target - stage.fitted * divided(ops, average(weighted * target), norm)
+            response = response - weighted * divided(ops, average(response * stage.fitted), norm)
     square = target * target
     weights = treatment * square
     precision = average(weights)
@@ -93,15 +95,16 @@ def _on_treatment(
     misfit = response - treatment * target * slope
     unexplained = frame.outcome.residual * signal * (omega * omega) + treatment * noise
     spread = square * (misfit * misfit * 2 + unexplained)
-    variance, squares = average(spread), weights * weights
-    mean_square = average(squares)
+    variance = average(spread)
+    participation, cancelled = _participation_ratio(ops, frame, weights)
+    noise_participation, noise_cancelled = _participation_ratio(ops, frame, unexplained)
     return ErrorMoments(
         bias=divided(ops, slope, size),
         variance=divided(ops, variance / (precision * precision), size * size),
         posterior_precision=frame.outcome.tau * size * size * precision,
-        participation=precision * precision / mean_square,
-        noise_participation=_participation_ratio(frame, unexplained),
-        cancellation=_cancellation(ops, frame, (spread, variance), (squares, mean_square)),
+        participation=participation,
+        noise_participation=noise_participation,
+        cancellation=_cancellation(ops, frame, (spread, variance)) + cancelled + noise_cancelled,
     )
 
 
@@ -114,13 +117,16 @@ def _on_true_residual(
     if not variant.has_control:
         noise = noise + signal * (model.gamma + model.omega) ** 2
     variance = frame.average(spread := weight * noise)
-    cancellation = _cancellation(ops, frame, (spread, variance))
-    ratios = _participation_ratio(frame, weight), _participation_ratio(frame, spread)
-    return ErrorMoments(0, variance, frame.outcome.tau, *ratios, cancellation)
+    participation, cancelled = _participation_ratio(ops, frame, weight)
+    noise_participation, noise_cancelled = _participation_ratio(ops, frame, spread)
+    ratios = participation, noise_participation
+    return ErrorMoments(0, variance, frame.outcome.tau, *ratios, cancelled + noise_cancelled)
 
 
-def _participation_ratio(frame: Frame, weights: Any) -> Number:
-    return frame.average(weights) ** 2 / frame.average(weights * weights)
+def _participation_ratio(ops: Arithmetic, frame: Frame, weights: Any) -> tuple[Number, Number]:
+    """The ratio, and how much its averages cancel."""
+    mean, mean_square = frame.average(weights), frame.average(squares := weights * weights)
+    return mean**2 / mean_square, _cancellation(ops, frame, (weights, mean), (squares, mean_square))
 
 
 def _cancellation(ops: Arithmetic, frame: Frame, *averages: tuple[Any, Number]) -> Number:
