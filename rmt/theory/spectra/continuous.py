@@ -97,8 +97,8 @@ class LawSpectrum(GeneralSpectrum):
         self.ops.require_float64("when the population is a law, ψ")
 
         def by_quadrature(lam: float) -> float:
-            bulks, density = np.array(self.bulks()), partial(self.density, share=1)
-            return integrate(lambda x: x**k / (x + lam) ** j, density, bulks)
+            density = partial(self.density, share=1)
+            return integrate(lambda x: x**k / (x + lam) ** j, density, np.array(self.bulks()))
 
         return np.vectorize(by_quadrature)(lam)[()]
 
