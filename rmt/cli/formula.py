@@ -10,7 +10,7 @@ from rmt.cli.numbers import orders, pair
 from rmt.cli.options import flags, format_option, given
 from rmt.cli.parameters import count, parameter, parameters
 from rmt.cli.printing import show, show_source, show_text
-from rmt.theory import Law
+from rmt.theory import GramLaw, Law
 
 _LAW_OPTIONS = {
     "ratio": parameter,
@@ -38,7 +38,7 @@ _NAMES = {
     **{f"{name}-sd": (f"The {name} estimate's standard deviation", _SD) for name in _ESTIMATORS},
     "prediction-risk": ("Ridge's mean squared error in predicting a response", _RISK),
     "estimation-risk": ("The mean squared error of ridge's coefficients", _RISK),
-    "transform": ("The Stieltjes transform at z = −λ", ("lam", "form")),
+    "transform": ("The Stieltjes transform, at z = −λ for a covariance law", ("lam", "form")),
     "psi": ("ψ_jk(λ) = E[X^k/(X + λ)^j], for --jk J,K", ("lam", "form", "jk")),
     "polynomial": ("L(m, z), whose root is the law's Stieltjes transform", ()),
     "moments": ("The first --count moments", ("count",)),
@@ -118,7 +118,10 @@ def _formulas(name: str, law: Any, options: dict[str, Any]) -> list[Any]:
         if len(jk := options.pop("jk", ())) != 2:
             raise click.UsageError("psi needs two whole numbers, as in --jk 2,1")
         return [symbolic.psi_formula(jk[0], jk[1], law, **options)]
-    if name == "transform":
+    if name == "transform" and not isinstance(law, GramLaw):
+        if options:
+            raise click.UsageError(f"{flags(options)} applies to a covariance law's transform only")
+    elif name == "transform":
         return [symbolic.transform_formula(law, **options)]
     if name.endswith("-risk"):
         return [symbolic.risk_formula(name.removesuffix("-risk"), law, **options)]

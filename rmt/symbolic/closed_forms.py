@@ -49,10 +49,11 @@ ESTIMATORS: dict[str, tuple[str, Callable[..., Number]]] = {
     "naive": ("Bias of the naive ridge estimate", naive_bias),
     "zprior": ("Bias of the Z-prior estimate", zprior_bias),
 }
-_W = sympy.Symbol("w")
+_W, _Z = sympy.symbols("w z")
 # The title, the name on the left, and the value from a law and a count.
 QUANTITIES: dict[str, tuple[str, str, Callable[[Any, int], Any]]] = {
     "polynomial": ("The polynomial whose root is m(z)", "L", lambda law, _: law.polynomial()),
+    "transform": ("The Stieltjes transform", "transform", lambda law, _: law.stieltjes(_Z)),
     "moments": ("Moments", "M", lambda law, count: law.moments(count)),
     "cumulants": ("Free cumulants", "kappa", lambda law, count: law.free_cumulants(count)),
     "r-transform": ("R-transform", "R", lambda law, _: law.r_transform(_W)),
@@ -80,7 +81,7 @@ def bias_formula(
     The form "v" is rational in v = v(−λ) and comes with v's equation, "explicit" is in radicals,
     and "m" holds for every spectrum with the law's ratio, through m(z) and its derivatives.
     "integrals" names a few integrals over the population, and "H" leaves that population abstract.
-    The default is "v" for one eigenvalue or two penalties, and otherwise "integrals".
+    The default is "v" for one eigenvalue, and "integrals" for several.
     """
     title, bias = ESTIMATORS[one_of("estimator", estimator, ESTIMATORS)]
     arguments = bias_arguments(lam, eta, omega)
@@ -91,6 +92,8 @@ def bias_formula(
     law = _of_covariates(law, form)
 
     def in_integrals(integrals: Integrals) -> Number:
+        if (mu := arguments.get("lam_treatment", arguments["lam"])) != arguments["lam"]:
+            return integrals.two_stage_bias(arguments["eta"], arguments["omega"], mu)
         named = integrals.naive_bias if estimator == "naive" else integrals.zprior_bias
         return named(arguments["eta"], arguments["omega"])
 
@@ -212,6 +215,8 @@ def psi_formula(
     """ψ_jk(λ) = ∫ x^k/(x + λ)^j dG, in the forms of `bias_formula`."""
     j, k, law = whole_number("j", j), whole_number("k", k), gram_law(law)
     require_short(1, j + k)
+    if form is None and j == 0:
+        form = "v"  # A moment needs no equation.
     return _in_form(
         f"psi_{j}_{k}",
         f"The spectral mean of x to the power {k}, over (x + lambda) to the power {j}",
@@ -224,7 +229,7 @@ def psi_formula(
 
 
 def law_formula(quantity: str, law: Law | None = None, *, count: int = 4) -> Formula:
-    """The "polynomial", `count` "moments" or "cumulants", "r-transform" or "s-transform"."""
+    """The "polynomial", "transform", "r-transform", "s-transform", "moments" or "cumulants"."""
     title, name, compute = QUANTITIES[one_of("quantity", quantity, QUANTITIES)]
     law = MarchenkoPastur(RATIO) if law is None else law
     if not isinstance(law, Law):
@@ -234,6 +239,8 @@ def law_formula(quantity: str, law: Law | None = None, *, count: int = 4) -> For
     if quantity in ("moments", "cumulants") and math.comb(count + symbols, count) > MAX_MONOMIALS:
         raise TooLongError(f"order {count} in {symbols} symbols allows over {MAX_MONOMIALS} terms")
     value = compute(law, count)
+    if quantity == "transform" and isinstance(law, GramLaw) and InV(law, LAM).masses.size > 1:
+        raise InputError("this transform has no closed form; use transform_formula")
     value = value.as_expr() if isinstance(value, sympy.Basic) else sympy.Tuple(*value)
     variables = {x: _VARIABLES[x.name] for x in value.free_symbols if x.name in _VARIABLES}
     return Formula(name, title, value, meanings=meanings(law, {}) | variables)
@@ -277,15 +284,16 @@ def _in_integrals(
     form: str,
     arguments: dict[str, Number],
 ) -> Formula:
-    if "lam_treatment" in arguments:
-        raise InputError(f"the form {form} takes one penalty; leave out lam_treatment")
     symbols = law._symbols | symbols_in(list(arguments.values()))
     notation.require_distinct(symbols)
     stand_in = InV(law, lam := arguments["lam"])
     ratio, atoms, roots = stand_in.population_ratio, [], {}
     if form == "integrals":
         atoms = stand_in.population
-        roots = {} if (root := stand_in.root(lam)) is None else {V: root}
+        penalties = {lam: V}
+        penalties.setdefault(arguments.get("lam_treatment", lam), V_TREATMENT)
+        roots = {v: stand_in.root(at) for at, v in penalties.items()}
+        roots = {v: root for v, root in roots.items() if root is not None}
     integrals = Integrals(ratio, lam, atoms, symbols)
     legend = meanings(law, arguments)
     return integrals.formula(name, title, quantity(integrals), roots=roots, meanings=legend)
@@ -301,8 +309,7 @@ def _in_form(
     arguments: dict[str, Number],
 ) -> Formula:
     if form is None:
-        is_plain = "lam_treatment" in arguments or InV(law, LAM).masses.size == 1
-        form = "v" if is_plain else "integrals"
+        form = "v" if InV(law, LAM).masses.size == 1 else "integrals"
     if one_of("form", form, FORMS) in ("integrals", "H"):
         return _in_integrals(name, title, in_integrals, law, form, arguments)
     notation.require_distinct(law._symbols | symbols_in(list(arguments.values())))

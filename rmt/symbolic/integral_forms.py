@@ -9,7 +9,7 @@ from sympy.utilities.iterables import partitions
 
 from rmt._common.variants import Target, Variant
 from rmt.symbolic.named_terms import Family, NamedLaw
-from rmt.symbolic.notation import V
+from rmt.symbolic.notation import V_TREATMENT, V
 from rmt.symbolic.statement import Formula
 from rmt.theory.arithmetic.base import Number
 from rmt.theory.ridge.outcome_model import OutcomeModel
@@ -30,6 +30,10 @@ class Integrals:
         j, k, s, self.y = map(self._symbol, "jksy")
         self.population = NamedLaw(self._symbol("H"), s, tuple(atoms))
         self._laws = [self.population]
+        self._averaging = (
+            "1/(v (x + lambda)); angle brackets average over the eigenvalues x of XX'/N"
+        )
+        self._unknowns: dict[Number, Number] = {}
 
         def integral(name: str, integrand: Number, *indices: Number) -> Family:
             return Family(self._symbol(name).name, indices, ratio * self.population.mean(integrand))
@@ -39,29 +43,31 @@ class Integrals:
         self.mixed = integral("q", (s * V) ** j / (1 + s * V) ** (j + k), j, k)
         self.cumulant = integral("kappa", s**k, k)
         self.p = Family(self._symbol("p").name, (k,), 1 - self.q(k))
+        self._families = [self.p, self.q, self.mixed, self.cumulant]
+        self._unknowns[V] = sympy.Eq(lam * V + self.q(1), 1)
 
     def _symbol(self, name: str) -> Number:
         while name in self._taken:
             name += "tilde"
         return sympy.Symbol(name)
 
-    def _named(self, name: str, value: Number) -> Number:
-        self._definitions[symbol := self._symbol(name)] = value
+    def _named(self, name: str, value: Number, index: str = "") -> Number:
+        self._definitions[symbol := sympy.Symbol(self._symbol(name).name + index)] = value
         return symbol
 
     def formula(self, name: str, title: str, value: Number, **parts: Any) -> Formula:
         legend = {
             self.population.name: "the law of the eigenvalues of the covariance matrix",
-            self.y: "1/(v (x + lambda)); angle brackets average over the eigenvalues x of XX'/N",
+            self.y: self._averaging,
         }
         return Formula(
             name,
             title if self.population.atoms else f"{title}, for any population",
             value,
-            {V: sympy.Eq(self.lam * V + self.q(1), 1)},
+            self._unknowns,
             meanings=parts.pop("meanings", {}) | legend,
             definitions=self._definitions,
-            families=(self.p, self.q, self.mixed, self.cumulant),
+            families=tuple(self._families),
             laws=tuple(self._laws),
             **parts,
         )
@@ -76,6 +82,32 @@ class Integrals:
         cross = self._named("C", lam * V * q(3) + 2 * q(2) * mixed(1, 1) - gram)
         bottom = (eta * V) ** 2 * mixed(2, 1) + eta * V * cross + top
         return omega * (lam - eta) * top / lam / bottom
+
+    def two_stage_bias(self, eta: Number, omega: Number, lam_treatment: Number) -> Number:
+        """The Z-prior's, with a penalty for each stage."""
+        (j, k), s, y = self.mixed.indices, self.population.variable, self.y
+        u, u_treatment = (s * v / (1 + s * v) for v in (V, V_TREATMENT))
+        q = Family(self.q.name, (j, k), self.ratio * self.population.mean(u**j * u_treatment**k))
+        p = Family(self.p.name, (j, k), 1 - q(j, k))
+        self._families = [p, q]
+        self._unknowns = {
+            V: sympy.Eq(self.lam * V + q(1, 0), 1),
+            V_TREATMENT: sympy.Eq(lam_treatment * V_TREATMENT + q(0, 1), 1),
+        }
+        moments = {1: 1 / p(1, 1), 2: p(1, 2) / (p(1, 1) ** 2 * p(0, 2))}
+        self._laws.insert(0, tilted := NamedLaw(self._symbol("F"), y, moments=moments))
+        self._averaging = (
+            "1/(v (x + lambda)) at the treatment stage; angle brackets average over the "
+            "eigenvalues x of XX'/N, with weights 1/(v (x + lambda)) at the outcome stage"
+        )
+        g, a = [], []
+        for i, plain in enumerate([1, 1, 1 / p(0, 2)]):
+            mean = tilted.mean(y**i) if i else 1
+            g.append(self._named("g", (plain - p(1, 0) * mean) / (eta * V), f"_{i}"))
+            a.append(self._named("a", g[i] + mean, f"_{i}"))
+        tau = p(0, 1)
+        top = g[0] * (tau * a[2] - a[1]) + g[1] * (a[0] - tau * a[1])
+        return omega * top / tau / (a[0] * a[2] - a[1] ** 2)
 
     def transform(self, is_companion: bool) -> Number:
         return V if is_companion else self.mixed(0, 1) / (self.ratio * self.lam)

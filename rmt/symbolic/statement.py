@@ -14,10 +14,11 @@ from rmt.symbolic.named_terms import Evaluation, Family, Mean, NamedLaw, unused_
 from rmt.symbolic.notation import own_meaning
 from rmt.symbolic.typesetting import as_latex, as_python, as_text, latex_prose, latex_text
 from rmt.theory.arithmetic.base import Number
+from rmt.theory.arithmetic.radicals import reduced
 from rmt.theory.arithmetic.rational import length
 
 # Past this many nodes, a record keeps the named terms.
-MAX_RECORDED = 5000
+MAX_RECORDED = 20_000
 # Past this many rows, a display may break across pages.
 _MAX_UNBROKEN_ROWS = 20
 
@@ -94,9 +95,9 @@ class Formula:
         return [*signs, *self.conditions]
 
     def explicit(self) -> Number:
-        """The expression with each root that has a closed form written out."""
+        """The expression with each root that has a closed form written out, and reduced."""
         roots = {x: self._evaluation.written_out(root) for x, root in self.roots.items()}
-        return self.expression.xreplace(roots)
+        return reduced(self.expression.xreplace(roots)) if roots else self.expression
 
     @property
     def _bracketed(self) -> list[Number]:

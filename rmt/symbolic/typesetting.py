@@ -93,6 +93,11 @@ class _Latex(LatexPrinter):
 
 
 class _Python(PythonCodePrinter):
+    def _print_Pow(self, power: Number, rational: bool = False) -> str:
+        # math.sqrt takes no complex number.
+        may_be_complex = any(x.name == "z" and not x.is_real for x in power.base.free_symbols)
+        return super()._print_Pow(power, rational=rational or may_be_complex)
+
     def _print_Symbol(self, symbol: Number) -> str:
         name = _PYTHON_NAMES.get(symbol.name, symbol.name)
         if not name.isidentifier() or keyword.iskeyword(name) or name == "math":

@@ -12,7 +12,7 @@ import sympy
 import rmt
 from rmt import symbolic
 from rmt.symbolic import Family, Formula, NamedLaw, bias_formula, psi_formula, sd_formula
-from rmt.symbolic.notation import RATIO
+from rmt.symbolic.notation import LAM, RATIO
 
 POINTS, WEIGHTS = np.array([0, 1, 3, 10]), np.array([1, 2, 4, 1]) / 8
 S1, S2 = sympy.symbols("s1 s2", positive=True)
@@ -33,7 +33,7 @@ CASES = {
     },
     **{
         f"psi{j}{k}": (partial(psi_formula, j, k), lambda law, lam, j=j, k=k: law.psi(j, k, lam))
-        for j, k in [(0, 3), (2, 0), (3, 2), (2, 5), (7, 7)]
+        for j, k in [(1, 3), (2, 0), (3, 2), (2, 5), (7, 7)]
     },
     **{
         f"{name} sd": (partial(sd_formula, name, **MODEL), partial(sd, name))
@@ -85,6 +85,39 @@ def test_a_companion(name):
     assert called(formula, at) == pytest.approx(expected(law.companion(), 2), rel=1e-10)
 
 
+@pytest.mark.parametrize(("lam", "mu"), [(1, 3), (2, 2), (1e-4, 1e4), (1e4, 1e-4), (1e-4, 2e-4)])
+@pytest.mark.parametrize("ratio", [0.4, 2.5])
+def test_two_penalties(ratio, lam, mu):
+    law = rmt.SampleCovariance(ratio, POINTS, WEIGHTS)
+    formula = bias_formula("zprior", law, lam=lam, lam_treatment=mu)
+    at = point(law, lam) | {"v_t": law.companion().psi(1, 0, mu)}
+    assert called(formula, at) == pytest.approx(
+        rmt.zprior_bias(law, lam, 0.7, -2, mu), rel=1e-8, abs=0
+    )
+
+
+def test_a_standard_deviation_written_out():
+    formula = sd_formula(
+        "zprior", rmt.MarchenkoPastur(2), n=1000, lam=1, eta=0.7, omega=-2, **MODEL
+    )
+    value = formula.expression.xreplace({v: root.n(30) for v, root in formula.roots.items()})
+    assert float(value) == pytest.approx(sd("zprior", rmt.MarchenkoPastur(2), 1), rel=1e-10)
+
+
+@pytest.mark.parametrize("z", [-5, 5, 0.3 + 1j, -0.3 - 1j])
+def test_the_transform_of_another_law(z):
+    formula = symbolic.law_formula("transform", rmt.Wigner(2))
+    assert called(formula, {"z": z}) == pytest.approx(rmt.Wigner(2).stieltjes(z), rel=1e-12)
+
+
+def test_explicit_forms_are_reduced():
+    root = sympy.sqrt((LAM + RATIO - 1) ** 2 + 4 * LAM)
+    short = ((LAM + RATIO + 1) / root - 1) / (2 * RATIO)
+    for ours in (psi_formula(2, 1, form="explicit").expression, psi_formula(2, 1).explicit()):
+        assert sympy.count_ops(ours) <= sympy.count_ops(short) + 2
+        assert abs((ours - short).subs({LAM: 3, RATIO: 7}).n(30)) < 1e-25
+
+
 def test_parameters_may_have_the_names_of_terms():
     names = sympy.symbols("s D q_1 k", positive=True)
     formula = bias_formula("zprior", rmt.SampleCovariance(2, names))
@@ -114,6 +147,7 @@ def test_formulas_fit_an_a4_page(tmp_path):
     short = [
         f("zprior", law, form=form) for f in (bias_formula, sd_formula) for form in (None, "H")
     ]
+    short.append(bias_formula("zprior", law, lam_treatment=sympy.Symbol("mu", positive=True)))
     assert 4 <= max(formula.latex().count("\n& ") for formula in short) <= 8
     long = [
         sd_formula("zprior"),
