@@ -13,6 +13,7 @@ from rmt.theory.arithmetic.base import Arithmetic, Kind, Number, is_number, kind
 from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.covariance.empirical import squared_singular_values
 from rmt.theory.covariance.limit import CovarianceLaw
+from rmt.theory.laws.base import Ring
 
 _DEFAULT_FACTORS = 5
 
@@ -95,6 +96,11 @@ class LatentFactor(CovarianceLaw):
         if not (self._symbols or symbols_in(arguments)):
             self._require_rows()
         return super()._arithmetic(*arguments)
+
+    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
+        if not self._symbols:
+            self._require_rows()
+        return super()._polynomial(ring, m, z)
 
     def _matrix_size(self, count: int) -> MatrixSize:
         self._require_rows()

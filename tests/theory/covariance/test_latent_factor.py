@@ -49,6 +49,7 @@ def test_each_of_several_sizes_has_its_own_spikes():
         lambda: rmt.prediction_risk(OPEN, sympy.Integer(1), 1),
         lambda: OPEN.companion().pdf(1),
         lambda: OPEN.rvs(2),
+        OPEN.polynomial,
         lambda: OPEN.moments(2),
         lambda: rmt.free_sum(OPEN, rmt.Wigner()).mean(),
         lambda: rmt.verify(OPEN),
