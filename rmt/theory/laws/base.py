@@ -530,7 +530,8 @@ def check_operand(name: str, law: Any) -> None:
 
 def check_nonnegative(name: str, law: Law) -> None:
     if not is_nonnegative(law):
-        raise InputError(f"{name} must live on [0, inf), but it reaches {law.support()[0]:g}")
+        low = law.support()[0] if law._symbols else f"{float(law.support()[0]):g}"
+        raise InputError(f"{name} must live on [0, inf), but it reaches {low}")
 
 
 def is_nonnegative(law: Law) -> bool:

@@ -85,3 +85,8 @@ def test_threads_that_share_a_law_get_the_results_of_one_thread():
     finally:
         sys.setswitchinterval(interval)
     assert mpmath.mp.prec == 53
+
+
+def test_a_refusal_can_quote_an_mpmath_edge():
+    with pytest.raises(rmt.InputError, match=r"reaches -2$"):
+        rmt.Wigner(mpf(1)).s_transform(0.1)
