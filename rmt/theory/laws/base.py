@@ -49,7 +49,12 @@ Ring = Any
 
 
 def on_arrays(f: Callable[[Number], Number]) -> Callable[[Floats], Any]:
-    return lambda x: np.reshape([f(point) for point in x.flat], x.shape)
+    def values(x: Floats) -> Any:
+        found = np.reshape([f(point) for point in x.flat], x.shape)
+        # f may return mpmath numbers or fractions.
+        return np.real_if_close(found.astype(complex), 1e-300) if found.dtype == object else found
+
+    return values
 
 
 def _number_from(f: Callable[[Number], Any], x: Number) -> Number:

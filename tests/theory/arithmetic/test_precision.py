@@ -90,3 +90,7 @@ def test_threads_that_share_a_law_get_the_results_of_one_thread():
 def test_a_refusal_can_quote_an_mpmath_edge():
     with pytest.raises(rmt.InputError, match=r"reaches -2$"):
         rmt.Wigner(mpf(1)).s_transform(0.1)
+
+
+def test_f_may_call_mpmath_on_a_float_law():
+    assert MP.expect(mpmath.log) == pytest.approx(float(mpmath.log(2)) - 1, rel=1e-12)
