@@ -30,6 +30,11 @@ from rmt.verification import verify
 @omega_option
 @lam_treatment_option
 @click.option("--reps", type=int, help="Replicates at each size; 200 unless given.")
+@click.option(
+    "--max-reps",
+    type=int,
+    help="The most replicates for a check that could not see 5%; 16 × reps, up to 3200.",
+)
 @seed_option
 @worker_options
 @out_option(
@@ -40,7 +45,8 @@ from rmt.verification import verify
 def command(out: Path | None, style: str, **options: Any) -> int:
     """Check the formulas against simulated ridge fits and sampled matrices.
 
-    Without a law, this runs the standard grid. It exits with 1 if any formula differs.
+    Without a law, this runs the standard grid. It exits with 1 if any formula differs, or if
+    every row is inconclusive.
     """
     options = given(options)
     regression = [name for name in ("lam", "eta", "omega", "lam_treatment") if name in options]
@@ -54,5 +60,12 @@ def command(out: Path | None, style: str, **options: Any) -> int:
         is_written = write_outputs({path: text.encode() for path, text in texts.items()})
         if is_written and style == "table":
             table, footer = report.tally(), f"{footer}\nEvery row is in {out / 'report.md'}."
-    show(table, style, footer, passed=report.passed, false_alarm_rate=report.false_alarm_rate)
+    show(
+        table,
+        style,
+        footer,
+        passed=report.passed,
+        conclusive=report.conclusive,
+        false_alarm_rate=report.false_alarm_rate,
+    )
     return 0 if report.passed else 1

@@ -1,6 +1,9 @@
 """Choose the checks, run them and judge the results."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+from itertools import islice
 from typing import Any
 
 from rmt._common.checks import floats, one_float, one_of, shown, whole_number
@@ -8,6 +11,7 @@ from rmt.errors import InputError
 from rmt.simulation.parallel.replication import independent_seeds
 from rmt.simulation.parallel.workers import Progress, run_tasks, workers
 from rmt.theory import GramLaw, Law
+from rmt.verification.budget import default_max_reps, reps_needed
 from rmt.verification.checks.aipw import aipw_grid
 from rmt.verification.checks.bias import BIAS_FORMULAS, BiasCheck, bias_grid
 from rmt.verification.checks.identities import identities
@@ -17,7 +21,7 @@ from rmt.verification.checks.penalties import penalty_grid
 from rmt.verification.checks.risk import risk_grid
 from rmt.verification.checks.selection import selection_grid
 from rmt.verification.checks.spectral_grid import checks_of_law, spectral_grid
-from rmt.verification.report import Formula, Report, judge
+from rmt.verification.report import Check, Comparison, Formula, Report, judge
 
 # With fewer replicates, a mean is too far from normal for the stated false-alarm rate.
 MIN_REPS = 50
@@ -43,6 +47,7 @@ def verify(
     lam_treatment: Any = None,
     formulas: Mapping[str, Formula] | None = None,
     reps: int = 200,
+    max_reps: int | None = None,
     seed: int = 0,
     false_alarm_rate: float = 0.001,
     jobs: int | None = None,
@@ -56,6 +61,8 @@ def verify(
 
     `formulas` maps "naive" or "zprior" to a function of your own to check instead, with the
     arguments of `naive_bias` or `zprior_bias`.
+    A check that could not see an error of 5% is run again, with up to `max_reps` replicates: by
+    default 16 × `reps`, and at most 3,200. A row that still could not is inconclusive.
     `jobs`, `scheduler` and `progress` are those of `simulate`.
     """
     if not 0 < one_float("false_alarm_rate", false_alarm_rate) < 1:
@@ -79,21 +86,52 @@ def verify(
         None if lam_treatment is None else one_float("lam_treatment", lam_treatment),
         whole_number("reps", reps, MIN_REPS),
     )
-    if law is None:
-        checks = bias_grid(model)
-        if not bias_alone:
-            checks += [*(check for grid in GRIDS for check in grid(model.reps)), identities]
-    elif isinstance(law, GramLaw):
-        checks = model.on_law(law)
-    elif bias_alone:
-        raise InputError(f"formulas needs a law of covariates, not {shown(law)}")
-    else:
-        checks = checks_of_law(law, model.reps)
-    seeds = independent_seeds(seed, len(checks))
-    with workers(jobs, scheduler, progress):
+    most = default_max_reps(model.reps) if max_reps is None else max_reps
+    most = whole_number("max_reps", most, model.reps)
+
+    @cache
+    def checks_at(reps: int) -> list[Check]:
         if law is None:
-            found = run_tasks(lambda i: checks[i](seeds[i]), [1] * len(checks))
-        else:
-            # One law has too few checks to share out, so its replicates are shared instead.
-            found = [check(own) for check, own in zip(checks, seeds, strict=True)]
-    return judge([item for items in found for item in items], float(false_alarm_rate))
+            checks = bias_grid(replace(model, reps=reps))
+            if not bias_alone:
+                checks += [*(check for grid in GRIDS for check in grid(reps)), identities]
+            return checks
+        if isinstance(law, GramLaw):
+            return replace(model, reps=reps).on_law(law)
+        if bias_alone:
+            raise InputError(f"formulas needs a law of covariates, not {shown(law)}")
+        return checks_of_law(law, reps)
+
+    with workers(jobs, scheduler, progress):
+        # One law has too few checks to share out, so its replicates are shared instead.
+        return _settle(checks_at, model.reps, most, seed, float(false_alarm_rate), law is None)
+
+
+def _settle(
+    checks_at: Callable[[int], list[Check]],
+    reps: int,
+    max_reps: int,
+    seed: int,
+    false_alarm_rate: float,
+    share_checks: bool,
+) -> Report:
+    """Run every check, then replace the blunt ones by fresh runs with more replicates."""
+
+    def run(checks: list[Check], seeds: list[int]) -> list[list[Comparison]]:
+        if share_checks and checks:
+            return run_tasks(lambda i: checks[i](seeds[i]), [1] * len(checks))
+        return [check(own) for check, own in zip(checks, seeds, strict=True)]
+
+    def report() -> Report:
+        return judge([item for items in found for item in items], false_alarm_rate)
+
+    count = len(checks_at(reps))
+    seeds = independent_seeds(seed, 2 * count)
+    found = run(checks_at(reps), seeds[:count])
+    rows = iter(report().rows)
+    needs = [reps_needed(items, list(islice(rows, len(items))), reps, max_reps) for items in found]
+    blunt = [i for i in range(count) if needs[i] > reps]
+    again = run([checks_at(needs[i])[i] for i in blunt], [seeds[count + i] for i in blunt])
+    for i, items in zip(blunt, again, strict=True):
+        found[i] = items
+    return report()

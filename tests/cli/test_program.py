@@ -90,7 +90,7 @@ def test_an_interrupt_while_writing_leaves_no_file(rmtcalc, monkeypatch):
 
 
 def test_the_standard_grid_passes_and_writes_its_report(rmtcalc):
-    outcome = rmtcalc("verify --reps 50 --out report --format json")
+    outcome = rmtcalc("verify --reps 50 --max-reps 50 --out report --format json")
     assert (outcome.code, outcome.err) == (0, "")
     assert json.loads(outcome.out)["passed"] is True
     written = csv.DictReader(Path("report/report.csv").read_text("utf-8").splitlines())

@@ -10,12 +10,13 @@ from rmt.theory import (
     LatentFactor,
     MarchenkoPastur,
     SampleCovariance,
+    Wigner,
+    ar1,
     naive_bias,
     zprior_bias,
 )
 from rmt.verification import verify
-from rmt.verification.extrapolation import GROWTH
-from rmt.verification.sizes import ladder_for
+from rmt.verification.checks.bias import BIAS_FORMULAS
 
 FEW_FACTORS = LatentFactor(0.5, 0.05, n=200)
 
@@ -120,15 +121,38 @@ def test_the_gap_at_a_few_factor_laws_own_size_is_shown_but_not_judged():
 
 
 @pytest.mark.parametrize(
-    ("law", "rounded"),
-    [(SampleCovariance(0.5, [1, 3, 10]), False), (SampleCovariance(math.e, [1, 3, 10]), True)],
+    ("law", "options", "method"),
+    [
+        (MarchenkoPastur(1), {"lam": [0, 1e-2, math.inf], "lam_treatment": 0.5}, "N=1e+15"),
+        (MarchenkoPastur(1000), {"omega": -2}, "N=1e+15"),
+        (SampleCovariance(2, [1, 3, 10]), {"eta": 0.4}, "balanced"),
+        (SampleCovariance(math.e, ar1(0.5, 100)), {"lam_treatment": 3}, "balanced"),
+        (SampleCovariance(0.002, [1, 30]), {}, "balanced"),
+        (LatentFactor(0.5, 0.5, factors=1, n=5000), {"lam": 100}, "balanced"),
+        (SampleCovariance(0.3, [1, 3, 10]), {"lam": [0, 1e-9, 1]}, "pooled"),
+        (Empirical([1000, 0.02, 0.01, 0], n=30), {}, "balanced"),
+    ],
 )
-def test_both_sizes_hold_exactly_the_law_that_is_checked(law, rounded):
-    ladder = ladder_for(law)
-    assert ladder.rounded == rounded
-    for design in (ladder.small.design(ladder.n), ladder.large.design(GROWTH * ladder.n)):
-        realised = SampleCovariance(design.p / design.n, design.variances)
-        assert naive_bias(realised, 1, 1) == pytest.approx(naive_bias(ladder.limit, 1, 1), 1e-12)
+def test_every_row_rejects_half_a_percent(law, options, method):
+    rows = [row for row in verify(law, **options).rows if row.verdict != "information"]
+    assert {row.verdict for row in rows} == {"agrees"}
+    for row in rows:
+        assert method in row.setting
+        assert row.detectable_error < 0.005
+        error = 0.005 * max(abs(row.theory), 0.1 * abs(options.get("omega", 1)))
+        assert error - abs(row.theory - row.simulated) > row.tolerance
+
+
+@pytest.mark.parametrize("factor", [0.995, 1.005])
+def test_half_a_percent_planted_in_each_formula_differs(factor):
+    wrong = {name: distorted(formula, factor=factor) for name, formula in BIAS_FORMULAS.items()}
+    assert verdicts(SampleCovariance(2, [1, 3, 10]), formulas=wrong) == {"differs"}
+
+
+def test_a_blunt_check_gets_more_replicates_within_the_budget():
+    blunt, settled = (verify(Wigner(1), reps=50, max_reps=most) for most in (50, 800))
+    unseen = [[row.verdict for row in each.rows].count("inconclusive") for each in (blunt, settled)]
+    assert unseen[0] > unseen[1]
 
 
 def test_the_seed_decides_the_report():
@@ -146,6 +170,7 @@ def test_the_seed_decides_the_report():
         ({"eta": [1, 2]}, "eta"),
         ({"law": None, "eta": "one"}, "eta"),
         ({"reps": 3}, "reps"),
+        ({"max_reps": 100}, "max_reps"),
         ({"seed": -1}, "seed"),
         ({"false_alarm_rate": 1}, "false_alarm_rate"),
         ({"formulas": {}}, "formulas"),

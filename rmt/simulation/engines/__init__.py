@@ -1,1 +1,1 @@
-"""`simulate`, and the two engines that fit its replicates: literal and reduced."""
+"""`simulate`, its two engines, literal and reduced. `pooled` serves `verify`."""

@@ -16,11 +16,17 @@ TILE = 250_000
 
 
 def reduced_replicates(
-    model: Model, band_model: BandModel, penalties: Penalties, rng: np.random.Generator, count: int
+    model: Model,
+    band_model: BandModel,
+    penalties: Penalties,
+    rng: np.random.Generator,
+    count: int,
+    rows: int | None = None,
 ) -> Simulation:
+    """`rows` is the number of rows of X, where that is not the number in the model's design."""
     bands, treatment_noise, signal = band_model.draw(rng, count)
     kernel = kernel_of(bands)
-    nullity = model.design.n - band_model.rank
+    nullity = (rows or model.design.n) - band_model.rank
     # A = e + Xφ and Y − γA = ωXφ + (Xb + ε). The last coordinate stands for K's null space.
     vectors = np.zeros((3, *kernel.bands.shape[1:]))
     vectors[:, :, :-1] = treatment_noise, signal, correlated_normal(bands, rng)
@@ -31,13 +37,7 @@ def reduced_replicates(
         vectors[0, :, -1] = np.sqrt(rng.chisquare(nullity, count))
 
     responses = np.stack([model.omega * vectors[1], vectors[2]])
-    oracle, plug_in = _forms(kernel, penalties.near(kernel.scale), vectors[:2], responses)
-
-    by_target = {
-        Target.TREATMENT: _summed(oracle),
-        Target.TRUE_RESIDUAL: oracle,
-        Target.FITTED_RESIDUAL: plug_in,
-    }
+    by_target = forms_by_target(kernel, penalties.near(kernel.scale), vectors[:2], responses)
 
     def fit(variant: Variant) -> Replicates:
         forms = by_target[variant.target]
@@ -51,8 +51,10 @@ def reduced_replicates(
     return Simulation.of(fit)
 
 
-def _forms(kernel: Kernel, penalties: Penalties, parts: Floats, responses: Floats) -> Floats:
-    """The forms of the treatment's two parts (e, Xφ), and the plug-in forms."""
+def forms_by_target(
+    kernel: Kernel, penalties: Penalties, parts: Floats, responses: Floats
+) -> dict[Target, Floats]:
+    """Each estimator's forms, from the treatment's two parts (e, Xφ)."""
     _, count, size = parts.shape
     forms = np.empty((2, 2, count, len(penalties), 2 + len(responses)))
     treatment = parts.sum(axis=0)
@@ -72,7 +74,12 @@ def _forms(kernel: Kernel, penalties: Penalties, parts: Floats, responses: Float
                 weighted[0] + weighted[1],
                 responses[:, i],
             )
-    return forms
+    oracle, plug_in = forms
+    return {
+        Target.TREATMENT: _summed(oracle),
+        Target.TRUE_RESIDUAL: oracle,
+        Target.FITTED_RESIDUAL: plug_in,
+    }
 
 
 def _summed(forms: Floats) -> Floats:

@@ -36,5 +36,5 @@ def _in_the_limit(
     for name, theory in ({"f": limit.f} | limit.factors._asdict()).items():
         found = extrapolate(average(small[name]), average(large[name]))
         label = "AIPW variance" if name == "f" else "AIPW covariances"
-        comparisons += found.compare(label, f"{name}, {setting}", theory)
+        comparisons += found.compare(label, f"{name}, {setting}", theory, unit=limit.f)
     return comparisons

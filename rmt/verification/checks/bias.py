@@ -10,6 +10,7 @@ import numpy as np
 from rmt._common.checks import Floats, floats
 from rmt._common.variants import VARIANTS, Target
 from rmt.errors import InputError
+from rmt.estimators.ridge.penalties import Penalties
 from rmt.simulation import simulate
 from rmt.simulation.parallel.replication import independent_seeds
 from rmt.theory import (
@@ -24,7 +25,7 @@ from rmt.theory import (
 from rmt.verification.extrapolation import GROWTH, SimulatedMean, average, extrapolate
 from rmt.verification.limits import ROUNDING
 from rmt.verification.report import Check, Comparison, Formula
-from rmt.verification.sizes import Ladder, ladder_for
+from rmt.verification.sharp_limits import SharpLimits, simulable
 
 BIAS_FORMULAS: dict[str, Formula] = {"naive": naive_bias, "zprior": zprior_bias}
 
@@ -33,8 +34,8 @@ BIAS_FORMULAS: dict[str, Formula] = {"naive": naive_bias, "zprior": zprior_bias}
 class BiasCheck:
     """The formulas and the model to check them in, on any law.
 
-    With `literal`, X is drawn in full and the fits' own errors are averaged. Otherwise the
-    average is of their conditional means, which have the same expectation and far less noise.
+    `on_law` gives the sharp rows. `plain` gives coarse ones, which average ordinary fits to real
+    Gaussian data: with `literal`, X is drawn in full.
     """
 
     formulas: Mapping[str, Formula]
@@ -47,19 +48,30 @@ class BiasCheck:
 
     def on_law(self, law: GramLaw, name: str | None = None) -> list[Check]:
         name = name or type(law).__name__
-        checks: list[Check] = [partial(self.in_the_limit, ladder_for(law), name)]
+        checks: list[Check] = [partial(self._sharp, *simulable(law), name)]
         if law.n < math.inf:
             checks.append(partial(self._at_one_size, law, name))
         return checks
 
-    def in_the_limit(self, ladder: Ladder, name: str, seed: int) -> list[Comparison]:
-        theory, sizes = self._theory(ladder.limit), (ladder.n, GROWTH * ladder.n)
-        laws = ladder.small, ladder.large
-        small, large = map(self._simulate, laws, sizes, independent_seeds(seed, 2))
+    def _sharp(self, law: GramLaw, rounded: bool, name: str, seed: int) -> list[Comparison]:
+        theory, penalties = self._theory(law), Penalties.checked(self.lam, self.lam_treatment)
+        limits = SharpLimits(list(theory), penalties, self.eta, self.omega, self.reps)
+        method, means = limits.on(law, seed)
+        name += " rounded to quantiles" if rounded else ""
+        return self._compare(theory, means, f"{name}, r={float(law.ratio):g}, {method}", True)
+
+    def plain(
+        self, law: GramLaw, n: int, name: str, seed: int, sampled: GramLaw | None = None
+    ) -> list[Comparison]:
+        """`sampled` is drawn instead of `law`, which is its limit."""
+        theory, sizes = self._theory(law), (n, GROWTH * n)
+        small, large = map(
+            partial(self._simulate, sampled or law), sizes, independent_seeds(seed, 2)
+        )
         limits = {key: extrapolate(small[key], large[key]) for key in theory}
-        name += " rounded to whole columns" if ladder.rounded else ""
-        setting = f"{name}, r={float(ladder.limit.ratio):g}, N={sizes[0]} and {sizes[1]}"
-        return self._compare(theory, limits, setting, judged=True)
+        setting = f"{name}, r={float(law.ratio):g}, N={sizes[0]} and {sizes[1]}"
+        found = self._compare(theory, limits, setting, judged=True)
+        return [replace(item, formula=f"{item.formula}, coarse") for item in found]
 
     def _at_one_size(self, law: GramLaw, name: str, seed: int) -> list[Comparison]:
         theory, means = self._theory(law), self._simulate(law, law.n, seed)
@@ -118,7 +130,7 @@ def bias_grid(base: BiasCheck) -> list[Check]:
     opposed = replace(weak, omega=base.omega * -2)
     lam_treatment = base.eta * 2 if base.lam_treatment is None else base.lam_treatment
     two_penalties = replace(strong, lam_treatment=lam_treatment)
-    literal = replace(strong, literal=True, reps=2 * base.reps)
+    literal = replace(strong, literal=True, reps=base.reps)
     three_levels = "Σ with eigenvalues 1, 3, 10"
     five, forgotten = LatentFactor(1, 1), LatentFactor(1, 1, n=math.inf)
     power_law = Empirical(50 / np.arange(1, 101) ** 2, n=200)
@@ -129,12 +141,14 @@ def bias_grid(base: BiasCheck) -> list[Check]:
         *weak.on_law(MarchenkoPastur(2), "Σ = I"),
         *opposed.on_law(MarchenkoPastur(5, scale=0.5), "Σ = I/2"),
         *two_penalties.on_law(MarchenkoPastur(2), "Σ = I"),
-        partial(literal.in_the_limit, Ladder.of(MarchenkoPastur(2), 25), "Σ = I, literal fits"),
         *strong.on_law(SampleCovariance(0.5, [1, 3, 10]), three_levels),
         *weak.on_law(SampleCovariance(2, [1, 3, 10]), three_levels),
         *two_penalties.on_law(SampleCovariance(2, [0, 1], [0.75, 0.25]), "Σ of rank P/4"),
         *strong.on_law(LatentFactor(0.5, 0.05, n=200), "5 factors per 200 rows, σ=0.05"),
         *weak.on_law(LatentFactor(2, 0.5, n=200), "5 factors per 200 rows, σ=0.5"),
-        partial(weak.in_the_limit, Ladder(forgotten, 1000, five, five), "5 factors at any N, σ=1"),
+        partial(weak.plain, forgotten, 1000, "5 factors at any N, σ=1", sampled=five),
         *strong.on_law(power_law, "fixed power-law spectrum"),
+        partial(strong.plain, MarchenkoPastur(2), 4000, "Σ = I"),
+        partial(strong.plain, SampleCovariance(0.5, [1, 3, 10]), 48, three_levels),
+        partial(literal.plain, MarchenkoPastur(2), 25, "Σ = I, literal fits"),
     ]

@@ -24,7 +24,7 @@ def spike_check(law: Any, spike: float, n: int, name: str, reps: int) -> Check:
 
     where = f"spike {spike:g}"
     cases = [("outlier", where, law.outlier(spike)), ("overlap", where, law.overlap(spike))]
-    return TwoSizes(name, draw, n, reps).check(by_column(cases))
+    return TwoSizes(name, draw, n, reps).check(by_column(cases, unit=1))
 
 
 def tracy_widom_check(ensemble: Ensemble, name: str, reps: int) -> Check:

@@ -107,9 +107,9 @@ def bound_check(reps: int, seed: int, formula: Formula = gp_selection_bound) -> 
     found = [unbiased("GP bound", "P=3, its size", formula(3, 2, ROOT.T @ ROOT), kernel)]
     for p, own in zip((1, 10, 50), independent_seeds(seed, 3), strict=True):
         shares = _draws("gp", p, reps, own, phi=10 * p**-0.5) ** 2 / formula(p)
-        share = unbiased("GP bound", f"P={p}, variance/bound is from 0 to 1", 0, shares)
-        # An inequality: every share up to 1 agrees.
-        found.append(replace(share, allowance=1))
+        share = unbiased("GP bound", f"P={p}, variance/bound, or 1 if that is more", 1, shares)
+        # An inequality: only an excess over the bound counts.
+        found.append(replace(share, simulated=max(share.simulated, 1.0)))
     return found
 
 

@@ -57,9 +57,10 @@ def _delta_method(
             if quantity == "coverage":
                 # A share near 0 or 1 is a count, which is far from normal.
                 allowance = slack + 10 / reps
+            unit = {"coverage": 1, "bias": abs(model["omega"])}.get(quantity, 0)
             label = f"{quantity} of each fit" if quantity != "bias" else estimator
             settings = _at_penalties(f"{estimator}, {setting}")
-            comparisons += average(values).compare(label, settings, expected, allowance)
+            comparisons += average(values).compare(label, settings, expected, allowance, unit=unit)
     return comparisons
 
 

@@ -71,4 +71,5 @@ def _growing(
 
 
 def unbiased(formula: str, setting: str, theory: float, draws: Floats) -> Comparison:
-    return average(draws).compare(formula, setting, theory)[0]
+    # The mean of true and false is a probability.
+    return average(draws).compare(formula, setting, theory, unit=float(draws.dtype == bool))[0]
