@@ -97,7 +97,7 @@ LINES = {
         "--ratio 2 --lam 1 --eta 1 --omega 1 --lam-treatment 1 --reps 50 --seed 1 --jobs 1 "
         "--out out --force --format csv",
         *(f"{law} --lam 1 --reps 50" for law in LAWS),
-        *(f"{law} --reps 50" for law in OTHER_LAWS),
+        *(f"{law} --reps 50 --max-reps 50" for law in OTHER_LAWS),
     ],
 }
 

@@ -8,6 +8,7 @@ import pytest
 from scipy.stats import ks_2samp
 
 from rmt._common.design import FixedDesign, RandomDesign
+from rmt._common.variants import Target
 from rmt.estimators.ridge.penalties import Penalties
 from rmt.simulation import simulate
 from rmt.simulation.engines import reduced
@@ -112,7 +113,8 @@ def test_the_cut_band_gives_the_forms_of_the_whole_one(n, p, lam):
         vectors = np.pad(np.array(parts)[..., :size], ((0, 0), (0, 0), (0, 1)))
         weigh = kernel.residual_maker(np.array([lam]))
         weights = kernel.times(weigh(weigh(vectors.sum(axis=0)[:, None])))
-        forms = reduced._forms(kernel, Penalties.checked(lam, None), vectors, vectors)
+        by_target = reduced.forms_by_target(kernel, Penalties.checked(lam, None), vectors, vectors)
+        forms = np.stack([by_target[Target.TRUE_RESIDUAL], by_target[Target.FITTED_RESIDUAL]])
         return forms, (weights**2).sum(axis=-1)
 
     for cut, whole in zip(*map(forms_and_noise_weights, (depth, min(n, p))), strict=True):
