@@ -57,6 +57,18 @@ class Sampler(Protocol):
     def each(self, draw: Callable[[np.random.Generator], Floats], count: int) -> Floats:
         """Of any matrix: `draw(rng)` gives the `count` eigenvalues of one replicate."""
 
+    def stream(self, index: int) -> "Sampler":
+        """For one operand: its draws are independent of this sampler's and of other streams'."""
+
+    def free_sum(self, *spectra: Floats) -> Floats:
+        """Of a sum of matrices with these rows of eigenvalues, each in a random basis."""
+
+    def free_product(self, positive: Floats, other: Floats) -> Floats: ...
+
+    def block(self, spectra: Floats, order: int) -> Floats: ...
+
+    def noisy(self, signal: Floats, n: int, variance: float) -> Floats: ...
+
     def covariance(self, design: Design) -> Floats: ...
 
     def manova(self, p: int, n1: int, n2: int) -> Floats: ...

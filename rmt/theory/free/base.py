@@ -1,10 +1,16 @@
 """What the laws built from other laws share."""
 
-from rmt.theory.arithmetic.base import Arithmetic, Number
+from functools import partial
+
+from rmt._common.design import MatrixSize
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.free.matrices import matrix_size
 from rmt.theory.laws.base import Law
+from rmt.theory.laws.discrete import Discrete
 from rmt.theory.laws.moments import moment_series, series_terms
-from rmt.theory.laws.transforms import pencil
+from rmt.theory.laws.transforms import pencil, transform
 from rmt.theory.numerics.jets import Jet
+from rmt.theory.numerics.point_masses import Masses
 
 # Each level of solving multiplies the work by about ten.
 MAX_NESTED_SOLVES = 4
@@ -16,11 +22,19 @@ class Derived(Law):
     def _moment(self, ops: Arithmetic, k: int) -> Number:
         return series_terms(moment_series, self, ops, k, skip=k - 1)[0]
 
+    def _matrix_size(self, count: int) -> MatrixSize:
+        return matrix_size(self, count)
+
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
         return self._resolvents(ops, z, power)[-1]
 
 
 def self_energy(law: Law, ops: Arithmetic, z: Jet) -> Jet:
     """h(z) = −1/m(z) − z, which maps the upper half plane into itself."""
+    if isinstance(law, Discrete) and ops.kind == Kind.FLOAT and law._mass_at_zero(ops) > 0.5:
+        # E[X/(X − z)] term by term, because 1 + zm cancels where little mass is off zero.
+        points, masses = law._atoms(ops)
+        weighted = z.through(partial(Masses(points, masses * points).resolvents, ops))
+        return -weighted / transform(law, ops, z)
     m, weighted = pencil(law, ops, z)
     return -weighted / m

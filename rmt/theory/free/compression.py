@@ -1,11 +1,15 @@
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
+from rmt._common.checks import Floats
+from rmt._common.design import Sampler
 from rmt._common.domains import POSITIVE, PROBABILITY
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.free.base import self_energy
+from rmt.theory.free.matrices import Rounding, independent
 from rmt.theory.free.subordination import Subordinated
 from rmt.theory.laws.base import Law, Ring, check_operand
 from rmt.theory.laws.discrete import merged_atoms
@@ -62,6 +66,14 @@ class Compression(Subordinated):
 
     def _s_transform(self, ops: Arithmetic, w: Number) -> Number:
         return self.law._s_transform(ops, ops.number(self.fraction) * w)
+
+    def _at_order(self, rounding: Rounding, order: int) -> Law:
+        whole = rounding.whole(order / self.fraction)
+        return Compression(rounding.law(self.law, whole), Fraction(order, whole))
+
+    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
+        (whole,) = independent([self.law], sampler, round(size / self.fraction))
+        return sampler.block(whole, size)
 
     def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
         t = ring.exact(self.fraction)

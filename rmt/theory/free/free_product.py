@@ -1,13 +1,17 @@
 import operator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
+from rmt._common.checks import Floats
+from rmt._common.design import Sampler
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.free.base import self_energy
 from rmt.theory.free.compression import Compression
 from rmt.theory.free.free_sum import shared_eigenspaces
+from rmt.theory.free.matrices import Rounding, independent
 from rmt.theory.free.subordination import Subordinated
 from rmt.theory.free.two_atoms import degenerate_points, fixed_point
 from rmt.theory.laws.base import Law, Ring, check_nonnegative, check_operand
@@ -33,6 +37,12 @@ class FreeProduct(Subordinated):
         check_operand("each factor", self.first)
         check_operand("each factor", self.second)
         check_nonnegative("one of the factors", self.first)
+
+    @cached_property
+    def _leaves(self) -> tuple[Law, ...]:
+        """The factors, with those of any factor that is itself a product."""
+        pair = self.first, self.second
+        return tuple(chain(*(x._leaves if isinstance(x, FreeProduct) else [x] for x in pair)))
 
     def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
         shared = shared_eigenspaces(ops, self.first, self.second)
@@ -78,10 +88,16 @@ class FreeProduct(Subordinated):
     def _transform(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
         return -transform(self.second, ops, omega) / self._first_energy(ops, omega, z)
 
-    def _im_log_potential_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
-        energy = self_energy(self.second, ops, Jet([omega])).terms[0]
+    def _last_point(self, omega: Number) -> Number:
+        return omega
+
+    def _first_turn(self, ops: Arithmetic, omega: Number, energy: Number, z: Number) -> Number:
         other = self._lifted(ops, -z / energy)
-        turn = self.first._im_log_potential(ops, other) - ops.angle(other)
+        return self.first._im_log_potential(ops, other) - ops.angle(other)
+
+    def _im_log_potential_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
+        energy = self_energy(self.second, ops, Jet([self._last_point(omega)])).terms[0]
+        turn, omega = self._first_turn(ops, omega, energy, z), self._last_point(omega)
         # The first factor's point is below the axis where E[X/(z − X)] is above it.
         side = (energy / (omega + energy)).imag
         turn = ops.where(side < 0, lambda: -turn, lambda: turn)
@@ -94,6 +110,12 @@ class FreeProduct(Subordinated):
 
     def _s_transform(self, ops: Arithmetic, w: Number) -> Number:
         return self.first._s_transform(ops, w) * self.second._s_transform(ops, w)
+
+    def _at_order(self, rounding: Rounding, order: int) -> Law:
+        return type(self)(rounding.law(self.first, order), rounding.law(self.second, order))
+
+    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
+        return sampler.free_product(*independent((self.first, self.second), sampler, size))
 
     def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
         # Until the last line m stands for w = −1 − zm, which the three laws share.

@@ -1,11 +1,15 @@
 import operator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
+from rmt._common.checks import Floats
+from rmt._common.design import Sampler
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.free.base import self_energy
+from rmt.theory.free.matrices import Rounding, independent
 from rmt.theory.free.subordination import Subordinated
 from rmt.theory.free.two_atoms import degenerate_points, fixed_point
 from rmt.theory.laws.base import Law, Ring, check_operand
@@ -28,6 +32,12 @@ class FreeSum(Subordinated):
     def __post_init__(self) -> None:
         check_operand("each term", self.first)
         check_operand("each term", self.second)
+
+    @cached_property
+    def _leaves(self) -> tuple[Law, ...]:
+        """The terms, with those of any term that is itself a sum."""
+        parts = (x._leaves if isinstance(x, FreeSum) else [x] for x in (self.first, self.second))
+        return tuple(chain(*parts))
 
     def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
         shared = shared_eigenspaces(ops, self.first, self.second)
@@ -75,6 +85,12 @@ class FreeSum(Subordinated):
 
     def _r_transform(self, ops: Arithmetic, w: Number) -> Number:
         return self.first._r_transform(ops, w) + self.second._r_transform(ops, w)
+
+    def _at_order(self, rounding: Rounding, order: int) -> Law:
+        return type(self)(rounding.law(self.first, order), rounding.law(self.second, order))
+
+    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
+        return sampler.free_sum(*independent(self._leaves, sampler, size))
 
     def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
         for one, other in ((self.first, self.second), (self.second, self.first)):

@@ -1,10 +1,14 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
+from rmt._common.checks import Floats
+from rmt._common.design import Sampler
 from rmt._common.domains import POSITIVE
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.arithmetic.floats import FLOATS
+from rmt.theory.free.matrices import Rounding, independent
 from rmt.theory.free.mixture import check_rank, companion_mixture
 from rmt.theory.free.subordination import Subordinated
 from rmt.theory.laws.base import Law, Ring, check_nonnegative, check_operand
@@ -83,6 +87,14 @@ class InformationPlusNoise(Subordinated):
         population = cumulants_from_moments(work.dot, signal, ratio, work.unit)
         population = shifted(work.dot, population, work.lift(self.noise_variance))
         return moments_from_cumulants(work.dot, population, ratio, work.unit)
+
+    def _at_order(self, rounding: Rounding, order: int) -> Law:
+        ratio = Fraction(order, rounding.whole(order / self.ratio))
+        return replace(self, signal=rounding.law(self.signal, order), ratio=ratio)
+
+    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
+        (signal,) = independent([self.signal], sampler, size)
+        return sampler.noisy(signal, round(size / self.ratio), float(self.noise_variance))
 
     def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
         r, variance = ring.exact(self.ratio), ring.exact(self.noise_variance)

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import require_size
+from rmt._common.checks import Floats, require_size
+from rmt._common.design import Sampler
 from rmt.errors import InputError, NoClosedFormError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number, symbols_in
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.free.base import Derived
+from rmt.theory.free.matrices import Rounding, eigenvalues
 from rmt.theory.laws.base import Law, Ring, check_nonnegative, check_operand
 from rmt.theory.laws.discrete import Discrete, merged_atoms
 from rmt.theory.laws.moments import moment_series, shares
@@ -72,6 +74,19 @@ class Mixture(Derived):
         weights = shares(work, self.weights)
         rows = [moment_series(work, law, count) for law in self.laws]
         return [work.dot(weights, list(column)) for column in zip(*rows, strict=True)]
+
+    def _at_order(self, rounding: Rounding, order: int) -> Law:
+        counts = rounding.counts(self.weights, order)
+        blocks = zip(self.laws, counts.tolist(), strict=True)
+        laws = tuple(rounding.law(law, count) if count > 0 else law for law, count in blocks)
+        return Mixture(laws, np.array(counts.tolist(), dtype=object))
+
+    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
+        counts = Rounding().counts(self.weights, size).tolist()
+        blocks = enumerate(zip(self.laws, counts, strict=True))
+        rows = [eigenvalues(law, sampler.stream(i), n) for i, (law, n) in blocks if n > 0]
+        # A companion of lower order has lost zeros, which come first.
+        return np.sort(np.hstack(rows))[:, -size:]
 
     def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
         *others, last = kept = [i for i, weight in enumerate(self.weights) if weight != 0]

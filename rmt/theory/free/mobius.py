@@ -1,13 +1,18 @@
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from rmt._common.checks import Floats
+from rmt._common.design import Sampler
 from rmt._common.domains import FINITE, SCALE
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.free.base import Derived
+from rmt.theory.free.matrices import Rounding, eigenvalues
 from rmt.theory.laws.base import Law, Ring, check_operand
 from rmt.theory.laws.discrete import merged_atoms
 from rmt.theory.laws.moments import cumulant_series, moment_series
@@ -144,6 +149,12 @@ class Mobius(Derived):
             return super()._r_transform(ops, w)
         a, b, d = map(ops.number, (self.a, self.b, self.d))
         return (a * self.law._r_transform(ops, a * w / d) + b) / d
+
+    def _at_order(self, rounding: Rounding, order: int) -> Law:
+        return replace(self, law=rounding.law(self.law, order))
+
+    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
+        return np.sort(self._image(FLOATS, eigenvalues(self.law, sampler, size)))
 
     def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
         a, b, c, d = map(ring.exact, (self.a, self.b, self.c, self.d))

@@ -1,9 +1,12 @@
 """Operations on laws. Where the result is a sample-covariance law, it comes back as one."""
 
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from dataclasses import dataclass
+from functools import cached_property, partial, reduce
+from operator import attrgetter
 from typing import Any
 
+from rmt._common.checks import require_size
 from rmt._common.domains import FINITE, POSITIVE
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Kind, Number
@@ -16,12 +19,37 @@ from rmt.theory.free.compression import Compression
 from rmt.theory.free.free_product import FreeProduct
 from rmt.theory.free.free_sum import FreeSum
 from rmt.theory.free.information_plus_noise import InformationPlusNoise
+from rmt.theory.free.many_operands import LongProduct, LongSum
 from rmt.theory.free.mixture import Mixture, companion_mixture
 from rmt.theory.free.mobius import Mobius
 from rmt.theory.free.square import Square
 from rmt.theory.laws.base import Law, check_operand, is_nonnegative
 from rmt.theory.laws.discrete import Discrete
 from rmt.theory.laws.wigner import Wigner
+
+MAX_OPERANDS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class ProductCovariance(SampleCovariance):
+    """Its population is a free product, so its density comes from one system for all factors."""
+
+    @cached_property
+    def _flat(self) -> Law:
+        return _chained(_factors(self))
+
+    @cached_property
+    def _solves(self) -> int:
+        return self._flat._solves
+
+    _bulks = property(attrgetter("_flat._bulks"))
+    _last_edge = property(attrgetter("_flat._last_edge"))
+    _density = property(attrgetter("_flat._density"))
+    _mass_below = property(attrgetter("_flat._mass_below"))
+    _cdf_and_pdf = property(attrgetter("_flat._cdf_and_pdf"))
+    _integrate = property(attrgetter("_flat._integrate"))
+    _resolvents = property(attrgetter("_flat._resolvents"))
+    _im_log_potential = property(attrgetter("_flat._im_log_potential"))
 
 
 def mobius(law: Law, a: Number, b: Number, c: Number, d: Number) -> Law:
@@ -49,7 +77,8 @@ def scale(law: Law, factor: Number) -> Law:
     if isinstance(law, CovarianceLaw) and law._arithmetic(factor).may_be_positive(factor):
         if isinstance(law, MarchenkoPastur):
             return MarchenkoPastur(law.ratio, _product(law.scale, factor))
-        return SampleCovariance(law.ratio, scale(_population(law), factor))
+        kind = ProductCovariance if isinstance(law, ProductCovariance) else SampleCovariance
+        return kind(law.ratio, scale(_population(law), factor))
     return mobius(law, factor, 0, 0, 1)
 
 
@@ -88,6 +117,8 @@ def compress(law: Law, fraction: Number) -> Law:
         return law
     if isinstance(law, MarchenkoPastur):
         return MarchenkoPastur(_product(law.ratio, fraction), law.scale)
+    if isinstance(law, Compression):
+        return Compression(law.law, _product(law.fraction, fraction))
     return compressed
 
 
@@ -99,42 +130,75 @@ def information_plus_noise(signal: Law, ratio: Number, noise_variance: Number = 
 
 def free_sum(*laws: Law) -> Law:
     """The spectrum of a sum of large matrices in general position."""
-
-    def add(first: Law, second: Law) -> Law:
-        for law, other in ((first, second), (second, first)):
-            if (offset := _point(other)) is not None:
-                return shift(law, offset)
-        if isinstance(first, Wigner) and isinstance(second, Wigner):
-            return Wigner(first.variance + second.variance)
-        return FreeSum(first, second)
-
-    return _combined(add, laws)
+    terms = [term for law in _checked(laws) for term in _terms(law)]
+    require_size("the number of terms", len(terms), MAX_OPERANDS)
+    if len(wigners := [law for law in terms if isinstance(law, Wigner)]) > 1:
+        terms = [law for law in terms if not isinstance(law, Wigner)]
+        terms.append(Wigner(sum(law.variance for law in wigners)))
+    points, spread = _points_apart(terms)
+    return reduce(shift, points, _in_pairs(FreeSum, LongSum, spread))
 
 
 def free_product(*laws: Law) -> Law:
     """The spectrum of a product of large matrices in general position, all but one positive."""
-    return _combined(_multiply, laws)
+    factors = [factor for law in _checked(laws) for factor in _factors(law)]
+    require_size("the number of factors", len(factors), MAX_OPERANDS)
+    points, spread = _points_apart(factors)
+    spread.sort(key=lambda law: not is_nonnegative(law))
+    covariance = next((law for law in spread if isinstance(law, CovarianceLaw)), None)
+    if covariance is None or len(spread) == 1 or not is_nonnegative(spread[-1]):
+        return reduce(scale, points, _chained(spread))
+    spread.remove(covariance)
+    own, spread = _points_apart([*spread, _population(covariance)])
+    population = reduce(scale, own, _chained(spread))
+    kind = SampleCovariance if len(spread) == 1 else ProductCovariance
+    return reduce(scale, points, kind(covariance.ratio, population))
 
 
-def _multiply(first: Law, second: Law) -> Law:
-    pairs = ((first, second), (second, first))
-    for law, other in pairs:
-        if (factor := _point(other)) is not None:
-            return scale(law, factor)
-    for law, other in pairs:
-        if isinstance(law, CovarianceLaw) and is_nonnegative(other):
-            return SampleCovariance(law.ratio, _multiply(_population(law), other))
-    return FreeProduct(first, second) if is_nonnegative(first) else FreeProduct(second, first)
-
-
-def _combined(combine: Callable[[Law, Law], Law], laws: tuple[Law, ...]) -> Law:
-    """In pairs, so that the solves nest no deeper than they must."""
+def _checked(laws: tuple[Law, ...]) -> tuple[Law, ...]:
     if not laws:
         raise InputError("pass at least one law")
     for law in laws:
         check_operand("each argument", law)
-    halves = (laws[: len(laws) // 2], laws[len(laws) // 2 :])
-    return laws[0] if len(laws) == 1 else reduce(combine, (_combined(combine, h) for h in halves))
+    return laws
+
+
+def _terms(law: Law) -> list[Law]:
+    """Laws whose free sum is this one."""
+    if isinstance(law, Mobius) and law.c == 0 and len(inner := _terms(law.law)) > 1:
+        offsets = [law.b, *[0] * (len(inner) - 1)]
+        return [mobius(x, law.a, b, 0, law.d) for x, b in zip(inner, offsets, strict=True)]
+    return list(law._leaves) if isinstance(law, FreeSum) else [law]
+
+
+def _factors(law: Law) -> list[Law]:
+    """Laws whose free product is this one."""
+    if isinstance(law, Mobius) and law.b == law.c == 0 and len(inner := _factors(law.law)) > 1:
+        return [*inner[:-1], mobius(inner[-1], law.a, 0, 0, law.d)]
+    if isinstance(law, SampleCovariance) and isinstance(law.population, Law):
+        return [MarchenkoPastur(law.ratio), *_factors(law.population)]
+    return list(law._leaves) if isinstance(law, FreeProduct) else [law]
+
+
+def _points_apart(laws: list[Law]) -> tuple[list[Number], list[Law]]:
+    """The positions of the laws that are one atom, and the other laws: one at least."""
+    spread = [law for law in laws if _point(law) is None]
+    points = [point for point in map(_point, laws) if point is not None]
+    return (points, spread) if spread else (points[1:], laws[:1])
+
+
+def _in_pairs(pair: Callable[..., Law], longer: Callable[..., Law], laws: list[Law]) -> Law:
+    if len(laws) <= 2:
+        return pair(*laws) if len(laws) == 2 else laws[0]
+    halves = laws[: len(laws) // 2], laws[len(laws) // 2 :]
+    return longer(*(_in_pairs(pair, longer, half) for half in halves))
+
+
+def _chained(factors: list[Law]) -> Law:
+    """Their product, with the last, which alone may be signed, as an operand of its own."""
+    if len(factors) <= 2:
+        return _in_pairs(FreeProduct, LongProduct, factors)
+    return LongProduct(_in_pairs(FreeProduct, LongProduct, factors[:-1]), factors[-1])
 
 
 def _point(law: Law) -> Number:

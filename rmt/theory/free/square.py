@@ -1,11 +1,15 @@
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from rmt._common.checks import require_size
+import numpy as np
+
+from rmt._common.checks import Floats, require_size
+from rmt._common.design import Sampler
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.free.base import Derived
+from rmt.theory.free.matrices import Rounding, eigenvalues
 from rmt.theory.free.mixture import merged_bulks
 from rmt.theory.laws.base import MAX_ORDER, Law, Ring, check_operand
 from rmt.theory.laws.discrete import merged_atoms
@@ -89,6 +93,12 @@ class Square(Derived):
     def _moment_series(self, work: Workspace, count: int) -> Series:
         require_size("the order needed of the innermost law", 2 * count, 2 * MAX_ORDER)
         return moment_series(work, self.law, 2 * count)[1::2]
+
+    def _at_order(self, rounding: Rounding, order: int) -> Law:
+        return replace(self, law=rounding.law(self.law, order))
+
+    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
+        return np.sort(eigenvalues(self.law, sampler, size) ** 2)
 
     def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
         # Here z stands for √z, in which the resultant is even once its powers are gone.

@@ -23,6 +23,9 @@ from rmt.theory.numerics.jets import Jet, implicit_jet
 from rmt.theory.numerics.quadrature import integrate_with_masses
 from rmt.theory.numerics.support import refuse_on_support
 
+# Below this share of the mass, or this near an atom, a density loses digits in float64.
+_SLIGHT = 1e-3
+
 
 class Subordinated(Derived):
     # The share of the radius below which ω and z have no relative accuracy to lose.
@@ -60,12 +63,15 @@ class Subordinated(Derived):
         """Just above the axis, where an operand's transform exists even at its edges."""
         return ops.upper(omega, ops.epsilon**2 * (abs(omega) + 1e-30 * self._radius))
 
-    def _homotopy(self, ops: Arithmetic) -> Homotopy:
+    def _require_shallow(self) -> None:
         if self._solves > MAX_NESTED_SOLVES:
             raise InputError(
                 f"free operations may be nested {MAX_NESTED_SOLVES} deep for numerical work; "
                 "moments and cumulants have no such limit"
             )
+
+    def _homotopy(self, ops: Arithmetic) -> Homotopy:
+        self._require_shallow()
 
         def expand(omega: Number, z: Number) -> Any:
             return self._slopes(ops, self._lifted(ops, omega), z)
@@ -76,6 +82,12 @@ class Subordinated(Derived):
     def _root(self, ops: Arithmetic, z: Number) -> Number:
         """For Im z ≥ 0."""
         ops.require_numerical("this law's transform or density; polynomial() has its equation")
+        if ops.kind == Kind.FLOAT:
+            # An outer operation's lift is no height: beside an atom it would turn into density.
+            z = np.where(z.imag < ops.epsilon**1.5 * self._scale_at(z), z.real, z)[()]
+        return self._solved(ops, z)
+
+    def _solved(self, ops: Arithmetic, z: Number) -> Number:
         if ops.kind == Kind.MPMATH:
             if self._is_degenerate(complex(z)):
                 return self._lifted(ops, self._degenerate_root(z, ops.bits))
@@ -115,7 +127,39 @@ class Subordinated(Derived):
     def _density(self, ops: Arithmetic, x: Number) -> Number:
         point = self._off_atoms(ops, x)
         height = self._im_transform(ops, self._root(ops, point), point)
+        if ops.kind == Kind.FLOAT:
+            height = self._with_guard_digits(point, height)
         return ops.where(x <= self._bounds(ops)[0], lambda: 0 * height, lambda: height / ops.pi)
+
+    @cached_property
+    def _is_nearly_an_atom(self) -> bool:
+        """Whether this law, or one that it is made of, has almost all its mass at one point."""
+        laws: list[Any] = [self]
+        for law in laws:
+            if 1e-15 < 1 - max(law._atoms(FLOATS)[1], default=0) < _SLIGHT:
+                return True
+            laws += [operand for operand in law._parameters[0] if operand not in laws]
+        return False
+
+    def _with_guard_digits(self, x: Number, height: Number) -> Number:
+        """Im m, found again in mpmath where an atom's real part swamps it."""
+        atoms, reach = self._remembered(FLOATS, "atoms", self._atoms), _SLIGHT * self._scale_at(x)
+        is_near = FLOATS.staircase(*atoms, x + reach) != FLOATS.staircase(*atoms, x - reach)
+        is_swamped = (is_near & (height > 0)) | self._is_nearly_an_atom
+        is_swamped &= abs(x) <= self._radius
+        if not np.any(is_swamped):
+            return height
+        if self._is_float_only:
+            raise AccuracyError("an atom swamps this density in float64; the cdf still works")
+        from rmt.theory.arithmetic.multiprecision import PreciseArithmetic
+        from rmt.theory.arithmetic.precision import working_bits
+
+        height = np.array(height)
+        with working_bits(3 * FLOATS.bits):
+            ops = PreciseArithmetic()
+            points = ops.numbers(np.asarray(x)[is_swamped].tolist())
+            height[is_swamped] = [self._im_transform(ops, self._root(ops, p), p) for p in points]
+        return height[()]
 
     def _mass_and_density(self, ops: Arithmetic, x: Number) -> tuple[Number, Number]:
         x = self._off_atoms(ops, x)
@@ -153,14 +197,16 @@ class Subordinated(Derived):
         root = self._root(ops, upper)
         if np.any(z.imag == 0):
             refuse_on_support(z, (z.imag == 0) & (self._im_transform(ops, root, upper) > 0))
-
-        def residual(omega: Jet) -> Jet:
-            return self._residual(ops, omega, Jet.variable(upper, len(omega.terms)))
-
-        slope = self._slopes(ops, root, upper)[1] if count > 1 else 1
-        omega = implicit_jet(residual, root, slope, count)
+        omega = self._root_jet(ops, root, upper, count)
         terms = self._transform(ops, omega, Jet.variable(upper, count)).terms
         return [ops.like(z, ops.mirrored(z, term)) for term in terms]
+
+    def _root_jet(self, ops: Arithmetic, root: Number, z: Number, count: int) -> Jet:
+        def residual(omega: Jet) -> Jet:
+            return self._residual(ops, omega, Jet.variable(z, len(omega.terms)))
+
+        slope = self._slopes(ops, root, z)[1] if count > 1 else 1
+        return implicit_jet(residual, root, slope, count)
 
     def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
         ops.require_numerical("this law's edges")
@@ -177,20 +223,24 @@ class Subordinated(Derived):
         edge = partial(self._precise_edge, ops)
         return [(edge(low), edge(high)) for low, high in self._bulks(FLOATS)]
 
+    def _fold(self, ops: Arithmetic, omega: Number, z: Number) -> tuple[Number, Number, Number]:
+        """A step towards an edge: ω, z, and how far from a fold the old ω was."""
+        slopes = self._slopes(ops, self._lifted(ops, omega), z)
+        f, slope, half_second, df_dz = (term.real for term in slopes)
+        step = (f - slope**2 / (4 * half_second)) / df_dz
+        return omega - slope / (2 * half_second), z - step, abs(slope**2 / half_second / df_dz)
+
     def _precise_edge(self, ops: Arithmetic, edge: float) -> Number:
         """Newton's method for the fold, where f and ∂f/∂ω vanish together."""
         z = ops.number(edge)
         if edge == 0:
             return z
-        omega = ops.number(self._root(FLOATS, np.complex128(edge)).real)
+        omega = np.frompyfunc(ops.number, 1, 1)(self._root(FLOATS, np.complex128(edge)).real)
         for _ in range(200):
-            slopes = self._slopes(ops, self._lifted(ops, omega), z)
-            f, slope, half_second, df_dz = (term.real for term in slopes)
-            step = (f - slope**2 / (4 * half_second)) / df_dz
-            omega, z = omega - slope / (2 * half_second), z - step
+            before = z
+            omega, z, error = self._fold(ops, omega, z)
             if abs(z - edge) > 1e-10 * self._radius:
                 break
-            error = abs(step) + abs(slope**2 / half_second / df_dz)
-            if error <= 2**32 * ops.epsilon * self._radius:
+            if error + abs(z - before) <= 2**32 * ops.epsilon * self._radius:
                 return z
         raise AccuracyError(f"the edge at {edge} is not a square-root edge; use float parameters")

@@ -43,7 +43,7 @@ class Continuous(Law):
             raise InputError(
                 f"population must live on [0, inf), but its support is {low} to {high}"
             )
-        self._require_moment(3)
+        self._require_moment(1)
 
     @cached_property
     @np.errstate(all="ignore")

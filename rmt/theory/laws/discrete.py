@@ -3,6 +3,8 @@ from typing import Any
 
 import numpy as np
 
+from rmt._common.checks import Floats
+from rmt._common.design import Sampler
 from rmt._common.domains import FINITE
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.dispatch import parameter_list, weight_list
@@ -98,6 +100,10 @@ class Discrete(Law):
         middle = self._moment(ops, 1) + (a + b) * w
         root = ops.sqrt(middle**2 - 4 * a * b * w * (1 + w)) if a * b != 0 else middle
         return quotient(2 * (1 + w), middle + root)
+
+    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
+        spectrum = self._quantiles((np.arange(size) + 0.5) / size)
+        return sampler.each(lambda rng: spectrum, size)
 
     def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
         return ring.of_atoms(self.points, self.weights)

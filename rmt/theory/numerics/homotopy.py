@@ -123,12 +123,12 @@ class Homotopy:
                 last = state[:, keep]
             if not len(index):
                 return roots
-        raise _unsolved(z[0])
+        raise unsolved(z[0])
 
     def _restart(self, z: Any, failed_height: Any, slack: float) -> Any:
         height = np.maximum(self._from_above(z)[1], 4 * failed_height)
         if not height.max() < 1e6 * (self.radius + abs(z).max()):
-            raise _unsolved(z[0])
+            raise unsolved(z[0])
         return self._descend(z, self.far_root(z + 1j * height), height, _FIRST_STEP_RATIO, slack)
 
     def polish(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
@@ -140,7 +140,7 @@ class Homotopy:
             omega = omega.conjugate() if omega.imag < 0 else omega
             if abs(step) <= ops.epsilon**0.4 * (abs(omega) + self.floor):
                 return omega
-        raise _unsolved(z)
+        raise unsolved(z)
 
 
 def quadratic_step(f: Number, slope: Number, half_second: Number, sqrt: Any = np.sqrt) -> Number:
@@ -154,7 +154,7 @@ def _step_size(f: Any, slope: Any, half_second: Any) -> Any:
     return np.fmin(f / slope, np.sqrt(f / half_second))
 
 
-def _unsolved(z: Number) -> AccuracyError:
+def unsolved(z: Number) -> AccuracyError:
     return AccuracyError(
         f"the law's equation could not be solved to full accuracy at z = {z}; "
         "move z slightly, or give it an imaginary part"

@@ -1,5 +1,7 @@
 """The standard grid of the checks against sampled matrices."""
 
+import numpy as np
+
 from rmt.theory import Law, MarchenkoPastur, SampleCovariance, TracyWidom, Wachter, Wigner, ar1
 from rmt.verification.checks.extremes import (
     largest_eigenvalue_check,
@@ -16,13 +18,15 @@ EDGE_ORDER = 60
 
 
 def checks_of_law(law: Law, reps: int) -> list[Check]:
-    """For a Wigner, Wachter or Tracy–Widom law."""
+    """For any law that has a random matrix."""
     if isinstance(law, TracyWidom):
         return [tracy_widom_check(ensemble_for(law, EDGE_ORDER), f"β={law.beta}", reps)]
     ensemble = ensemble_for(law, BULK_COUNT)
     name = type(law).__name__
     if isinstance(ensemble.law, Wachter):
         name += f", a={ensemble.law.a}, b={ensemble.law.b}"
+    elif not np.allclose(*(np.array(x.moments(3), float) for x in (law, ensemble.law)), 1e-9):
+        name += ", rounded to whole rows"
     return [spectrum_check(ensemble, name, reps)]
 
 

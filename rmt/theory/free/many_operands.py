@@ -1,0 +1,164 @@
+"""Sums and products of three or more laws.
+
+Atoms, series and polynomials come from the tree of pairs. Solving pair inside pair would cost ten
+times more at each level, so the transform comes from one system for all the leaves.
+"""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.arithmetic.floats import FLOATS
+from rmt.theory.free.base import self_energy
+from rmt.theory.free.free_product import FreeProduct
+from rmt.theory.free.free_sum import FreeSum
+from rmt.theory.free.subordination import Subordinated
+from rmt.theory.free.system import System
+from rmt.theory.laws.base import Law, is_nonnegative
+from rmt.theory.laws.transforms import transform
+from rmt.theory.numerics.jets import Jet
+
+
+class Coupled(Subordinated):
+    """Here ω has a row for each of the `_leaves`."""
+
+    _leaves: tuple[Law, ...]
+    _is_signed = False
+
+    @abstractmethod
+    def _common(self, omega: Jet, energy: Jet) -> Jet: ...
+
+    @abstractmethod
+    def _implied(self, omega: Jet, energy: Jet) -> Jet: ...
+
+    @abstractmethod
+    def _steepness(self, omega: Number, energy: Number, slope: Number) -> Number: ...
+
+    @cached_property
+    def _solves(self) -> int:
+        return 1 + max(law._solves for law in self._leaves)
+
+    @cached_property
+    def _means(self) -> Any:
+        return np.array([[law._moment(FLOATS, 1)] for law in self._leaves])
+
+    def _off_axis(self, ops: Arithmetic, point: Number) -> Number:
+        return ops.mirrored(point, self._lifted(ops, point))
+
+    def _energy(self, ops: Arithmetic, law: Law, omega: Jet) -> Jet:
+        return self_energy(law, ops, Jet([self._off_axis(ops, omega.terms[0]), *omega.terms[1:]]))
+
+    def _system(self, ops: Arithmetic) -> System:
+        self._require_shallow()
+
+        def energies(omega: Jet) -> Jet:
+            points, length = omega.terms[0], len(omega.terms)
+            rows = [
+                self._energy(ops, law, Jet.variable(point, length)).terms
+                for law, point in zip(self._leaves, _rows(ops, points), strict=True)
+            ]
+            return Jet([np.reshape(term, points.shape) for term in zip(*rows, strict=True)])
+
+        sizes = 2 * self._radius, self._floor * self._radius
+        equations = self._common, self._implied, self._steepness
+        return System(energies, *equations, self._far_root, *sizes, self._is_signed)
+
+    def _solved(self, ops: Arithmetic, z: Number) -> Number:
+        if ops.kind == Kind.FLOAT:
+            roots = self._system(ops).solve(np.ravel(z)).reshape(-1, *np.shape(z))
+        else:
+            start = ops.numbers(self._root(FLOATS, np.complex128(z)).tolist())
+            roots = self._system(ops).polish(ops, start[:, None], z)[:, 0]
+        return np.array([self._off_axis(ops, root) for root in roots])
+
+    def _root_jet(self, ops: Arithmetic, root: Number, z: Number, count: int) -> Jet:
+        jet = self._system(ops).jet(root.reshape(len(root), -1), count)
+        return Jet([term.reshape(root.shape) for term in jet.terms])
+
+    def _fold(self, ops: Arithmetic, omega: Number, z: Number) -> tuple[Number, Number, Number]:
+        curve = self._system(ops).curve(omega[:, None])
+        value, slope, bend = (term.real for term in curve.z[:, 0])
+        moved = curve.points(np.array([-slope / (2 * bend)]))[:, 0]
+        moved = ops.numbers([point.real for point in moved])
+        lag = ((moved - omega) ** 2).max() / self._radius
+        return moved, value - slope**2 / (4 * bend), abs(slope**2 / bend) + lag
+
+
+@dataclass(frozen=True, eq=False)
+class LongSum(Coupled, FreeSum):
+    def _common(self, omega: Jet, energy: Jet) -> Jet:
+        return omega + energy
+
+    def _steepness(self, omega: Number, energy: Number, slope: Number) -> Number:
+        return slope
+
+    def _implied(self, omega: Jet, energy: Jet) -> Jet:
+        # Leaving out the largest energy avoids a cancellation where it has a pole.
+        sizes = abs(energy.terms[0])
+        is_out = np.arange(len(sizes))[:, None] == sizes.argmax(axis=0)
+        pairs = zip(omega.terms, energy.terms, strict=True)
+        return Jet([np.where(is_out, point, -h).sum(axis=0) for point, h in pairs])
+
+    def _far_root(self, z: Number) -> Number:
+        return z - (self._means.sum() - self._means)
+
+    def _transform(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
+        return transform(self._leaves[-1], ops, _row(omega, -1))
+
+    def _im_log_potential_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
+        pairs = zip(self._leaves, omega, strict=True)
+        turn = ops.pi - ops.angle(self._leaves[-1]._resolvent(ops, omega[-1], 1))
+        return sum(law._im_log_potential(ops, at) - turn for law, at in pairs) + turn
+
+
+@dataclass(frozen=True, eq=False)
+class LongProduct(Coupled, FreeProduct):
+    """Only `second`, the last leaf, may have negative eigenvalues."""
+
+    @cached_property
+    def _is_signed(self) -> bool:  # type: ignore[override]
+        return not is_nonnegative(self.second)
+
+    def _common(self, omega: Jet, energy: Jet) -> Jet:
+        return omega / energy
+
+    def _steepness(self, omega: Number, energy: Number, slope: Number) -> Number:
+        return omega * slope / energy
+
+    def _implied(self, omega: Jet, energy: Jet) -> Jet:
+        others = map(partial(_row, -energy), range(len(self._leaves) - 1))
+        return math.prod(others, start=_row(omega, -1))  # type: ignore[call-overload]
+
+    def _far_root(self, z: Number) -> Number:
+        last = z / self._means[:-1].prod()
+        common = last / self._energy(FLOATS, self._leaves[-1], Jet([last])).terms[0]
+        return np.vstack([-self._means[:-1] * common, last])
+
+    def _transform(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
+        m = transform(self._leaves[-1], ops, _row(omega, -1))
+        for i, law in enumerate(self._leaves[:-1]):
+            m = -m / self._energy(ops, law, _row(omega, i))
+        return m
+
+    def _last_point(self, omega: Number) -> Number:
+        return omega[-1]
+
+    def _first_turn(self, ops: Arithmetic, omega: Number, energy: Number, z: Number) -> Number:
+        shared = ops.angle(1 + energy / omega[-1])
+        pairs = zip(self._leaves[:-1], map(ops.upper, omega[:-1]), strict=True)
+        turns = (law._im_log_potential(ops, at) - ops.angle(at) - shared for law, at in pairs)
+        return sum(turns) + shared
+
+
+def _row(jet: Jet, index: int) -> Jet:
+    return Jet([term[index] for term in jet.terms])
+
+
+def _rows(ops: Arithmetic, points: Any) -> Any:
+    """As the operands take them: mpmath has no arrays."""
+    return points if ops.kind == Kind.FLOAT else points[:, 0]
