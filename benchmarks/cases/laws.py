@@ -26,6 +26,10 @@ def summed():
     return rmt.free_sum(rmt.Wigner(), white())
 
 
+def many_terms(count):
+    return rmt.free_sum(*(rmt.Discrete([-1, 0, 1 + i / 10]) for i in range(count)))
+
+
 def multiplied():
     return rmt.free_product(wachter(), rmt.Wigner())
 
@@ -104,6 +108,8 @@ AT_POINTS = [
     ("r_transform, s_transform", transforms, -0.02, -0.01, {"float": 3, "mpmath": 2}),
     ("free_sum, pdf", lambda x: summed().pdf(x), -2, 4, SOME | PRECISE,
      (*RMTOOL, "Lmz2pdf(AplusB(wignerpol(), wishartpol(R(1, 2))), x)")),
+    ("free_sum of two, pdf", lambda x: many_terms(2).pdf(x), -2, 4, SOME),
+    ("free_sum of ten, pdf", lambda x: many_terms(10).pdf(x), -2, 4, SOME),
     ("free_sum, ppf", lambda q: summed().ppf(q), 0, 1, SOME),
     ("free_product, cdf", lambda x: multiplied().cdf(x), -1, 1, SOME),
     ("compress, stieltjes", lambda x: compressed().stieltjes(x + 1j), 1, 9, SOME),

@@ -21,6 +21,7 @@ from rmt.verification.checks.penalties import penalty_grid
 from rmt.verification.checks.risk import risk_grid
 from rmt.verification.checks.selection import selection_grid
 from rmt.verification.checks.spectral_grid import checks_of_law, spectral_grid
+from rmt.verification.ensembles import has_free_population
 from rmt.verification.report import Check, Comparison, Formula, Report, judge
 
 # With fewer replicates, a mean is too far from normal for the stated false-alarm rate.
@@ -97,7 +98,9 @@ def verify(
                 checks += [*(check for grid in GRIDS for check in grid(reps)), identities]
             return checks
         if isinstance(law, GramLaw):
-            return replace(model, reps=reps).on_law(law)
+            is_product = has_free_population(law) and not bias_alone
+            spectrum = checks_of_law(law, reps) if is_product else []
+            return [*replace(model, reps=reps).on_law(law), *spectrum]
         if bias_alone:
             raise InputError(f"formulas needs a law of covariates, not {shown(law)}")
         return checks_of_law(law, reps)

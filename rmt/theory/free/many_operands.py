@@ -4,10 +4,9 @@ Atoms, series and polynomials come from the tree of pairs. Solving pair inside p
 times more at each level, so the transform comes from one system for all the leaves.
 """
 
-import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,7 @@ class Coupled(Subordinated):
     def _common(self, omega: Jet, energy: Jet) -> Jet: ...
 
     @abstractmethod
-    def _implied(self, omega: Jet, energy: Jet) -> Jet: ...
+    def _combined(self, parts: Jet) -> Jet: ...
 
     @abstractmethod
     def _steepness(self, omega: Number, energy: Number, slope: Number) -> Number: ...
@@ -65,7 +64,7 @@ class Coupled(Subordinated):
             return Jet([np.reshape(term, points.shape) for term in zip(*rows, strict=True)])
 
         sizes = 2 * self._radius, self._floor * self._radius
-        equations = self._common, self._implied, self._steepness
+        equations = self._common, self._combined, self._steepness
         return System(energies, *equations, self._far_root, *sizes, self._is_signed)
 
     def _solved(self, ops: Arithmetic, z: Number) -> Number:
@@ -97,12 +96,8 @@ class LongSum(Coupled, FreeSum):
     def _steepness(self, omega: Number, energy: Number, slope: Number) -> Number:
         return slope
 
-    def _implied(self, omega: Jet, energy: Jet) -> Jet:
-        # Leaving out the largest energy avoids a cancellation where it has a pole.
-        sizes = abs(energy.terms[0])
-        is_out = np.arange(len(sizes))[:, None] == sizes.argmax(axis=0)
-        pairs = zip(omega.terms, energy.terms, strict=True)
-        return Jet([np.where(is_out, point, -h).sum(axis=0) for point, h in pairs])
+    def _combined(self, parts: Jet) -> Jet:
+        return Jet([term.sum(axis=0) for term in parts.terms])
 
     def _far_root(self, z: Number) -> Number:
         return z - (self._means.sum() - self._means)
@@ -130,9 +125,8 @@ class LongProduct(Coupled, FreeProduct):
     def _steepness(self, omega: Number, energy: Number, slope: Number) -> Number:
         return omega * slope / energy
 
-    def _implied(self, omega: Jet, energy: Jet) -> Jet:
-        others = map(partial(_row, -energy), range(len(self._leaves) - 1))
-        return math.prod(others, start=_row(omega, -1))  # type: ignore[call-overload]
+    def _combined(self, parts: Jet) -> Jet:
+        return reduce(Jet.__mul__, (_row(parts, i) for i in range(len(self._leaves))))
 
     def _far_root(self, z: Number) -> Number:
         last = z / self._means[:-1].prod()

@@ -110,7 +110,7 @@ class Subordinated(Derived):
         """Im m, and zero where that is rounding error."""
         m = self._transform(ops, Jet([omega]), Jet([z])).terms[0]
         noise = 4000 * ops.epsilon * (abs(m) + 1 / self._radius)
-        return ops.where(m.imag > noise, lambda: m.imag, lambda: 0 * m.imag)
+        return ops.where(m.imag > noise, lambda: m.imag, lambda: 0 * noise)
 
     def _off_atoms(self, ops: Arithmetic, x: Number) -> Number:
         """x, or a point just right of it where x is an atom or a singular zero."""
@@ -124,10 +124,10 @@ class Subordinated(Derived):
         step = ops.where(x == 0, lambda: 4000 * ops.epsilon * self._radius, lambda: step)
         return ops.where(is_singular, lambda: x + 2 * step, lambda: x)
 
-    def _density(self, ops: Arithmetic, x: Number) -> Number:
+    def _density(self, ops: Arithmetic, x: Number, is_guarded: bool = True) -> Number:
         point = self._off_atoms(ops, x)
         height = self._im_transform(ops, self._root(ops, point), point)
-        if ops.kind == Kind.FLOAT:
+        if ops.kind == Kind.FLOAT and is_guarded:
             height = self._with_guard_digits(point, height)
         return ops.where(x <= self._bounds(ops)[0], lambda: 0 * height, lambda: height / ops.pi)
 
@@ -182,7 +182,9 @@ class Subordinated(Derived):
         edges: Any = np.ravel(self._bulks(ops))
         around = np.concatenate([[edges[0] - self._radius], edges, [edges[-1] + self._radius]])
         halves = np.diff(self._mass_below(ops, (around[:-1] + around[1:]) / 2))
-        return integrate_with_masses(on_arrays(f), partial(self._density, ops), edges, halves)
+        # Where an atom swamps the density, too little mass lies to need guard digits.
+        density = partial(self._density, ops, is_guarded=False)
+        return integrate_with_masses(on_arrays(f), density, edges, halves)
 
     def _last_edge(self, ops: Arithmetic) -> Number:
         return self._bounds(ops)[1]

@@ -1,12 +1,13 @@
 """The subordination functions of any number of free operands, as one system.
 
 Each operand has a point ω, with self-energy h there. `common(ω, h)` is the same for all of them,
-and together they imply z. Newton's method eliminates all points but one, so a step costs one
-evaluation of each operand. Arrays hold an operand in each row and a z in each column.
+and z is one ω combined with the others' −h. Newton's method eliminates all points but one, so a
+step costs one evaluation of each operand. Arrays have a row for each operand, a column for each z.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True)
 class System:
-    """`energies` and `common` give a jet of the shape of ω, and `implied` one of the shape of z.
+    """`energies` and `common` give a jet of the shape of ω, and `combined` one of the shape of z.
 
     `steepness(ω, h, h′)` is 1 in size where `common` has no slope.
     `far_root(z)` is close to the root at heights of `radius` and more. Errors are relative to
@@ -51,7 +52,7 @@ class System:
 
     energies: Callable[[Jet], Jet]
     common: Callable[[Jet, Jet], Jet]
-    implied: Callable[[Jet, Jet], Jet]
+    combined: Callable[[Jet], Jet]
     steepness: Callable[[Any, Any, Any], Any]
     far_root: Callable[[Any], Any]
     radius: float
@@ -61,6 +62,13 @@ class System:
     def _pivot(self, omega: Any, energy: Any) -> tuple[Any, Any]:
         """The operand with the steepest energy: the one whose `common` can have a fold."""
         return np.argmax(abs(self.steepness(omega, *energy[:2])), axis=0), np.arange(omega.shape[1])
+
+    def _implied(self, pivot: tuple[Any, Any], omega: Jet, energy: Jet) -> Jet:
+        # The steepest energy has the fewest digits, so z comes from that operand's point instead.
+        parts = -energy
+        for part, point in zip(parts.terms, omega.terms, strict=True):
+            part[pivot] = point[pivot]
+        return self.combined(parts)
 
     def curve(self, omega: Any) -> Curve:
         energy = self.energies(Jet.variable(omega, 3))
@@ -76,7 +84,7 @@ class System:
         rate[pivot], turn[pivot] = 1, 0
         move, (h, first, second) = Jet([offset, rate, turn]), energy.terms
         moved = move + omega
-        z = self.implied(moved, move * (move * second + first) + h)
+        z = self._implied(pivot, moved, move * (move * second + first) + h)
         return Curve(np.array(moved.terms), np.array(z.terms))
 
     def solve(self, z: Any) -> Any:
@@ -186,6 +194,6 @@ class System:
         for order in range(1, length):
             values = expanded(self.common, 0 * omega)
             offset = (values[pivot] - values) / slope
-            miss = int(order == 1) - expanded(self.implied, offset)
+            miss = int(order == 1) - expanded(partial(self._implied, pivot), offset)
             terms.append(offset + curve.omega[1] * (miss / curve.z[1]))
         return Jet(terms)

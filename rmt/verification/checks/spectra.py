@@ -10,7 +10,7 @@ from rmt.verification.ensembles import Ensemble
 from rmt.verification.limits import ROUNDING, Statistic, TwoSizes, cdf_statistic
 from rmt.verification.report import Check, Comparison
 
-PLACES_IN_A_BULK = (0.2, 0.5, 0.8)
+PLACES_IN_A_BULK = (0.3, 0.5, 0.8)
 MOMENTS = (1, 2, 3)
 # At a soft edge of a real matrix the outermost and third eigenvalues lie on average 1.21 and 4.82
 # Tracy–Widom units inside. Reaching past the outermost removes the gap of order N^(−2/3).

@@ -2,26 +2,45 @@
 
 import numpy as np
 
-from rmt.theory import Law, MarchenkoPastur, SampleCovariance, TracyWidom, Wachter, Wigner, ar1
+from rmt.theory import (
+    Discrete,
+    Law,
+    MarchenkoPastur,
+    SampleCovariance,
+    TracyWidom,
+    Wachter,
+    Wigner,
+    ar1,
+    compress,
+    free_sum,
+    information_plus_noise,
+)
+from rmt.theory.free.base import Derived
 from rmt.verification.checks.extremes import (
     largest_eigenvalue_check,
     spike_check,
     tracy_widom_check,
 )
 from rmt.verification.checks.spectra import spectrum_check
-from rmt.verification.ensembles import ensemble_for
+from rmt.verification.ensembles import ensemble_for, has_free_population
 from rmt.verification.report import Check
 
 # Of the smaller matrices: the eigenvalues in the bulks, and the order for a largest eigenvalue.
-BULK_COUNT = 30
+BULK_COUNT = 60
 EDGE_ORDER = 60
+# A derived law needs dense matrices, so they are smaller.
+DENSE_COUNT = 30
+# Larger matrices vary less and lie nearer the limit, so the grid spends its time on size.
+REPS_SAVED = 2
+FEWEST_REPS = 50
 
 
 def checks_of_law(law: Law, reps: int) -> list[Check]:
     """For any law that has a random matrix."""
     if isinstance(law, TracyWidom):
         return [tracy_widom_check(ensemble_for(law, EDGE_ORDER), f"β={law.beta}", reps)]
-    ensemble = ensemble_for(law, BULK_COUNT)
+    is_dense = isinstance(law, Derived) or has_free_population(law)
+    ensemble = ensemble_for(law, DENSE_COUNT if is_dense else BULK_COUNT)
     name = type(law).__name__
     if isinstance(ensemble.law, Wachter):
         name += f", a={ensemble.law.a}, b={ensemble.law.b}"
@@ -39,15 +58,22 @@ def spectral_grid(reps: int) -> list[Check]:
         "companion of Σ = I, r=0.5": MarchenkoPastur(0.5).companion(),
         f"{three_levels}, r=0.05": SampleCovariance(0.05, [1, 3, 10]),
         f"{three_levels}, r=2": SampleCovariance(2, [1, 3, 10]),
-        "AR(1) Σ with ρ=0.5, r=0.5": SampleCovariance(0.5, ar1(0.5, BULK_COUNT)),
+        "AR(1) Σ with ρ=0.5, r=0.5": SampleCovariance(0.5, ar1(0.5, DENSE_COUNT)),
     }
-    others = [Wigner(2), Wachter(0.25, 0.5), Wachter(1.5, 1.25), *map(TracyWidom, (1, 2, 4))]
+    others = [Wigner(2), Wachter(0.25, 0.5), Wachter(1.5, 1.25)]
+    others += [
+        free_sum(Wigner(), Discrete([6, 8])),
+        compress(Discrete([1, 2, 4]), 0.75),
+        information_plus_noise(Discrete([4, 9]), 0.5, 0.25),
+    ]
+    fewer = max(reps // REPS_SAVED, FEWEST_REPS)
     return [
         *(
-            spectrum_check(ensemble_for(law, BULK_COUNT), name, reps)
+            spectrum_check(ensemble_for(law, BULK_COUNT), name, fewer)
             for name, law in covariances.items()
         ),
-        *(check for law in others for check in checks_of_law(law, reps)),
+        *(check for law in others for check in checks_of_law(law, fewer)),
+        *(check for beta in (1, 2, 4) for check in checks_of_law(TracyWidom(beta), reps)),
         spike_check(MarchenkoPastur(0.5), 3, 400, "Σ = I, r=0.5", reps),
         spike_check(MarchenkoPastur(2), 5, 200, "Σ = I, r=2", reps),
         spike_check(MarchenkoPastur(2), 1.5, 100, "Σ = I, r=2, below the threshold", reps),
