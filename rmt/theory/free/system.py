@@ -6,7 +6,7 @@ step costs one evaluation of each operand. Arrays have a row for each operand, a
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -21,8 +21,7 @@ _CHUNK = 4096
 _STRIDE = 12
 _TOLERANCE = 1e-8
 _NOISE = 64 * 2.0**-52
-# Corrections, as shares of the distance to the real axis.
-_EASY, _ON_TRACK = 0.03, 0.25
+_STRICTEST = 0.003
 
 
 class Curve(NamedTuple):
@@ -58,6 +57,8 @@ class System:
     radius: float
     floor: float
     is_signed: bool
+    # The largest correction, as a share of the distance to the real axis, that is on track.
+    leeway: float = 0.2
 
     def _pivot(self, omega: Any, energy: Any) -> tuple[Any, Any]:
         """The operand with the steepest energy: the one whose `common` can have a fold."""
@@ -109,7 +110,7 @@ class System:
 
     def _from_above(self, z: Any, slack: float = 0, failed_height: Any = 0) -> Any:
         height = np.maximum(np.maximum(self.radius, abs(z)), 4 * failed_height)
-        if not (height < 1e6 * (self.radius + abs(z))).all():
+        if self.leeway < _STRICTEST or not (height < 1e6 * (self.radius + abs(z))).all():
             raise unsolved(z[0])
         return self._descend(z, self.far_root(z + 1j * height), height, 0.1, slack)
 
@@ -125,12 +126,17 @@ class System:
             here, there = (curve.points(curve.step_to(at, noise)) for at in (z + 1j * height, z))
             moves = abs(here - curve.omega[0]) + abs(curve.omega[0] - omega)
             error = (moves / (room + _TOLERANCE * size)).max(axis=0)
-            is_lost = ~(error < _ON_TRACK)
+            is_lost = ~(error < self.leeway)
             is_close = (abs(there - omega) <= slack * room + _TOLERANCE * size).all(axis=0)
             is_done = ~is_lost & (is_close | (height < noise / 64))
             if is_done.any():
                 ends = self._landing(Curve(*(a[..., is_done] for a in curve)), z[is_done], slack)
                 roots[:, index[is_done]] = ends
+            if (is_stuck := is_lost & (ratio > 1)).any():
+                # Even a step upwards failed, so the last point was taken too lightly.
+                stricter = replace(self, leeway=self.leeway / 4)
+                roots[:, index[is_stuck]] = stricter._from_above(z[is_stuck], slack)
+                is_done |= is_stuck
             if last is not None:
                 for now, before in zip(curve, last, strict=True):
                     now[..., is_lost] = before[..., is_lost]
@@ -140,7 +146,7 @@ class System:
                 is_done |= is_lost
             if is_done.all():
                 return roots
-            faster = (ratio.clip(max=0.8) ** np.where(error < _EASY, 2, 1)).clip(1e-12)
+            faster = (ratio.clip(max=0.8) ** np.where(error < self.leeway / 6, 2, 1)).clip(1e-12)
             ratio = np.where(is_lost, np.where(ratio < 0.9, np.sqrt(ratio), 1.5), faster)
             keep = np.flatnonzero(~is_done)
             index, z, last_height, ratio = (a[keep] for a in (index, z, height, ratio))

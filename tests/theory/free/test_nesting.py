@@ -61,6 +61,11 @@ def test_an_atom_is_not_density(law):
     assert not law.pdf(list(law.atoms())).any()
 
 
+def test_a_path_that_is_lost_is_followed_again():
+    terms = Discrete([0, 3, 4], [1, 1, 12]), Discrete([5, 4, 0], [12, 1, 2])
+    check_law(free_sum(*terms, MarchenkoPastur(4), Discrete([5, 4], [12, 2])))
+
+
 def test_two_compressions_are_one():
     nested = compress(rmt.shift(compress(D, 0.9), 0), 0.9)
     assert np.ravel(nested.bulks()) == pytest.approx(np.ravel(compress(D, 0.81).bulks()), abs=1e-11)
