@@ -17,7 +17,8 @@ def rotated(rng: np.random.Generator, spectrum: Floats) -> Floats:
 
 
 def sum_eigenvalues(rng: np.random.Generator, first: Floats, *others: Floats) -> Floats:
-    return np.linalg.eigvalsh(sum((rotated(rng, other) for other in others), np.diag(first)))
+    total: Floats = sum((rotated(rng, other) for other in others), np.diag(first))
+    return np.asarray(np.linalg.eigvalsh(total), float)
 
 
 def product_eigenvalues(rng: np.random.Generator, positive: Floats, other: Floats) -> Floats:
@@ -27,7 +28,7 @@ def product_eigenvalues(rng: np.random.Generator, positive: Floats, other: Float
 
 def block_eigenvalues(rng: np.random.Generator, spectrum: Floats, *, order: int) -> Floats:
     basis = haar(rng, len(spectrum), order)
-    return np.linalg.eigvalsh(basis.T * spectrum @ basis)
+    return np.asarray(np.linalg.eigvalsh(basis.T * spectrum @ basis), float)
 
 
 def noisy_eigenvalues(rng: np.random.Generator, signal: Floats, *, n: int, sd: float) -> Floats:

@@ -15,6 +15,7 @@ from rmt.theory.covariance.base import GramLaw
 from rmt.theory.covariance.limit import CovarianceLaw
 from rmt.theory.covariance.marchenko_pastur import MarchenkoPastur
 from rmt.theory.covariance.sample_covariance import SampleCovariance
+from rmt.theory.free.base import Derived
 from rmt.theory.free.compression import Compression
 from rmt.theory.free.free_product import FreeProduct
 from rmt.theory.free.free_sum import FreeSum
@@ -42,6 +43,7 @@ class ProductCovariance(SampleCovariance):
     def _solves(self) -> int:
         return self._flat._solves
 
+    _moment = Derived._moment
     _bulks = property(attrgetter("_flat._bulks"))
     _last_edge = property(attrgetter("_flat._last_edge"))
     _density = property(attrgetter("_flat._density"))
@@ -150,7 +152,8 @@ def free_product(*laws: Law) -> Law:
         return reduce(scale, points, _chained(spread))
     spread.remove(covariance)
     own, spread = _points_apart([*spread, _population(covariance)])
-    population = reduce(scale, own, _chained(spread))
+    rest = free_product(*spread) if len(spread) == 2 else _chained(spread)
+    population = reduce(scale, [factor for factor in own if factor != 1], rest)
     kind = SampleCovariance if len(spread) == 1 else ProductCovariance
     return reduce(scale, points, kind(covariance.ratio, population))
 
