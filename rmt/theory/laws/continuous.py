@@ -104,6 +104,7 @@ class Continuous(Law):
         return self._rule().moment(k, np.ones(self.panels.points.size))
 
     def _variance(self, ops: Arithmetic) -> Number:
+        self._require_moment(2)
         rule = self._rule()
         return rule.integrate((rule.points - self._moment(ops, 1)) ** 2)
 

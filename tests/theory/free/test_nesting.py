@@ -128,3 +128,5 @@ def test_a_heavy_tailed_population_is_a_law():
     m = law.stieltjes(-1.0)
     silverstein = stats.pareto(4.2).expect(lambda s: 1 / (s * (0.5 + 0.5 * m) + 1))
     assert m == pytest.approx(silverstein, rel=1e-8)
+    with pytest.raises(rmt.AccuracyError, match="too heavy"):
+        rmt.SampleCovariance(0.5, stats.pareto(1.8)).var()
