@@ -17,7 +17,7 @@ from rmt.symbolic.closed_forms import (
     transform_formula,
 )
 from rmt.symbolic.named_terms import Mean
-from rmt.symbolic.notation import ETA, LAM, OMEGA, RATIO, V
+from rmt.symbolic.notation import ETA, LAM, OMEGA, RATIO, V_TREATMENT, V
 from rmt.symbolic.stand_ins import InM, InV
 from rmt.symbolic.statement import Formula
 from rmt.theory import (
@@ -31,6 +31,7 @@ from rmt.theory import (
 from rmt.theory.arithmetic.base import Number
 from rmt.theory.arithmetic.limits import MAX_WORK
 from rmt.theory.arithmetic.rational import RationalFunctions
+from rmt.theory.ridge.averages import DEGREE
 
 HIGHEST_ORDER = 3
 
@@ -65,6 +66,7 @@ def check_identities(
         *_on_any_spectrum(claims),
         _large_penalty(claims),
         *_in_integrals(claims),
+        _higher_powers(),
     ]
 
 
@@ -118,6 +120,13 @@ def _in_integrals(claims: _Claims) -> Iterator[Identity]:
         valued(bias_formula("naive", form="H")) - claims.naive(law, LAM, ETA, OMEGA),
         valued(bias_formula("zprior", form="H")) - claims.zprior(law, LAM, ETA, OMEGA),
     )
+    mu = sympy.Symbol("mu", positive=True)
+    named = valued(bias_formula("zprior", form="H", lam_treatment=mu))
+    solved = {mu: mu - (law.equation(V_TREATMENT, mu).lhs - 1) / V_TREATMENT}
+    yield identity(
+        "two penalties in named integrals",
+        (named - zprior_bias(law, LAM, ETA, OMEGA, mu)).xreplace(solved),
+    )
     orders = [(j, k) for j in range(1, HIGHEST_ORDER + 1) for k in range(j + 1)]
     yield identity(
         "ψ, the transform and the risks in named integrals",
@@ -125,6 +134,24 @@ def _in_integrals(claims: _Claims) -> Iterator[Identity]:
         valued(transform_formula(form="H")) - psi(1, 0),
         valued(risk_formula("prediction", form="H")) - prediction_risk(law, LAM, ETA),
         valued(risk_formula("estimation", form="H")) - estimation_risk(law, LAM, ETA),
+    )
+
+
+def _higher_powers() -> Identity:
+    """ψ_j+1,0 = −ψ_j0′/j, up to the power that the standard deviations need.
+
+    In λ, v′ = −v²/(1 − q₂) and q_k′ = k (q_k − q_k+1) v′/v.
+    """
+    q = sympy.symbols(f"q_:{DEGREE + 2}")
+    psi = {j: psi_formula(j, 0, form="H").expression for j in range(1, DEGREE + 1)}
+
+    def derivative(f: Number) -> Number:
+        through_q = sum(f.diff(q[k]) * k * (q[k] - q[k + 1]) for k in range(1, DEGREE + 1))
+        return -V / (1 - q[2]) * (V * f.diff(V) + through_q)
+
+    return _identity(
+        f"ψ_j0 in named integrals, j up to {DEGREE}",
+        *(j * psi[j + 1] + derivative(psi[j]) for j in range(1, DEGREE)),
     )
 
 

@@ -12,10 +12,8 @@ from rmt.symbolic.named_terms import Family, NamedLaw
 from rmt.symbolic.notation import V_TREATMENT, V
 from rmt.symbolic.statement import Formula
 from rmt.theory.arithmetic.base import Number
+from rmt.theory.ridge.averages import DEGREE
 from rmt.theory.ridge.outcome_model import OutcomeModel
-
-# The variance of an estimate is a polynomial of this degree in the resolvent.
-_VARIANCE_DEGREE = 6
 
 
 class Integrals:
@@ -132,7 +130,7 @@ class Integrals:
 
     def sd(self, variant: Variant, n: Number, model: OutcomeModel) -> Number:
         y, omega, named = self.y, model.omega, self._named
-        mean = self._spectrum(range(_VARIANCE_DEGREE + 1)).mean
+        mean = self._spectrum(range(DEGREE + 1)).mean
         h = named("h", 1 - self.lam * V * y)
         g = named("g", h / (model.eta * V))
         scale = model.outcome_noise / model.treatment_noise

@@ -1,5 +1,6 @@
 from rmt import GramLaw, naive_bias, zprior_bias
 from rmt.symbolic import check_identities
+from rmt.symbolic.integral_forms import Integrals
 from rmt.verification.checks.identities import identities
 from rmt.verification.report import judge
 
@@ -7,7 +8,14 @@ from rmt.verification.report import judge
 def test_every_identity_holds():
     report = judge(identities(0), 0.001)
     assert report.passed
-    assert [row.tolerance for row in report.rows] == [0] * 10
+    assert [row.tolerance for row in report.rows] == [0] * 12
+
+
+def test_wrong_named_integrals_are_rejected(monkeypatch):
+    moment, bias = Integrals._moment, Integrals.two_stage_bias
+    monkeypatch.setattr(Integrals, "_moment", lambda self, k: moment(self, k) + int(k == 6))
+    monkeypatch.setattr(Integrals, "two_stage_bias", lambda *arguments: 2 * bias(*arguments))
+    assert [i for i, identity in enumerate(check_identities()) if not identity.holds] == [9, 11]
 
 
 def test_every_identity_rejects_a_wrong_formula():
@@ -24,4 +32,4 @@ def test_every_identity_rejects_a_wrong_formula():
         return [i for i, identity in enumerate(check_identities(**planted)) if not identity.holds]
 
     assert failures(naive=naive, zprior=zprior) == [2, 3, 4, 5, 6, 7, 8]
-    assert failures(psi=psi) == [0, 1, 2, 4, 6, 9]
+    assert failures(psi=psi) == [0, 1, 2, 4, 6, 10]
