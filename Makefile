@@ -11,9 +11,10 @@ figures: .venv/.product
 test: .venv/.test
 	$(BIN)/pytest -q -n 2
 
-# Every awkward value in every argument of the theory, where `make test` draws a sample.
+# Every awkward value in every argument of the theory, and every operation on every exact result,
+# where `make test` draws a sample.
 test-exhaustive: .venv/.test
-	EXHAUSTIVE=1 $(BIN)/pytest -q -n 2 tests/theory/test_bad_input.py
+	EXHAUSTIVE=1 $(BIN)/pytest -q -n 2 tests/theory/test_bad_input.py tests/theory/test_exact_results.py
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

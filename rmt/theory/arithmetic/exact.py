@@ -15,7 +15,7 @@ from rmt._common.domains import Domain
 from rmt.errors import NoClosedFormError
 from rmt.theory.arithmetic.base import Elementwise, Kind, Lazy, Number
 from rmt.theory.arithmetic.limits import MAX_LENGTH, MAX_WORK, TooLongError
-from rmt.theory.arithmetic.piecewise import Piecewise, sided
+from rmt.theory.arithmetic.piecewise import Piecewise, atan2, sided
 from rmt.theory.arithmetic.radicals import reduced
 from rmt.theory.arithmetic.rational import (
     MAX_TO_FACTOR,
@@ -45,7 +45,7 @@ class ExactArithmetic(Elementwise):
     def __init__(self) -> None:
         self.sympy = sympy  # for formulas in modules that must not load it
         self.pi, self.inf = sympy.pi, sympy.oo
-        self.sqrt, self.exp, self.log, self.atan2 = _square_root, sympy.exp, sympy.log, sympy.atan2
+        self.sqrt, self.exp, self.log, self.atan2 = _square_root, sympy.exp, sympy.log, atan2
         self.clip = lambda value, low, high: sympy.Min(sympy.Max(value, low), high)
         self._dummies: dict[Number, Number] = {}
         self._signs: dict[Number, int] = {}

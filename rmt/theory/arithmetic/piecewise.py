@@ -60,6 +60,16 @@ class Undecided(sympy.Function):
     _latex = _sympystr
 
 
+class atan2(sympy.atan2):  # noqa: N801
+    """A cdf's angle, which stops at the edges. sympy's search for its limits does not end."""
+
+    def _refuse(self, *_: Any, **__: Any) -> Number:
+        raise NotImplementedError("a cdf has no series here; substitute a value, or expand the pdf")
+
+    _eval_is_meromorphic = _eval_as_leading_term = _eval_nseries = _refuse
+    _eval_rewrite_as_tractable = _refuse
+
+
 def sided(expression: Number) -> Number:
     """With each of sympy's Piecewise replaced by ours."""
     return expression.replace(
