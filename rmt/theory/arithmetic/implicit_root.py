@@ -1,6 +1,6 @@
 """Roots with no closed form, as sympy functions that give the right answer or none."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.dispatch import arithmetic_for
 from rmt.theory.arithmetic.precision import working_bits
 
-_GUARD_BITS = 20
+_GUARD_BITS, _STEP_BITS = 20, 128
 _MAX_TERMS = 24
 
 
@@ -63,10 +63,9 @@ class ImplicitRoot(sympy.Function):
     def _eval_evalf(self, bits: int) -> Number:
         if not self.is_number:
             return None
-        with working_bits(bits + _GUARD_BITS):
-            numbers = [a._to_mpmath(bits + _GUARD_BITS, allow_ints=False) for a in self.args]
-            value = self._numerically(*numbers)
-        return sympy.Expr._from_mpmath(value, bits)
+        # sympy asks again and again, at slowly rising precision, when a sum cancels.
+        rounded_up = -(-(bits + _GUARD_BITS) // _STEP_BITS) * _STEP_BITS
+        return sympy.Expr._from_mpmath(_value(self, rounded_up), bits)
 
     def fdiff(self, argindex: int = 1) -> Number:
         root, moved, arguments = sympy.Dummy(), sympy.Dummy(), list(self.args)
@@ -137,6 +136,12 @@ class ImplicitRoot(sympy.Function):
 
     def _pretty(self, printer: Any) -> Any:
         return printer._print(sympy.Function(self._name(printer))(*self._shown().values()))
+
+
+@lru_cache(maxsize=256)
+def _value(root: ImplicitRoot, bits: int) -> Number:
+    with working_bits(bits):
+        return root._numerically(*(a._to_mpmath(bits, allow_ints=False) for a in root.args))
 
 
 def _power_of(x: Number, cdir: Any, power: Number) -> Number:
