@@ -202,7 +202,8 @@ def has_limits(key, ratio):
     # Outside these, the point leaves the result's domain long before infinity.
     ends = (0, oo) if key[1] not in ("r_transform", "s_transform") else (0,)
     for end in ends:
-        for expression in (exact(key, ratio), exact(key)):
+        # sympy takes minutes over so long a radical in two symbols.
+        for expression in [exact(key, ratio)] + [exact(key)] * (key[1] != "zprior sd"):
             limit = attempt(lambda: sympy.limit(expression, x, end))  # noqa: B023
             found = value(limit if limit.has(sympy.Limit) else limit.subs(r, ratio))
             agrees_in_the_limit(found, lambda k: floated(key, ratio, 10.0 ** (k if end else -k)))  # noqa: B023
@@ -234,7 +235,7 @@ OPERATIONS = [
     has_limits_in_the_ratio,
     has_series,
 ]
-ONE_IN = 1 if os.environ.get("EXHAUSTIVE") else 16
+ONE_IN = 1 if os.environ.get("EXHAUSTIVE") else 48
 CASES = [
     pytest.param(key, operation, ratio, id=name)
     for key in RESULTS

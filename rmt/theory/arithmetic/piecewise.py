@@ -60,7 +60,7 @@ class Undecided(sympy.Function):
     _latex = _sympystr
 
 
-class atan2(sympy.atan2):  # noqa: N801
+class atan2(sympy.atan2):
     """A cdf's angle, which stops at the edges. sympy's search for its limits does not end."""
 
     def _refuse(self, *_: Any, **__: Any) -> Number:

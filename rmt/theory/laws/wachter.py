@@ -27,8 +27,8 @@ from rmt.theory.numerics.square_root_bulk import (
 from rmt.theory.numerics.support import refuse_on_support
 
 
-def _anchored(ops: Arithmetic, below: Number, above: Number) -> tuple[int, Number]:
-    return (0, below * below) if ops.kind == Kind.SYMPY or below < above else (1, -above * above)
+def _anchored(below: Number, above: Number) -> tuple[int, Number]:
+    return (0, below * below) if below < above else (1, -above * above)
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,11 @@ class Wachter(Law):
 
     def _anchored_edges(self, ops: Arithmetic) -> list[tuple[int, Number]]:
         """Each edge as the nearer of 0 and 1, and an offset: a narrow gap keeps its digits."""
+        if ops.kind == Kind.SYMPY:  # their sum and product then expand to rational functions
+            p, q, n = self._rows(ops)
+            return [(0, (ops.sqrt(p * (n - 1)) + s * ops.sqrt(q)) ** 2 / n**2) for s in (-1, 1)]
         (near, far), (far_above, near_above) = self._remembered(ops, "roots", self._edge_roots)
-        return [_anchored(ops, near, far_above), _anchored(ops, far, near_above)]
+        return [_anchored(near, far_above), _anchored(far, near_above)]
 
     def _edges(self, ops: Arithmetic) -> Edges:
         low, high = self._anchored_edges(ops)
