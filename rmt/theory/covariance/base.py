@@ -106,6 +106,8 @@ class GramLaw(Law):
         return spectrum.moment(k) * self._share(spectrum)
 
     def _variance(self, ops: Arithmetic) -> Number:
+        if self._is_truncated:
+            self._moment(ops, 2)  # raises if the population's tail is too heavy
         return self._spectrum(ops).variance(self._is_companion)
 
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:

@@ -32,17 +32,17 @@ LAWS = {
 
 @pytest.mark.parametrize("name", LAWS)
 def test_a_derived_law_agrees_with_its_matrices(name):
-    assert rmt.verify(LAWS[name](), reps=50, jobs=1).passed
+    assert rmt.verify(LAWS[name](), reps=50, max_reps=50, jobs=1).passed
 
 
 def test_a_product_of_wisharts_has_its_spectrum_checked_too():
-    report = rmt.verify(free_product(TALL, WIDE), lam=1, reps=50, jobs=1)
+    report = rmt.verify(free_product(TALL, WIDE), lam=1, reps=50, max_reps=50, jobs=1)
     assert report.passed
     assert "edge" in {row.formula for row in report.rows}
 
 
 def test_a_wrong_operand_fails():
-    assert not rmt.verify(free_sum(SampledTooWide(), COIN), reps=50, jobs=1).passed
+    assert not rmt.verify(free_sum(SampledTooWide(), COIN), reps=50, max_reps=50, jobs=1).passed
 
 
 @pytest.mark.parametrize(
