@@ -87,6 +87,9 @@ def verify(
         None if lam_treatment is None else one_float("lam_treatment", lam_treatment),
         whole_number("reps", reps, MIN_REPS),
     )
+    if max_reps is None and bias_alone and law is None:
+        # The sharp rows judge a formula of one's own; more of the coarse ones would add only time.
+        max_reps = model.reps
     most = default_max_reps(model.reps) if max_reps is None else max_reps
     most = whole_number("max_reps", most, model.reps)
 
