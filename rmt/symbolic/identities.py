@@ -80,6 +80,7 @@ def _identity(name: str, *differences: Number) -> Identity:
     return Identity(name, sum(map(leftover, differences)))
 
 
+@cache
 def _general_population() -> tuple[InV, Callable[..., Identity]]:
     """A law, and the test of an identity modulo its equation.
 
