@@ -155,7 +155,8 @@ def free_product(*laws: Law) -> Law:
     rest = free_product(*spread) if len(spread) == 2 else _chained(spread)
     population = reduce(scale, [factor for factor in own if factor != 1], rest)
     kind = SampleCovariance if len(spread) == 1 else ProductCovariance
-    return reduce(scale, points, kind(covariance.ratio, population))
+    product: Law = kind(covariance.ratio, population)
+    return reduce(scale, points, product)
 
 
 def _checked(laws: tuple[Law, ...]) -> tuple[Law, ...]:

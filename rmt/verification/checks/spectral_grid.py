@@ -44,7 +44,7 @@ def checks_of_law(law: Law, reps: int) -> list[Check]:
     name = type(law).__name__
     if isinstance(ensemble.law, Wachter):
         name += f", a={ensemble.law.a}, b={ensemble.law.b}"
-    elif not np.allclose(*(np.array(x.moments(3), float) for x in (law, ensemble.law)), 1e-9):
+    elif not np.allclose(np.array(law.moments(3), float), np.array(ensemble.law.moments(3), float)):
         name += ", rounded to whole rows"
     return [spectrum_check(ensemble, name, reps)]
 
