@@ -146,6 +146,10 @@ def evaluates(key, ratio):
 
 
 def differentiates(key, ratio):
+    if key[1] in ("cdf", "sf") and floated((key[0], "pdf"), ratio) == 0:
+        # Outside the bulk the chord is √0, whose derivative sympy leaves without a value.
+        assert value(exact(key).diff(x).subs({r: ratio, x: POINT})) in (None, 0)
+        return
     step = 1e-5
     here, above, below = (floated(key, ratio, 1 + k * step) for k in (0, 1, -1))
     if math.isfinite(here):
