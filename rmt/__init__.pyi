@@ -1,14 +1,17 @@
 from . import estimators as estimators
+from . import experiments as experiments
 from . import simulation as simulation
 from . import symbolic as symbolic
 from . import theory as theory
 from . import verification as verification
+from ._common.profiles import Profile as Profile
 from .auditing.analysis import audit as audit
 from .auditing.tables.files import read_table as read_table
 from .errors import AccuracyError as AccuracyError
 from .errors import InputError as InputError
 from .errors import RmtError as RmtError
 from .errors import WorkerError as WorkerError
+from .experimenting.experiment import Experiment as Experiment
 from .hybrid_risk import best_penalty as best_penalty
 from .hybrid_risk import risk as risk
 from .simulation import draw_selection_bias as draw_selection_bias

@@ -1,0 +1,1 @@
+"""`rmt.Experiment`, which joins a traced function's limits to its simulation."""

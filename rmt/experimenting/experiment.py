@@ -1,0 +1,111 @@
+"""`Experiment`: one replicate as a numpy function, and all that follows from it."""
+
+from collections.abc import Callable, Mapping
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import floats_in
+from rmt._common.domains import POSITIVE
+from rmt.theory.tracing.arguments import Arguments
+from rmt.theory.tracing.numerical import numerical_values
+
+
+class Experiment:
+    """One replicate of an estimator, written in numpy, and its limit as the sizes grow.
+
+    Parameters
+    ----------
+    function : callable
+        `function(xp, rng, **sizes, **parameters)`, where `xp` stands for numpy and `rng` for a
+        generator. It returns a scalar, a dict of scalars or a symmetric matrix.
+    sizes : dict
+        Each size's proportion: at n, the size d is round(d·n).
+    **parameters
+        Numbers, arrays of them, and `Profile`s. Sizes and parameters broadcast, and their type
+        chooses the arithmetic. Anything else, such as text, reaches the function as it is.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> def resolvent(xp, rng, N, P, lam):
+    ...     X = rng.standard_normal((N, P))
+    ...     return xp.trace(xp.linalg.inv(X.T @ X / N + lam * xp.eye(P))) / P
+    >>> round(rmt.Experiment(resolvent, {"N": 1, "P": 1}, lam=1).limit(), 10)
+    0.6180339887
+    """
+
+    def __init__(
+        self, function: Callable[..., Any], /, sizes: Mapping[str, Any], **parameters: Any
+    ) -> None:
+        self._arguments = Arguments.checked(function, sizes, parameters)
+        self.function, self.sizes, self.parameters = function, dict(sizes), parameters
+
+    def replace(self, **changes: Any) -> "Experiment":
+        """The same experiment, with these sizes and parameters changed.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> share = rmt.Experiment(lambda xp, rng, N, P: P / (N + P), {"N": 1, "P": 1})
+        >>> share.replace(P=[1, 3]).limit()
+        array([0.5 , 0.75])
+        """
+        sizes = {name: changes.pop(name, value) for name, value in self.sizes.items()}
+        return Experiment(self.function, sizes, **self.parameters | changes)
+
+    def limit(self) -> Any:
+        """The value that the result tends to, or a dict of them. Floats keep 10 digits.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> def mean_square(xp, rng, N, sd):
+        ...     return xp.mean(rng.normal(0, sd, N) ** 2)
+        >>> rmt.Experiment(mean_square, {"N": 1}, sd=[1, 2]).limit()
+        array([1., 4.])
+        """
+        return _unpacked(self._values(attrgetter("limits")))
+
+    def sd(self, n: Any) -> Any:
+        """The result's standard deviation at n, to first order in 1/√n, or a dict of them.
+
+        It is 0 for a bare trace, which fluctuates only by O(1/n).
+
+        Parameters
+        ----------
+        n : number or array
+            At n, the size d is round(d·n).
+
+        Examples
+        --------
+        >>> import rmt
+        >>> def mean_square(xp, rng, N):
+        ...     return xp.mean(rng.standard_normal(N) ** 2)
+        >>> round(rmt.Experiment(mean_square, {"N": 1}).sd(n=200), 10)
+        0.1
+        """
+        n = floats_in("n", n, POSITIVE)[()]
+        variances = self._values(attrgetter("scaled_variances"))
+        return _unpacked({name: (value / n) ** 0.5 for name, value in variances.items()})
+
+    def _values(self, limits_of: Callable[..., Any]) -> dict[Any, Any]:
+        values = numerical_values(self._arguments, limits_of)
+        return {name: value.reshape(self._arguments.shape)[()] for name, value in values.items()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuilt, (self.function, self.sizes, self.parameters)
+
+    def __repr__(self) -> str:
+        name = getattr(self.function, "__name__", "function")
+        return f"<Experiment {name}({', '.join([*self.sizes, *self.parameters])})>"
+
+
+def _rebuilt(function: Any, sizes: Any, parameters: Any) -> Experiment:
+    return Experiment(function, sizes, **parameters)
+
+
+def _unpacked(values: dict[Any, Any]) -> Any:
+    plain = {key: v.item() if isinstance(v, np.generic) else v for key, v in values.items()}
+    return plain.get(None, plain)

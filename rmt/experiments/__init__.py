@@ -1,0 +1,1 @@
+"""A gallery of estimators written in numpy, for `rmt.Experiment`."""

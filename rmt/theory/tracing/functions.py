@@ -1,0 +1,205 @@
+"""Powers, comparisons and numpy's entrywise functions, of scalars and profiles."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from rmt.theory.cavity import expression
+from rmt.theory.cavity.entrywise import call
+from rmt.theory.cavity.expression import ONE, ZERO, Expression, atoms_in, constant
+from rmt.theory.cavity.graph import reachable
+from rmt.theory.cavity.program import Measure, ProfileSymbol
+from rmt.theory.cavity.rules import Guard
+from rmt.theory.cavity.spaces import Space, joined, mask_of
+from rmt.theory.tracing.arithmetic import add, broadcast, multiply, negative, subtract
+from rmt.theory.tracing.recorder import Recorder, refusal, users_line
+from rmt.theory.tracing.values import NOT_LINEAR, NOTHING, UNIT, Entries, Value, Vector, is_scalar
+
+MAX_EXPONENT = 1000
+
+
+def entries(x: Value) -> Entries:
+    if not isinstance(x, Entries):
+        raise refusal(NOT_LINEAR)
+    return x
+
+
+def order_name(order: Any) -> str:
+    return "N" if order == 1 else f"N^{order}" if order == int(order) else f"N^({order})"
+
+
+def _bounded(x: Value, use: str) -> Expression:
+    """The limit of a function's argument."""
+    if (x := entries(x)).order > 0:
+        raise refusal(f"the argument of {use} grows like {order_name(x.order)}; scale it first")
+    if x.order < 0 and x.value:
+        raise refusal(
+            f"the argument of {use} vanishes like {order_name(x.order)}; expand it by hand"
+        )
+    return x.value
+
+
+def _is_random(x: Entries) -> bool:
+    return any(isinstance(node, Measure) for node in reachable(atoms_in([x.value])))
+
+
+def power(recorder: Recorder, base: Value, exponent: Value) -> Value:
+    k = _bounded(exponent, "an exponent")
+    if k.factors and is_scalar(exponent) and base.order:
+        k = constant(recorder.number(k, "this exponent"))
+    if k == ONE:
+        return base
+    if isinstance(base, Vector) and k == constant(2):
+        return multiply(recorder, base, base)
+    base = entries(base)
+    if k.factors or abs(k.coefficient) > MAX_EXPONENT or k.coefficient.denominator > MAX_EXPONENT:
+        value = call(recorder.graph, "power", _bounded(base, "a power"), k)
+        return broadcast(recorder, value, 0, base, entries(exponent))
+    try:
+        value = expression.power(recorder.graph, base.value, k.coefficient)
+    except ZeroDivisionError:
+        raise refusal("this divides by a quantity whose leading term is zero") from None
+    # A later product may cancel this power, so its domain is checked apart.
+    if k.coefficient.denominator > 1:
+        root = expression.power(recorder.graph, base.value, abs(k.coefficient) % 1)
+        recorder.require_finite(root, "this takes a root of a negative number", base.space)
+    if k.coefficient < 0 and base.space is None:
+        recorder.require_finite(base.value**-1, "this divides by a quantity whose limit is zero")
+    return broadcast(recorder, value, base.order * k.coefficient if k else 0, base)
+
+
+def divide(recorder: Recorder, a: Value, b: Value) -> Value:
+    return multiply(recorder, a, power(recorder, b, Entries(-ONE)))
+
+
+def sqrt(recorder: Recorder, x: Value) -> Value:
+    return power(recorder, x, Entries(constant(Fraction(1, 2))))
+
+
+def applying(name: str) -> Callable[[Recorder, Value], Entries]:
+    def function(recorder: Recorder, x: Value) -> Entries:
+        return broadcast(recorder, call(recorder.graph, name, _bounded(x, name)), 0, entries(x))
+
+    return function
+
+
+def log(recorder: Recorder, x: Value) -> Entries:
+    if (x := entries(x)).order == -math.inf:
+        raise refusal("this takes the logarithm of zero")
+    value = call(recorder.graph, "log", x.value) + recorder.log_n.expression * Fraction(x.order)
+    return broadcast(recorder, value, 0, x)
+
+
+def _sign(recorder: Recorder, x: Entries) -> Expression:
+    if x.space is None and _is_random(x):
+        reason = "the result has a kink here, so its fluctuations are not normal; use simulate()"
+        recorder.kinks.append(Guard(x.value**-1, users_line() + reason))
+    return call(recorder.graph, "sign", x.value)
+
+
+def absolute(recorder: Recorder, x: Value) -> Entries:
+    x = entries(x)
+    return broadcast(recorder, x.value * _sign(recorder, x), x.order, x)
+
+
+def maximum(recorder: Recorder, a: Value, b: Value) -> Value:
+    gap = entries(subtract(recorder, a, b))
+    if is_scalar(gap) and not _is_random(gap):
+        return a if _branch(recorder, gap) >= 0 else b
+    if a.order != b.order and -math.inf not in (a.order, b.order):
+        raise refusal("this compares quantities of different orders in N")
+    sign = _sign(recorder, gap)
+    value = call(recorder.graph, "where", sign + 1, entries(a).value, entries(b).value)
+    return broadcast(recorder, value, gap.order, gap)
+
+
+def minimum(recorder: Recorder, a: Value, b: Value) -> Value:
+    return negative(recorder, maximum(recorder, negative(recorder, a), negative(recorder, b)))
+
+
+def where(recorder: Recorder, test: Value, a: Value, b: Value) -> Value:
+    test = entries(test)
+    if test.space is None:
+        return a if _branch(recorder, test) else b
+    is_one_order = a.order == b.order or NOTHING in (a, b)
+    if isinstance(a, Entries) and isinstance(b, Entries) and is_one_order:
+        value = call(recorder.graph, "where", test.value, a.value, b.value)
+        return broadcast(recorder, value, max(a.order, b.order), test, a, b)
+    chosen = broadcast(recorder, call(recorder.graph, "where", test.value, ONE, ZERO), 0, test)
+    rest = subtract(recorder, UNIT, chosen)
+    return add(recorder, multiply(recorder, chosen, a), multiply(recorder, rest, b))
+
+
+def _branch(recorder: Recorder, x: Entries) -> int:
+    sign = recorder.sign(x.value)
+    if not sign and x.order > 0 and recorder.least_gap < math.inf:
+        raise refusal("this branch depends on terms that vanish beside N")
+    return sign
+
+
+def truth(recorder: Recorder, x: Value) -> bool:
+    if not is_scalar(x):
+        raise refusal("a branch on an array has no limit; for a profile, use xp.where")
+    return bool(_branch(recorder, entries(x)))
+
+
+def comparison(holds: Callable[[Any, Any], Any]) -> Callable[..., Entries | bool]:
+    """A bool for sizes and parameters, and a mask for profiles."""
+
+    def compare(recorder: Recorder, a: Value, b: Value) -> Entries | bool:
+        gap = entries(subtract(recorder, a, b))
+        if gap.space is None:
+            return holds(_branch(recorder, gap), 0)
+        if _is_random(gap):
+            raise refusal("this comparison depends on a random value, which has only a limit here")
+        a, b = entries(a), entries(b)
+        for x, y, test in ((a, b, holds), (b, a, lambda u, v: holds(v, u))):
+            if mask := _mask(recorder, x, y, test):
+                return broadcast(recorder, mask[0], 0, gap)
+        sign = call(recorder.graph, "sign", gap.value)
+        below, at, above = (int(holds(side, 0)) for side in (-1, 0, 1))
+        value = at + sign * Fraction(above - below, 2) + sign**2 * (Fraction(above + below, 2) - at)
+        return broadcast(recorder, value, 0, gap)
+
+    return compare
+
+
+def _mask(recorder: Recorder, x: Entries, y: Entries, holds: Any) -> list[Expression]:
+    """A profile against a number gives a part of its axis, which can index. Else nothing."""
+    match x.value:
+        case (1, ((ProfileSymbol(name), 1),)) if not y.value.factors and not x.order:
+            profile = recorder.setting.profiles[name]
+        case _:
+            return []
+    if profile.values is None or profile.values.dtype == object or y.order not in (0, -math.inf):
+        return []
+    edges = [Fraction(int(edge), int(profile.edges[-1])) for edge in profile.edges]
+    steps = np.flatnonzero(holds(profile.values, float(y.value.coefficient)))
+    space = Space(recorder.axes[profile.size], joined((edges[i], edges[i + 1]) for i in steps))
+    return [mask_of(recorder.graph, space)]
+
+
+def floor_divide(recorder: Recorder, a: Value, b: Value) -> Value:
+    return whole(recorder, divide(recorder, a, b))
+
+
+def whole(recorder: Recorder, x: Value) -> Value:
+    """The floor, which a size does not feel."""
+    if x.order > 0:
+        recorder.least_gap = min(recorder.least_gap, entries(x).order)
+        return x
+    if _is_random(entries(x)):
+        raise refusal("rounding a random value is a branch on it, and it has only a limit here")
+    return applying("floor")(recorder, x)
+
+
+def nearest(recorder: Recorder, x: Value) -> Value:
+    if x.order > 0:
+        return whole(recorder, x)
+    if not is_scalar(x):
+        raise refusal("round a profile's values before you pass them in")
+    value = round(recorder.number(_bounded(x, "round"), "this rounding"))
+    return Entries(constant(value)) if value else NOTHING
