@@ -20,7 +20,7 @@ def test_wrong_named_integrals_are_rejected(monkeypatch):
 
 def test_every_identity_rejects_a_wrong_formula():
     def naive(law, lam, eta, omega):
-        return naive_bias(law, lam, 2 * eta, omega)
+        return naive_bias(law, lam, 1 / eta, omega)
 
     def zprior(law, lam, eta, omega):
         return zprior_bias(law, lam, eta, omega) + omega / 10**30

@@ -12,6 +12,8 @@ from functools import reduce
 from typing import Any
 
 import sympy
+from sympy.polys.euclidtools import dmp_primitive
+from sympy.polys.factortools import dmp_zz_wang
 
 from rmt.theory.arithmetic.base import Number
 from rmt.theory.arithmetic.limits import TooLongError
@@ -22,6 +24,7 @@ Polynomial = Any
 _MAX_TERMS_TO_FACTOR, _MAX_DEGREE_TO_FACTOR, _MAX_SYMBOLS_TO_FACTOR = 24, 12, 6
 # A factorisation starts by seeking a prime above the coefficients.
 MAX_TO_FACTOR = 10**100
+_EVALUATION_RANGE = 10_000
 
 
 def fold(expression: Number, leaf: Callable[[Number], Any], known: dict[Number, Any]) -> Any:
@@ -187,7 +190,7 @@ class RationalFunctions:
         if factor in self._divisors or not is_short:
             return [(factor, 1)]
         used = [x for x, degree in zip(self.symbols, factor.degrees(), strict=True) if degree]
-        parts = factor.set_ring(self.ring.clone(symbols=tuple(used))).factor_list()[1]
+        parts = _factor_list(factor.set_ring(self.ring.clone(symbols=tuple(used))))
         return [((f if f.LC > 0 else -f).set_ring(self.ring), n) for f, n in parts]
 
     def as_divisor(self, value: Factored) -> Factored:
@@ -221,6 +224,24 @@ class RationalFunctions:
         for monomial, coefficient in factor.items():
             groups.setdefault(monomial[index], {})[monomial] = coefficient
         return [self.split(self.ring.from_dict(terms)) for terms in groups.values()]
+
+
+def _factor_list(polynomial: Polynomial) -> list[tuple[Polynomial, int]]:
+    """Wang's algorithm, at seeded points from a wide range.
+
+    sympy's `factor_list` draws them from −1, 0 and 1. There a polynomial often splits by accident,
+    and lifting the false factors can take minutes.
+    """
+    ring, level = polynomial.ring, polynomial.ring.ngens - 1
+    if not level or polynomial.is_ground:
+        return polynomial.factor_list()[1]
+    content, primitive = dmp_primitive(polynomial.to_dense(), level, ring.domain)
+    found = [(f.set_ring(ring), n) for f, n in _factor_list(ring.drop(0).from_list(content))]
+    for part, times in ring.from_list(primitive).sqf_list()[1]:
+        dense = (part if part.LC > 0 else -part).to_dense()
+        factors = dmp_zz_wang(dense, level, ring.domain, mod=_EVALUATION_RANGE, seed=0)
+        found += [(ring.from_list(factor), times) for factor in factors]
+    return found
 
 
 def _terms_in(groups: list[Factored]) -> int:
