@@ -343,3 +343,12 @@ def test_two_laws_have_two_names():
     assert str(difference) == "v(-x) - v_2(-x)"
     assert "v_{2}" in sympy.latex(difference)
     assert "v₂" in sympy.pretty(difference, use_unicode=True)
+
+
+def test_a_zero_of_the_equation_is_not_taken_for_a_leading_term():
+    v = two(2).companion().stieltjes(-x)
+    residual = 1 / v - x - 1 / (1 + v) - 3 / (1 + 3 * v)
+    for expression in (residual / (x - 1), (x - 1) / (residual + x - 1)):
+        with pytest.raises(NotImplementedError, match="use subs"):
+            sympy.limit(expression, x, 1)
+    assert float(sympy.limit(v.subs(x, 1) * x / (1 + x), x, oo)) == close(float(v.subs(x, 1)))
