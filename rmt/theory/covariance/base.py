@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,11 +11,12 @@ import numpy as np
 from rmt._common.checks import Floats, one_float, whole_number
 from rmt._common.design import CHEAP_ENTRIES, Design, MatrixSize, Sampler
 from rmt._common.domains import SIGNED
-from rmt.errors import InputError
+from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.limits import MAX_ORDER as MAX_EXACT_ORDER
 from rmt.theory.covariance.negative_penalty import require_off_support
 from rmt.theory.laws.base import MAX_ORDER, Law, Ring
+from rmt.theory.laws.continuous import TAIL
 from rmt.theory.laws.moments import moment_series, series_terms
 from rmt.theory.numerics.series import Series
 from rmt.theory.numerics.series_rings import Workspace
@@ -105,9 +107,17 @@ class GramLaw(Law):
         spectrum = self._spectrum(ops)
         return spectrum.moment(k) * self._share(spectrum)
 
+    def _expectation(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
+        if self._is_truncated:
+            mean, end = self._moment(ops, 1), self._bounds(ops)[1]
+            usual = max(abs(f(mean * 2**octave)) for octave in range(4)) or 1
+            if not abs(f(end)) * TAIL <= 1e-10 * usual:
+                raise AccuracyError("the population's tail is too heavy for this f; truncate it")
+        return super()._expectation(ops, f)
+
     def _variance(self, ops: Arithmetic) -> Number:
         if self._is_truncated:
-            self._moment(ops, 2)  # raises if the population's tail is too heavy
+            self._spectrum(ops).moment(2)  # raises if the population's tail is too heavy
         return self._spectrum(ops).variance(self._is_companion)
 
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:

@@ -15,6 +15,7 @@ from rmt.theory.covariance.limit import CovarianceLaw
 from rmt.theory.laws.base import Law, check_nonnegative
 from rmt.theory.laws.continuous import Continuous, is_distribution
 from rmt.theory.laws.discrete import Discrete, merged_atoms
+from rmt.theory.laws.moments import moment_series, series_terms
 from rmt.theory.spectra.base import Spectrum
 from rmt.theory.spectra.continuous import LawSpectrum
 
@@ -73,6 +74,11 @@ class SampleCovariance(CovarianceLaw):
         else:
             largest = ops.greatest(ops.numbers(self.population))
         return 0 * largest, largest * (1 + ops.sqrt(ops.number(self.ratio))) ** 2
+
+    def _moment(self, ops: Arithmetic, k: int) -> Number:
+        if self._is_truncated:  # The population's own moments reach past the cut in its tail.
+            return series_terms(moment_series, self, ops, k)[-1]
+        return super()._moment(ops, k)
 
     def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
         if not isinstance(self.population, Law):

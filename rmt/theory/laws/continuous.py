@@ -23,6 +23,12 @@ def is_distribution(value: Any) -> bool:
     return hasattr(value, "cdf") and hasattr(value, "support") and not isinstance(value, Law)
 
 
+def _too_heavy(k: int) -> AccuracyError:
+    return AccuracyError(
+        f"the population's tail is too heavy for a moment of order {k}; truncate it"
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Continuous(Law):
     """A continuous scipy distribution on [0, ∞), in float64."""
@@ -68,12 +74,25 @@ class Continuous(Law):
         return bool(self.distribution.support()[1] == np.inf)
 
     def _require_moment(self, k: int) -> None:
+        if not self._panels_hold_moment(k):
+            raise _too_heavy(k)
+
+    def _panels_hold_moment(self, k: int) -> bool:
         x = self.panels.points
         terms = self.panels.weights * (x / x.max()) ** k
-        if self._is_truncated and not terms[x > x.max() / 2].sum() <= 1e-13 * terms.sum():
-            raise AccuracyError(
-                f"the population's tail is too heavy for a moment of order {k}; truncate it"
-            )
+        return not self._is_truncated or terms[x > x.max() / 2].sum() <= 1e-13 * terms.sum()
+
+    @np.errstate(all="ignore")
+    def _moment_past_panels(self, k: int, within: float) -> float:
+        """Octave by octave, until the density underflows."""
+        nodes, weights = np.polynomial.legendre.leggauss(24)
+        x = self.panels.high.max() * 2.0 ** (np.arange(900)[:, None] + (nodes + 1) / 2)
+        density = self.distribution.pdf(x)
+        terms = np.exp((k + 1) * np.log(x) + np.log(density)) @ weights * np.log(2) / 2
+        terms = terms[np.logical_and.accumulate((density > 1e-290).all(axis=1))]
+        if not (terms.size and terms[-1] <= 1e-15 * (within + terms.sum()) < np.inf):
+            raise _too_heavy(k)
+        return terms.sum()
 
     def _arithmetic(self, *arguments: Any) -> Arithmetic:
         super()._arithmetic(*arguments).require_float64("a scipy distribution")
@@ -100,8 +119,8 @@ class Continuous(Law):
         return integrate(on_arrays(f), self.distribution.pdf, panels)
 
     def _moment(self, ops: Arithmetic, k: int) -> Number:
-        self._require_moment(k)
-        return self._rule().moment(k, np.ones(self.panels.points.size))
+        within = self._rule().moment(k, np.ones(self.panels.points.size))
+        return within + (0 if self._panels_hold_moment(k) else self._moment_past_panels(k, within))
 
     def _variance(self, ops: Arithmetic) -> Number:
         self._require_moment(2)
