@@ -9,7 +9,7 @@ import click
 from rmt.cli.console import legible
 from rmt.errors import RmtError
 
-# Each is a module of this package that defines `command`. The list in --help loads none of them.
+# Each is a module of `commands`. The list in --help loads none of them.
 COMMANDS = {
     "aipw": "The variance of cross-fit AIPW with many covariates.",
     "audit": "The bias of an effect in your own table, and what to report.",
@@ -33,23 +33,23 @@ _LONG_WORD = re.compile(r"^(.{120}).{4,}(.{120})$")
 def _load(name: str) -> click.Command | None:
     match name:
         case "aipw":
-            from rmt.cli.aipw import command
+            from rmt.cli.commands.aipw import command
         case "audit":
-            from rmt.cli.audit import command
+            from rmt.cli.commands.audit import command
         case "bias":
-            from rmt.cli.bias import command
+            from rmt.cli.commands.bias import command
         case "figures":
-            from rmt.cli.figures import command
+            from rmt.cli.commands.figures import command
         case "formula":
-            from rmt.cli.formula import command
+            from rmt.cli.commands.formula import command
         case "law":
-            from rmt.cli.law import command
+            from rmt.cli.commands.law import command
         case "prior":
-            from rmt.cli.prior import command
+            from rmt.cli.commands.prior import command
         case "reproduce":
-            from rmt.cli.reproduce import command
+            from rmt.cli.commands.reproduce import command
         case "verify":
-            from rmt.cli.verify import command
+            from rmt.cli.commands.verify import command
         case _:
             return None
     return command

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from rmt._common.plotting import render
 from rmt._common.provenance import is_own_file
-from rmt.cli import reproduce
+from rmt.cli.commands import reproduce
 
 ROOT = Path(__file__).parents[2]
 SAVEFIG = Figure.savefig
