@@ -90,6 +90,46 @@ class Experiment:
         variances = self._values(attrgetter("scaled_variances"))
         return _unpacked({name: (value / n) ** 0.5 for name, value in variances.items()})
 
+    def simulate(
+        self,
+        n: int,
+        reps: int = 200,
+        seed: int = 0,
+        *,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> Any:
+        """The function's own results on numpy, with the replicates first, or a dict of them.
+
+        The next axes are those of the sizes and parameters, whose points share each replicate's
+        random numbers. A matrix adds a last axis of sorted eigenvalues.
+
+        Parameters
+        ----------
+        n : int
+            The size d is round(d·n).
+        reps, seed : int
+        jobs, scheduler, progress : optional
+            As in `rmt.simulate`. The results do not depend on them.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> def mean_square(xp, rng, N, sd):
+        ...     return xp.mean(rng.normal(0, sd, N) ** 2)
+        >>> draws = rmt.Experiment(mean_square, {"N": 1}, sd=[1, 2]).simulate(n=400, reps=100)
+        >>> draws.shape, draws.mean(axis=0).round(1)
+        ((100, 2), array([1., 4.]))
+        """
+        from rmt.experimenting.literal import literal
+        from rmt.simulation.parallel.workers import workers
+
+        with workers(jobs, scheduler, progress):
+            draws = literal(self._arguments).simulate(n, reps, seed)
+        shape = self._arguments.shape
+        return _unpacked({k: v.reshape(len(v), *shape, *v.shape[2:]) for k, v in draws.items()})
+
     def _values(self, limits_of: Callable[..., Any]) -> dict[Any, Any]:
         values = numerical_values(self._arguments, limits_of)
         return {name: value.reshape(self._arguments.shape)[()] for name, value in values.items()}
