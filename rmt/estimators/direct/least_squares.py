@@ -1,6 +1,7 @@
 """Least squares on the decomposition that the ridge fits use, with a robust interval."""
 
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -46,23 +47,31 @@ class LeastSquaresFit:
 
     def law(self, cluster: Codes | None, treatment: str) -> Mixture:
         groups = Groups(self.w, cluster)
-        leverages = self._controls.explained(groups.directions) + self._covariate_leverages(groups)
-        leverages += np.square(groups.directions @ self._terms).sum(axis=1)
         noise = self.residual @ self.residual / (self.dimension - 1)
         robust, variance, degrees = least_squares_variance(
-            groups, groups.room(leverages, treatment), self.residual, noise, self._controls.roots
+            groups,
+            partial(self._leverages, groups),
+            treatment,
+            self.residual,
+            noise,
+            self._controls.roots,
         )
         degrees = min(degrees, self.dimension - 1)
         law = np.array([[1], [self.estimate], [variance**0.5], [degrees]])
         return Mixture._make([*law, robust**0.5])
 
-    def _covariate_leverages(self, groups: Groups) -> Floats | float:
+    def _leverages(self, groups: Groups, directions: Any) -> Floats:
+        """Of everything but the treatment, along one direction for each group."""
+        found = self._controls.explained(directions) + self._covariate_leverages(groups, directions)
+        return found + np.square(directions @ self._terms).sum(axis=1)
+
+    def _covariate_leverages(self, groups: Groups, directions: Any) -> Floats | float:
         if (basis := self._basis) is None:
             return 0
         n, rank = len(self.w), len(basis.eigenvalues)
         is_tall = groups.cluster is None and n > max(_TALL_ROWS, _TALL_RATIO * rank)
         exact = np.flatnonzero(groups.shares > is_tall * _SMALL_SHARE)
-        leverages, rows = np.full(len(groups.shares), rank / n), groups.directions[exact]
+        leverages, rows = np.full(len(groups.shares), rank / n), directions[exact]
         leverages[exact] = squared_lengths(
             lambda part: basis.sparse_coordinates(rows[part]), len(exact), rank
         )

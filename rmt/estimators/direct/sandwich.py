@@ -1,9 +1,10 @@
 """Variances of an estimate Σ wᵢyᵢ that hold under unequal noise, and dependence within clusters.
 
-Without clusters, each row is its own. A cluster's leverage is taken along its part of w, which
-needs no matrix for the cluster.
+Without clusters, each row is its own. A cluster's leverage is taken along its part of w and along
+its mean, which needs no matrix for the cluster.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from rmt.errors import InputError
 from rmt.estimators.direct.controls import Codes
 
 _NEGLIGIBLE_SHARE, _FULL_LEVERAGE = 1e-16, 1 - 1e-7
+_MIN_ROOM = 1e-4
 # A robust variance below this share of the classical one is believed as far as its degrees of
 # freedom outweigh these.
 _CLEARLY_LESS, _CLASSICAL_DEGREES = 0.8, 10
@@ -52,6 +54,28 @@ class Groups:
             )
         return 1 - leverages
 
+    def left_out(
+        self, room: Floats, residual: Floats, leverages: Callable[[Any], Floats]
+    ) -> tuple[Floats, Floats]:
+        """Each cluster's residual along w and its room, once its mean is left out of the fit too.
+
+        Covariates that differ between clusters absorb the noise that a cluster shares, far more
+        than its leverage along w shows.
+        """
+        along = self.directions @ residual
+        if self.cluster is None:
+            return along, room
+        members = sparse.csr_array((abs(self.directions) > _NEGLIGIBLE_SHARE**0.5).astype(float))
+        means = sparse.diags_array(members.sum(axis=1) ** -0.5) @ members
+        across = means - sparse.diags_array((means * self.directions).sum(axis=1)) @ self.directions
+        lengths, of_across = (across * across).sum(axis=1), leverages(across)
+        shared = (leverages(self.directions + across) - of_across - (1 - room - self.shares)) / 2
+        free = lengths - of_across
+        # A mean that a fixed effect absorbs, alone or beside w, has no residual to correct by.
+        is_free = (free > _MIN_ROOM) & (room * free - shared**2 > _MIN_ROOM * room * free)
+        slope = np.divide(shared, free, out=np.zeros_like(free), where=is_free)
+        return along + slope * (across @ residual), room - slope * shared
+
     def degrees(self, room: Floats, residual: Floats, roots: Floats) -> float:
         """A lower bound on Bell and McCaffrey's, at the worst of three models of the noise.
 
@@ -77,12 +101,19 @@ class Groups:
 
 
 def least_squares_variance(
-    groups: Groups, room: Floats, residual: Floats, noise: float, roots: Floats
+    groups: Groups,
+    leverages: Callable[[Any], Floats],
+    treatment: str,
+    residual: Floats,
+    noise: float,
+    roots: Floats,
 ) -> Variance:
     """HC2, or where it is larger, HC3 less its bias under equal variances `noise`."""
     sizes, classical = groups.shares * groups.total, groups.total * noise
-    squares = (groups.directions @ residual) ** 2 / room
-    robust = float(max(sizes @ squares, sizes @ ((squares - noise) / room) + classical))
+    room = groups.room(leverages(groups.directions), treatment)
+    left, left_room = groups.left_out(room, residual, leverages)
+    jackknife = sizes @ ((left**2 / left_room - noise) / left_room) + classical
+    robust = float(max(sizes @ ((groups.directions @ residual) ** 2 / room), jackknife))
     degrees = groups.degrees(room, residual, roots)
     # A few rows of a skewed or binary outcome often look quieter than they are.
     doubt = (

@@ -52,7 +52,10 @@ def test_several_fixed_effects_against_the_literal_formula(size):
     parts = parts[np.vecdot(parts, parts) > 1e-20]
     sizes = np.vecdot(parts, parts)
     m, squares = np.vecdot(parts @ M, parts) / sizes, (parts @ r) ** 2
-    expected = max(sum(squares / m), sum(squares / m**2) - r @ r / M.trace() * sizes @ (1 / m - 1))
+    planes = [np.array([part, abs(part) > 1e-12]) for part in parts]
+    v = np.array([B.T @ np.linalg.pinv(B @ M @ B.T, 1e-12) @ B @ B[0] for B in planes])
+    bias = r @ r / M.trace() * (np.vdot(v, parts) - sizes.sum())
+    expected = max(sum(squares / m), sum((v @ r) ** 2) - bias)
     found = fit_least_squares(
         np.column_stack([X, unit % 3]),
         a,
