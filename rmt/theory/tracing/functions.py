@@ -188,6 +188,8 @@ def floor_divide(recorder: Recorder, a: Value, b: Value) -> Value:
 
 def whole(recorder: Recorder, x: Value) -> Value:
     """The floor, which a size does not feel."""
+    if x.order == -math.inf:
+        return x
     if x.order > 0:
         recorder.least_gap = min(recorder.least_gap, entries(x).order)
         return x
