@@ -1,0 +1,119 @@
+"""The error γ̂ − γ of a treatment's effect, adjusted by ridge for many confounders."""
+
+
+def confounded(xp, rng, N, P, eta, omega, s, signal):
+    """X, the treatment A, and the outcome without the treatment's effect."""
+    X = rng.standard_normal((N, P)) * xp.sqrt(s)
+    phi = rng.standard_normal(P) * xp.sqrt(signal / (N * eta))
+    beta = omega * phi + rng.standard_normal(P) * xp.sqrt(signal / (N * eta))
+    return X, X @ phi + rng.standard_normal(N), X @ beta + rng.standard_normal(N)
+
+
+def naive(xp, rng, N, P, lam=1, eta=1, omega=1, s=1, signal=1):
+    """The error of the treatment's coefficient in a ridge fit that leaves it unpenalised.
+
+    The model is A = Xφ + ν and Y = Xβ + γA + ε, with unit noise. The entries of φ and of β − ωφ
+    are independent, with variance `signal`/(Nη). The error does not depend on γ.
+
+    Parameters
+    ----------
+    xp, rng
+        numpy, and a generator.
+    N, P : int
+        The numbers of rows and of covariates.
+    lam : number
+        The fit adds Nλ‖β‖² to the squared error.
+    eta : number
+        The penalty that suits the treatment's signal, where `signal` is 1.
+    omega : number
+        The strength of confounding.
+    s : number or profile on P
+        The eigenvalues of the covariates' covariance Σ.
+    signal : number or profile on P
+        The signal's relative variance along each of Σ's eigenvectors.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.Experiment(rmt.experiments.naive, {"N": 1, "P": 2}, eta=0.4).limit(), 4)
+    0.7795
+    """
+    X, A, Y = confounded(xp, rng, N, P, eta, omega, s, signal)
+    RA = xp.linalg.solve(X @ X.T / N + lam * xp.eye(N), A)
+    return (RA @ Y) / (RA @ A)
+
+
+def zprior(xp, rng, N, P, lam=1, eta=1, omega=1, s=1, signal=1):
+    """The error of ridge with the fitted treatment Â as a second unpenalised regressor.
+
+    The model and the parameters are those of `naive`. Both stages have the penalty `lam`.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.Experiment(rmt.experiments.zprior, {"N": 1, "P": 2}, eta=0.4).limit(), 4)
+    0.2955
+    """
+    X, A, Y = confounded(xp, rng, N, P, eta, omega, s, signal)
+    M = lam * xp.linalg.inv(X @ X.T / N + lam * xp.eye(N))
+    fitted = A - M @ A
+    target = A - fitted * (fitted @ M @ A) / (fitted @ M @ fitted)
+    return (target @ M @ Y) / (target @ M @ A)
+
+
+def debiased(xp, rng, N, P, lam=1, eta=1, omega=1, gamma=1, s=1, signal=1):
+    """The error of ridge with the residual A − Â in place of the treatment.
+
+    The model and the parameters are those of `naive`, and `gamma` is the true effect.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.Experiment(rmt.experiments.debiased, {"N": 1, "P": 2}).limit(), 4)
+    2.0
+    """
+    X, A, Y = confounded(xp, rng, N, P, eta, omega, s, signal)
+    M = lam * xp.linalg.inv(X @ X.T / N + lam * xp.eye(N))
+    residual = M @ A
+    return (residual @ M @ (Y + gamma * A)) / (residual @ M @ residual) - gamma
+
+
+def penalised_treatment(xp, rng, N, P, lam=1, eta=1, omega=1, gamma=1, s=1, signal=1):
+    """The error of ridge that penalises the treatment like a covariate, by Nλ(γ² + ‖β‖²).
+
+    The model and the parameters are those of `naive`, and `gamma` is the true effect.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.Experiment(rmt.experiments.penalised_treatment, {"N": 1, "P": 2}).limit(), 4)
+    -0.2071
+    """
+    X, A, Y = confounded(xp, rng, N, P, eta, omega, s, signal)
+    RA = xp.linalg.solve(X @ X.T / N + lam * xp.eye(N), A)
+    return RA @ (Y + gamma * A) / (RA @ A + N) - gamma
+
+
+def dml(xp, rng, N, P, lam=1, eta=1, omega=1, s=1, signal=1, folds=5):
+    """The error of cross-fit double machine learning, with ridge for both regressions.
+
+    A and Y are each predicted from the other folds, with the penalty Nλ, and the estimate is the
+    pooled slope of the residuals. The model and the parameters are those of `naive`, and `folds`
+    is the number of folds, 2 or more. The error does not depend on γ.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.Experiment(rmt.experiments.dml, {"N": 1, "P": 1}, lam=0.5, folds=2).limit(), 4)
+    0.3333
+    """
+    X, A, Y = confounded(xp, rng, N, P, eta, omega, s, signal)
+    covariance = variance = 0
+    for k in range(folds):
+        start, stop = k * N // folds, (k + 1) * N // folds
+        X_fit, A_fit, Y_fit = (xp.concatenate([v[:start], v[stop:]]) for v in (X, A, Y))
+        gram = X_fit.T @ X_fit + N * lam * xp.eye(P)
+        a = A[start:stop] - X[start:stop] @ xp.linalg.solve(gram, X_fit.T @ A_fit)
+        y = Y[start:stop] - X[start:stop] @ xp.linalg.solve(gram, X_fit.T @ Y_fit)
+        covariance, variance = covariance + a @ y, variance + a @ a
+    return covariance / variance
