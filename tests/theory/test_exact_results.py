@@ -52,6 +52,7 @@ OF_ANY_LAW = {
     "mean": lambda law, x: law.mean(),
     "var": lambda law, x: law.var(),
 }
+OF_MOMENTS = {name: OF_ANY_LAW[name] for name in ("moments", "cumulants")}
 OF_CLOSED_FORMS = {
     "pdf": lambda law, x: law.pdf(x * 3 / 5),
     "cdf": lambda law, x: law.cdf(x * 3 / 5),
@@ -101,6 +102,9 @@ FAMILIES = {
     "wachter": (lambda r: Wachter(r, Fraction(1, 4)), OF_ANY_LAW | OF_CLOSED_FORMS),
     "discrete": (lambda r: rmt.Discrete([1, r]), OF_ANY_LAW),
     "sum": (lambda r: rmt.free_sum(Wigner(r), Wigner(1)), OF_ANY_LAW),
+    "product": (lambda r: rmt.free_product(MP(r), MP(2)), OF_MOMENTS),
+    "empirical": (lambda r: rmt.Empirical([1, 3 * r], 4), OF_MOMENTS),
+    "latent": (lambda r: rmt.LatentFactor(r, 2, 1, math.inf), {"naive": OF_COVARIATES["naive"]}),
     "vectors": (lambda r: r, {"bias": lambda r, x: rmt.selection_bias([r, 1], [x, 2])}),
 }
 RESULTS = [(family, name) for family, (_, results) in FAMILIES.items() for name in results]
@@ -146,10 +150,6 @@ def evaluates(key, ratio):
 
 
 def differentiates(key, ratio):
-    if key[1] in ("cdf", "sf") and floated((key[0], "pdf"), ratio) == 0:
-        # Outside the bulk the chord is √0, whose derivative sympy leaves without a value.
-        assert value(exact(key).diff(x).subs({r: ratio, x: POINT})) in (None, 0)
-        return
     step = 1e-5
     here, above, below = (floated(key, ratio, 1 + k * step) for k in (0, 1, -1))
     if math.isfinite(here):
@@ -352,3 +352,15 @@ def test_a_zero_of_the_equation_is_not_taken_for_a_leading_term():
         with pytest.raises(NotImplementedError, match="use subs"):
             sympy.limit(expression, x, 1)
     assert float(sympy.limit(v.subs(x, 1) * x / (1 + x), x, oo)) == close(float(v.subs(x, 1)))
+
+
+def test_a_difference_from_the_ridgeless_transform_cancels():
+    law = two(2).companion()
+    slope = sympy.limit((law.stieltjes(-x) - law.stieltjes(sympy.S.Zero)) / x, x, 0)
+    assert float(slope) == close(-law.stieltjes(0.0, 1))
+
+
+def test_a_cdf_is_flat_outside_the_bulk():
+    slope = MP(HALF).cdf(x).diff(x)
+    assert [slope.subs(x, point) for point in (Rational(1, 100), 5)] == [0, 0]
+    assert float(slope.subs(x, 1)) == close(MP(0.5).pdf(1.0))

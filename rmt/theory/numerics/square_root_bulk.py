@@ -37,6 +37,9 @@ class Arc:
         self.x = ops.clip(x, low, high)
         self.left, self.right = self.x - low, high - self.x
         self.chord = ops.sqrt(self.left * self.right)
+        if ops.kind == Kind.SYMPY:  # Outside the bulk, √0 would have no derivative.
+            chord = self.chord
+            self.chord = ops.where((x > low) & (x < high), lambda: chord, lambda: ops.number(0))
         self.angle = ops.atan2(2 * self.chord, self.right - self.left)
 
     def pole_term(self, root_low: Number, root_high: Number, side: int) -> Number:

@@ -119,7 +119,13 @@ class RidgelessTransform(CompanionTransform):
     @classmethod
     def eval(cls, lam: Number, *rest: Number) -> Number:
         is_pole = (_rank(rest) - 1).is_nonpositive
-        return sympy.nan if is_pole or any(a.is_infinite for a in rest) else None
+        if is_pole or any(a.is_infinite for a in rest):
+            return sympy.nan
+        if all(a.is_Rational and a >= 0 for a in rest):
+            # As a series at zero writes it, so that v(−λ) − v(0) cancels.
+            t = sympy.Dummy(positive=True)
+            return CompanionTransform(t, *rest)._leading(t)[0]
+        return None
 
     @classmethod
     def _solve(cls, ops: Arithmetic, *arguments: Number) -> Number:
