@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from rmt._common.checks import one_of, whole_number
-from rmt._common.domains import FINITE, POSITIVE, SAMPLE_SIZE
+from rmt._common.domains import FINITE, POSITIVE, SAMPLE_SIZE, SIGNED
 from rmt._common.variants import variant_named
 from rmt.errors import InputError
 from rmt.symbolic import notation
@@ -36,7 +36,9 @@ from rmt.theory import (
     zprior_bias,
 )
 from rmt.theory.arithmetic.base import Number, symbols_in
+from rmt.theory.arithmetic.exact import ExactArithmetic
 from rmt.theory.arithmetic.limits import TooLongError, require_short
+from rmt.theory.covariance.negative_penalty import require_in_gap, require_off_support
 from rmt.theory.ridge.outcome_model import OutcomeModel
 
 MAX_MONOMIALS = 2000
@@ -122,8 +124,11 @@ def risk_formula(
     title, risk = RISKS[one_of("kind", kind, RISKS)]
     if (kind, form) == ("prediction", "m"):
         raise InputError("prediction risk depends on the population; use the form H")
-    given = {"lam": lam, "eta": eta, "noise": noise}
-    arguments = {name: exact_argument(name, value, POSITIVE) for name, value in given.items()}
+    arguments = {
+        "lam": _signed_penalty(lam, gram_law(law), require_in_gap),
+        "eta": exact_argument("eta", eta, POSITIVE),
+        "noise": exact_argument("noise", noise, POSITIVE),
+    }
 
     def in_integrals(integrals: Integrals) -> Number:
         named = integrals.prediction_risk if kind == "prediction" else integrals.estimation_risk
@@ -224,7 +229,7 @@ def psi_formula(
         lambda integrals: integrals.psi(j, k, law._is_companion),
         law,
         form,
-        {"lam": exact_argument("lam", lam, POSITIVE)},
+        {"lam": _signed_penalty(lam, law, require_off_support)},
     )
 
 
@@ -272,6 +277,18 @@ def meanings(law: Any, arguments: dict[str, Number]) -> dict[Number, str]:
     }
 
 
+def _signed_penalty(lam: Number, law: GramLaw, require: Callable[..., None]) -> Number:
+    lam = exact_argument("lam", lam, SIGNED)
+    if lam.is_zero:
+        raise InputError("lam must not be 0 in a formula; rmt's own calls take that limit")
+    require(law, ExactArithmetic(), lam)
+    return lam
+
+
+def _signed_roots(lam: Number) -> tuple[Number, ...]:
+    return (V,) if lam.is_negative else ()
+
+
 def _of_covariates(law: Any, form: str | None) -> GramLaw:
     return gram_law(law) if form == "m" else InV(gram_law(law), LAM).of_covariates().law
 
@@ -296,7 +313,8 @@ def _in_integrals(
         roots = {v: root for v, root in roots.items() if root is not None}
     integrals = Integrals(ratio, lam, atoms, symbols)
     legend = meanings(law, arguments)
-    return integrals.formula(name, title, quantity(integrals), roots=roots, meanings=legend)
+    parts = {"roots": roots, "meanings": legend, "signed": _signed_roots(lam)}
+    return integrals.formula(name, title, quantity(integrals), **parts)
 
 
 def _in_form(
@@ -323,7 +341,7 @@ def _in_form(
     penalties = {v: at for v, at in penalties.items() if v in expression.free_symbols}
     equations = {v: stand_in.equation(v, at) for v, at in penalties.items()}
     roots = {v: root for v, at in penalties.items() if (root := stand_in.root(at)) is not None}
-    formula = Formula(name, title, expression, equations, roots, legend)
+    formula = Formula(name, title, expression, equations, roots, legend, signed=_signed_roots(lam))
     if form == "v":
         return formula
     if len(roots) < len(equations):

@@ -30,6 +30,7 @@ class Formula:
     A symbol of `unknowns` is the positive root of its equation, and `roots` holds those roots
     that have a closed form. `conditions` are assumed, besides the symbols' own signs.
     Any part may use the terms that `definitions` and `families` name, and means under `laws`.
+    The unknowns in `signed` may be negative, as v is at some negative penalties.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Formula:
     definitions: Mapping[Number, Number] = field(default_factory=dict)
     families: tuple[Family, ...] = ()
     laws: tuple[NamedLaw, ...] = ()
+    signed: tuple[Number, ...] = ()
 
     @cached_property
     def _names(self) -> set[str]:
@@ -90,6 +92,7 @@ class Formula:
     def assumptions(self) -> list[Number]:
         # Derivatives of m and moments are positive by themselves.
         free = [x for x in self.symbols if x in self.equations or not own_meaning(x)]
+        free = [x for x in free if x not in self.signed]
         bounded = {c.lhs for c in self.conditions if c.rel_op in ("==", ">") and c.rhs.is_positive}
         signs = [sympy.Gt(x, 0, evaluate=False) for x in free if x.is_positive and x not in bounded]
         return [*signs, *self.conditions]
