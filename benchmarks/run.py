@@ -18,6 +18,7 @@ TITLES = {
     "closed_forms": "Marchenko–Pastur and Tracy–Widom",
     "symbolic": "Exact algebra",
     "formula": "Printed formulas",
+    "experiments": "Limits of experiments",
     "simulation": "Simulation",
     "table1": "Table 1",
     "workers": "Workers",

@@ -7,6 +7,7 @@ and like factors are collected, which is how a structural zero shows itself.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from rmt.theory.cavity.graph import Graph, Node
@@ -54,7 +55,7 @@ class Expression(NamedTuple):
         return bool(self.coefficient)
 
     def __neg__(self) -> "Expression":
-        return Expression(-self.coefficient, self.factors)
+        return Expression(_times(-1, self.coefficient), self.factors)
 
     def __add__(self, other: Any) -> "Expression":
         return total((self, _lifted(other)))
@@ -66,19 +67,23 @@ class Expression(NamedTuple):
         return -self + other
 
     def __mul__(self, other: Any) -> "Expression":
-        coefficient, factors = _lifted(other)
-        if self.coefficient != 1:
-            coefficient = _plain(coefficient * self.coefficient)
-        if not coefficient:
+        if other is ONE:
+            return self
+        coefficient, factors = other if type(other) is Expression else constant(other)
+        if not (coefficient := _times(coefficient, self.coefficient)):
             return ZERO
         if not (factors and self.factors):
             return Expression(coefficient, factors or self.factors)
         powers = dict(self.factors)
         for atom, exponent in factors:
-            powers[atom] = _plain(powers[atom] + exponent) if atom in powers else exponent
+            powers[atom] = _plus(powers[atom], exponent) if atom in powers else exponent
         return _product(coefficient, sorted(powers.items(), key=_by_atom))
 
-    __radd__, __rmul__ = __add__, __mul__
+    def __radd__(self, other: Any) -> "Expression":
+        return self + other
+
+    def __rmul__(self, other: Any) -> "Expression":
+        return self * other
 
     def __truediv__(self, other: Any) -> "Expression":
         return self * _lifted(other) ** -1
@@ -91,7 +96,7 @@ class Expression(NamedTuple):
             return self
         base = self.coefficient
         coefficient = base ** abs(exponent) if base in (1, -1) else Fraction(base) ** exponent
-        powers = [(atom, _plain(power * exponent)) for atom, power in self.factors]
+        powers = [(atom, _times(power, exponent)) for atom, power in self.factors]
         return _product(_plain(coefficient), powers)
 
     def split(self) -> tuple["Expression", "Expression"]:
@@ -148,7 +153,8 @@ class Radicand(Atom):
     def rebuilt(self, rewrite: Rewrite) -> Expression:
         return rewrite(self.base)
 
-    derivative = rebuilt
+    def derivative(self, of: Rewrite) -> Expression:
+        return of(self.base)
 
 
 def constant(value: Rational) -> Expression:
@@ -166,7 +172,7 @@ def total(expressions: Iterable[Expression]) -> Expression:
     like: dict[Any, Rational] = {}
     for expression in given:
         for coefficient, factors in expression.terms():
-            like[factors] = _plain(like[factors] + coefficient) if factors in like else coefficient
+            like[factors] = _plus(like[factors], coefficient) if factors in like else coefficient
     terms = [
         Expression(coefficient, factors) for factors, coefficient in like.items() if coefficient
     ]
@@ -182,12 +188,12 @@ def power(graph: Graph, base: Expression, exponent: Rational) -> Expression:
         return base ** int(exponent)
     if not base:
         return base**exponent.numerator
-    size = abs(base.coefficient)
+    size = base.coefficient if base.coefficient > 0 else -base.coefficient
     result = _root(graph, size.numerator, exponent) * _root(graph, size.denominator, -exponent)
     signed = []
     for atom, order in base.factors:
         if atom.is_positive or order.denominator > 1:
-            result *= _product(1, [(atom, _plain(order * exponent))])
+            result *= _product(1, [(atom, _times(order, exponent))])
         else:
             signed.append((atom, order))
     rest = Expression(1 if base.coefficient > 0 else -1, tuple(signed))
@@ -195,8 +201,8 @@ def power(graph: Graph, base: Expression, exponent: Rational) -> Expression:
         case (1, ()):
             return result
         case (1, ((atom, 1 | -1 as order),)):
-            return result * Expression(1, ((atom, order * exponent),))
-    return result * Expression(1, ((graph.node(Radicand, rest), exponent),))
+            return result * Expression(1, ((atom, _times(order, exponent)),))
+    return result * Expression(1, ((graph.node(Radicand, rest), _plain(exponent)),))
 
 
 class Substitution:
@@ -239,9 +245,27 @@ def _lifted(value: Any) -> Expression:
     return value if type(value) is Expression else constant(value)
 
 
+class _Fraction(Fraction):
+    """Keeps its hash. A derivation hashes the same few fractions thousands of times."""
+
+    @cached_property
+    def _hash(self) -> int:
+        return super().__hash__()
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return self._hash
+
+
+@lru_cache(maxsize=4096)
 def _plain(value: Rational) -> Rational:
     """Whole numbers stay ints, which are twenty times faster than fractions."""
-    return value if type(value) is int or value.denominator > 1 else value.numerator
+    if value.denominator == 1:
+        return value.numerator
+    return _Fraction(value)
+
+
+_times = lru_cache(maxsize=4096)(lambda a, b: _plain(a * b))
+_plus = lru_cache(maxsize=4096)(lambda a, b: _plain(a + b))
 
 
 def _by_atom(factor: tuple[Atom, Rational]) -> int:
@@ -266,4 +290,4 @@ def _root(graph: Graph, whole: int, exponent: Rational) -> Expression:
     root = round(min(whole, 2**53) ** (1 / exponent.denominator))
     if root**exponent.denominator == whole:
         return constant(root) ** exponent.numerator
-    return Expression(1, ((graph.node(Radicand, constant(whole)), exponent),))
+    return Expression(1, ((graph.node(Radicand, constant(whole)), _plain(exponent)),))

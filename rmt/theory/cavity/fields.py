@@ -93,7 +93,7 @@ class Fields:
             parts = []
             for segment, local in green.items():
                 for k, weight in local.get(j, {}).items():
-                    outside = (b if k == RIGHT_SIDE else reactions[k]).get(segment, {})
+                    outside: Form = (b if k == RIGHT_SIDE else reactions[k]).get(segment, {})
                     parts.append((segment, weight, outside | ({own[k]: ONE} if k >= 0 else {})))
             return mixture(parts)
 

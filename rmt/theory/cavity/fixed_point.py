@@ -174,4 +174,4 @@ def _steps(expressions: list[Expression]) -> list[Atom]:
     def is_step(atom: Atom) -> bool:
         return atom.is_open and not isinstance(atom, Unknown | Shift)
 
-    return reachable(filter(is_step, atoms_in(expressions)), is_step)
+    return reachable((atom for atom in atoms_in(expressions) if is_step(atom)), is_step)

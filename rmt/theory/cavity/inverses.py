@@ -127,13 +127,14 @@ class Resolvent:
             felt = tuple(item for item in responses.items() if item[0][0] in local[0])
             key = (local, felt, is_shifted)
             if key not in self._solved:
-                self._solved[key] = self._solve(*local, felt, is_shifted)
+                self._solved[key] = self._solve(*key)
             found[segment] = self._solved[key]
         return found
 
     def _solve(
-        self, outputs: Any, inputs: Any, constraints: Any, responses: Any, is_shifted: bool
+        self, local: Any, responses: Any, is_shifted: bool
     ) -> tuple[Green, list[Expression]]:
+        outputs, inputs, constraints = local
         x = {j: dict(form) for j, form in inputs}
         equations: dict[Any, Form] = {}
         for j in outputs:

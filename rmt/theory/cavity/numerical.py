@@ -71,7 +71,8 @@ def _to_digits(limits: Limits, nodes: list[Any], setting: Setting, digits: int) 
     wants_floats = digits <= FLOAT_DIGITS
     results = np.empty((*setting.shape, len(limits.expressions)), float if wants_floats else object)
     pending = np.ones(setting.shape, bool)
-    numbers, starts = FLOATS, {}
+    numbers = FLOATS
+    starts: dict[System, Any] = {}
     for _ in range(_MAX_ROUNDS):
         is_last = numbers.digits >= digits + MAX_CANCELLED_DIGITS
         with numbers.working():
