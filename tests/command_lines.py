@@ -66,6 +66,9 @@ LINES = {
         "naive-bias --ratio 2 --scale 1 --lam 1 --eta 1 --omega 1 --form v --latex",
         "zprior-bias --ratio 2 --lam-treatment 1 --python",
         "naive-bias --limit lam=0 --order 1 --regime below",
+        "prediction-risk --ratio 2 --noise 2",
+        "naive-sd --ratio 2 --rows 100 --gamma 1 --eta-outcome 1 --treatment-noise 1 "
+        "--outcome-noise 1",
         "psi --jk 1,1 --format json",
         "moments --population 1,2 --weights 1,1 --count 2",
         "moments --noise-sd 1 --factors 2 --n 20 --count 2",

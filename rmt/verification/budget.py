@@ -2,13 +2,24 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from rmt.verification.report import RESOLUTION, Comparison, Row
+from rmt.verification.report import RESOLUTION, Check, Comparison, Row
 
 # Unless it is given, a check may take this many times `reps`, and no more than MOST_REPS.
 REPS_BUDGET, MOST_REPS = 16, 3200
 # Aim under the resolution, since the first run's standard errors are themselves estimates.
 AIM = 0.85 * RESOLUTION
+
+
+@dataclass(frozen=True)
+class Costly:
+    """A check of the grid whose second run takes seconds, and is made only on request."""
+
+    check: Check
+
+    def __call__(self, seed: int) -> list[Comparison]:
+        return self.check(seed)
 
 
 def default_max_reps(reps: int) -> int:

@@ -11,7 +11,7 @@ from rmt.errors import InputError
 from rmt.simulation.parallel.replication import independent_seeds
 from rmt.simulation.parallel.workers import Progress, run_tasks, workers
 from rmt.theory import GramLaw, Law
-from rmt.verification.budget import default_max_reps, reps_needed
+from rmt.verification.budget import Costly, default_max_reps, reps_needed
 from rmt.verification.checks.aipw import aipw_grid
 from rmt.verification.checks.bias import BIAS_FORMULAS, BiasCheck, bias_grid
 from rmt.verification.checks.identities import identities
@@ -64,6 +64,7 @@ def verify(
     arguments of `naive_bias` or `zprior_bias`.
     A check that could not see an error of 5% is run again, with up to `max_reps` replicates: by
     default 16 × `reps`, and at most 3,200. A row that still could not is inconclusive.
+    The standard grid runs its costly checks again only if `max_reps` is given.
     `jobs`, `scheduler` and `progress` are those of `simulate`.
     """
     if not 0 < one_float("false_alarm_rate", false_alarm_rate) < 1:
@@ -110,7 +111,8 @@ def verify(
 
     with workers(jobs, scheduler, progress):
         # One law has too few checks to share out, so its replicates are shared instead.
-        return _settle(checks_at, model.reps, most, seed, float(false_alarm_rate), law is None)
+        rate, spare_costly = float(false_alarm_rate), max_reps is None
+        return _settle(checks_at, model.reps, most, seed, rate, law is None, spare_costly)
 
 
 def _settle(
@@ -120,6 +122,7 @@ def _settle(
     seed: int,
     false_alarm_rate: float,
     share_checks: bool,
+    spare_costly: bool = False,
 ) -> Report:
     """Run every check, then replace the blunt ones by fresh runs with more replicates."""
 
@@ -136,7 +139,8 @@ def _settle(
     found = run(checks_at(reps), seeds[:count])
     rows = iter(report().rows)
     needs = [reps_needed(items, list(islice(rows, len(items))), reps, max_reps) for items in found]
-    blunt = [i for i in range(count) if needs[i] > reps]
+    spared = [spare_costly and isinstance(check, Costly) for check in checks_at(reps)]
+    blunt = [i for i in range(count) if needs[i] > reps and not spared[i]]
     again = run([checks_at(needs[i])[i] for i in blunt], [seeds[count + i] for i in blunt])
     for i, items in zip(blunt, again, strict=True):
         found[i] = items

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from rmt.verification.budget import Costly
 from rmt.verification.extrapolation import SimulatedMean, average, extrapolate
 from rmt.verification.report import Comparison, judge
+from rmt.verification.run import _settle
 
 
 def comparison(theory=1.0, simulated=1.0, **rest):
@@ -89,3 +91,15 @@ def test_extrapolation_removes_a_gap_in_one_over_n():
 def test_allowance_covers_any_gap_that_at_least_halves(power, covered):
     limit = limit_of(2 + 1, 2 + 4.0**-power)
     assert (abs(limit.mean - 2) <= limit.allowance) == covered
+
+
+@pytest.mark.parametrize(("spare", "verdict"), [(True, "inconclusive"), (False, "agrees")])
+def test_a_costly_check_runs_again_only_on_request(spare, verdict):
+    def checks_at(reps):
+        def check(seed):
+            return [Comparison("f", "", 1, 1, 0.2 / reps**0.5)]
+
+        return [check, Costly(check)]
+
+    report = _settle(checks_at, 100, 1600, 0, 0.001, False, spare)
+    assert [row.verdict for row in report.rows] == ["agrees", verdict]

@@ -6,6 +6,7 @@ from functools import partial
 from rmt.simulation.models.aipw import AipwModel, noise_factors, split_covariances
 from rmt.simulation.parallel.replication import independent_seeds
 from rmt.theory import aipw_variance
+from rmt.verification.budget import Costly
 from rmt.verification.extrapolation import GROWTH, average, extrapolate
 from rmt.verification.report import Check, Comparison, Formula
 
@@ -13,9 +14,9 @@ from rmt.verification.report import Check, Comparison, Formula
 def aipw_grid(reps: int, formula: Formula = aipw_variance) -> list[Check]:
     check = partial(_in_the_limit, formula, max(reps // 4, 30))
     return [
-        partial(check, AipwModel(0.02, 5, 1200), 0),
-        partial(check, AipwModel(0.1, 3, 450), 0.1),
-        partial(check, AipwModel(0.05, 10, 600, "genotype"), 0.3),
+        Costly(partial(check, AipwModel(0.02, 5, 1200), 0)),
+        Costly(partial(check, AipwModel(0.1, 3, 450), 0.1)),
+        Costly(partial(check, AipwModel(0.05, 10, 600, "genotype"), 0.3)),
     ]
 
 

@@ -22,6 +22,7 @@ from rmt.theory import (
     naive_bias,
     zprior_bias,
 )
+from rmt.verification.budget import Costly
 from rmt.verification.extrapolation import GROWTH, SimulatedMean, average, extrapolate
 from rmt.verification.limits import ROUNDING
 from rmt.verification.report import Check, Comparison, Formula
@@ -146,9 +147,9 @@ def bias_grid(base: BiasCheck) -> list[Check]:
         *two_penalties.on_law(SampleCovariance(2, [0, 1], [0.75, 0.25]), "Σ of rank P/4"),
         *strong.on_law(LatentFactor(0.5, 0.05, n=200), "5 factors per 200 rows, σ=0.05"),
         *weak.on_law(LatentFactor(2, 0.5, n=200), "5 factors per 200 rows, σ=0.5"),
-        partial(weak.plain, forgotten, 1000, "5 factors at any N, σ=1", sampled=five),
+        Costly(partial(weak.plain, forgotten, 1000, "5 factors at any N, σ=1", sampled=five)),
         *strong.on_law(power_law, "fixed power-law spectrum"),
         partial(strong.plain, MarchenkoPastur(2), 4000, "Σ = I"),
-        partial(strong.plain, SampleCovariance(0.5, [1, 3, 10]), 48, three_levels),
-        partial(literal.plain, MarchenkoPastur(2), 25, "Σ = I, literal fits"),
+        Costly(partial(strong.plain, SampleCovariance(0.5, [1, 3, 10]), 48, three_levels)),
+        Costly(partial(literal.plain, MarchenkoPastur(2), 25, "Σ = I, literal fits")),
     ]

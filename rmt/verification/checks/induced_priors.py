@@ -18,13 +18,14 @@ from rmt.theory import (
     selection_bias_factors,
     sparse_selection,
 )
+from rmt.verification.budget import Costly
 from rmt.verification.checks.selection import unbiased
 from rmt.verification.report import Check, Comparison, Formula
 
 # A draw is one number here, and cheap.
 REPS_FACTOR = 200
 MAX_DRAWS = 2_000_000
-MAX_LITERAL = 20_000
+MAX_LITERAL = 80_000
 ROOT = np.triu(np.ones((3, 3)))
 ROWS = np.sin(np.outer(np.arange(1, 21), [1, 2, 5])) @ ROOT
 PROPENSITY = 1 / (1 + np.exp(1 - ROWS.sum(axis=1)))
@@ -32,8 +33,8 @@ ON_ROWS = "20 given rows"
 
 
 def induced_prior_grid(reps: int) -> list[Check]:
-    checks = (ridge_check, sparse_check, factors_check, rows_check, process_check, bound_check)
-    return [partial(check, reps) for check in checks]
+    cheap = (ridge_check, sparse_check, factors_check, rows_check, bound_check)
+    return [*(partial(check, reps) for check in cheap), Costly(partial(process_check, reps))]
 
 
 def ridge_check(reps: int, seed: int, formula: Formula = SelectionBiasPrior) -> list[Comparison]:

@@ -10,6 +10,7 @@ from rmt.estimators.logistic.fit import fit_logistic
 from rmt.estimators.message_passing import message_passing_path
 from rmt.simulation.parallel.replication import replicate_rows
 from rmt.theory import logistic_state_evolution, logistic_state_path
+from rmt.verification.budget import Costly
 from rmt.verification.limits import TwoSizes, by_column
 from rmt.verification.report import Check, Formula
 
@@ -21,7 +22,7 @@ NAMES = {"alpha": "α", "sigma": "σ", "nu": "ν"}
 
 def logistic_grid(reps: int) -> list[Check]:
     reps = max(reps // 4, MIN_REPS)
-    return [logistic_check(0.1, 1, 0, reps), logistic_check(0.2, 2, 0.05, reps)]
+    return [Costly(logistic_check(0.1, 1, 0, reps)), Costly(logistic_check(0.2, 2, 0.05, reps))]
 
 
 def logistic_check(

@@ -10,6 +10,7 @@ from rmt.simulation.models.penalties import ridge_losses, selected_penalties
 from rmt.theory import Empirical, MarchenkoPastur, SampleCovariance
 from rmt.theory.ridge.marginal_likelihood import likelihood_limit
 from rmt.theory.ridge.prediction_risk import estimation_risk, prediction_risk
+from rmt.verification.budget import Costly
 from rmt.verification.limits import TwoSizes, by_column
 from rmt.verification.report import Check, Formula
 
@@ -21,8 +22,10 @@ MODEL: dict[str, Any] = {"eta": 2, "eta_outcome": 1.5, "omega": 1.5, "gamma": -0
 
 def penalty_grid(reps: int) -> list[Check]:
     return [
-        ridge_check(MarchenkoPastur(0.5), "Σ = I, r=0.5", reps),
-        ridge_check(SampleCovariance(2, [1, 3, 10]), "Σ with eigenvalues 1, 3, 10, r=2", reps),
+        Costly(ridge_check(MarchenkoPastur(0.5), "Σ = I, r=0.5", reps)),
+        Costly(
+            ridge_check(SampleCovariance(2, [1, 3, 10]), "Σ with eigenvalues 1, 3, 10, r=2", reps)
+        ),
         *(likelihood_check(estimator, False, reps) for estimator in VARIANTS),
         likelihood_check("naive", True, reps),
     ]

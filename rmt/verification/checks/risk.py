@@ -10,6 +10,7 @@ from rmt.hybrid_risk import affordable_design
 from rmt.simulation import simulate
 from rmt.theory import Empirical, GramLaw, MarchenkoPastur, SampleCovariance, ar1
 from rmt.theory.ridge.effect_risk import risk_formulas
+from rmt.verification.budget import Costly
 from rmt.verification.extrapolation import average
 from rmt.verification.report import Check, Comparison, Formula
 
@@ -17,15 +18,27 @@ ROWS = 2000
 PENALTIES = np.array([0.2, 2])
 # The delta method's relative error, times the number of directions.
 SLACK = 4
+# A fit is cheap beside its design, and a standard deviation needs about 12,000 of them to see 5%.
+FITS_PER_REP, MAX_FITS = 80, 200_000
 
 
-def risk_grid(reps: int, formula: Formula = risk_formulas) -> list[Check]:
-    check = partial(_delta_method, formula, 10 * reps)
+def risk_grid(
+    reps: int, formula: Formula = risk_formulas, fits_per_rep: int = FITS_PER_REP
+) -> list[Check]:
+    check = partial(_delta_method, formula, min(fits_per_rep * reps, MAX_FITS))
+    # A general Σ has no band model, so each fit costs ten times as much.
+    dense = partial(_delta_method, formula, 10 * reps)
     strong_outcome = {"eta": 2, "omega": -0.1, "eta_outcome": 0.5, "gamma": 0.1}
     return [
-        partial(check, MarchenkoPastur(0.25), "Σ = I", {"eta": 0.4, "omega": 0.1, "gamma": -0.1}),
-        partial(check, MarchenkoPastur(5), "Σ = I", {"eta": 1, "omega": 2, "lam_treatment": 1}),
-        partial(check, SampleCovariance(2, ar1(0.7, 100)), "AR(1), ρ=0.7", strong_outcome),
+        Costly(
+            partial(
+                check, MarchenkoPastur(0.25), "Σ = I", {"eta": 0.4, "omega": 0.1, "gamma": -0.1}
+            )
+        ),
+        Costly(
+            partial(check, MarchenkoPastur(5), "Σ = I", {"eta": 1, "omega": 2, "lam_treatment": 1})
+        ),
+        Costly(partial(dense, SampleCovariance(2, ar1(0.7, 100)), "AR(1), ρ=0.7", strong_outcome)),
         partial(_finite_sample, formula, 50 * reps),
     ]
 

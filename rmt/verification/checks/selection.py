@@ -11,6 +11,7 @@ from rmt.simulation.priors.literal import prior_slopes, sampled_slopes
 from rmt.theory import SampleCovariance
 from rmt.theory.selection.bias import selection_bias, selection_bias_limit
 from rmt.theory.selection.ridge_prior import SelectionBiasPrior
+from rmt.verification.budget import Costly
 from rmt.verification.extrapolation import average
 from rmt.verification.limits import Statistic, TwoSizes
 from rmt.verification.report import Check, Comparison, Formula
@@ -23,7 +24,8 @@ SIGNAL = 0.25
 
 
 def selection_grid(reps: int) -> list[Check]:
-    return [partial(check, reps) for check in (slope_check, prior_check, normal_check, limit_check)]
+    cheap = (slope_check, prior_check, limit_check)
+    return [*(partial(check, reps) for check in cheap), Costly(partial(normal_check, reps))]
 
 
 def slope_check(reps: int, seed: int, formula: Formula = selection_bias) -> list[Comparison]:

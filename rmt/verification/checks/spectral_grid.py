@@ -16,6 +16,7 @@ from rmt.theory import (
     information_plus_noise,
 )
 from rmt.theory.free.base import Derived
+from rmt.verification.budget import Costly
 from rmt.verification.checks.extremes import (
     largest_eigenvalue_check,
     spike_check,
@@ -64,20 +65,24 @@ def spectral_grid(reps: int) -> list[Check]:
     others += [
         free_sum(Wigner(), Discrete([6, 8])),
         compress(Discrete([1, 2, 4]), 0.75),
-        information_plus_noise(Discrete([4, 9]), 0.5, 0.25),
     ]
+    # Its lower bulk's cdf needs larger matrices.
+    noisy = ensemble_for(information_plus_noise(Discrete([4, 9]), 0.5, 0.25), 44)
     fewer = max(reps // REPS_SAVED, FEWEST_REPS)
     return [
         *(
-            spectrum_check(ensemble_for(law, BULK_COUNT), name, fewer)
+            Costly(spectrum_check(ensemble_for(law, BULK_COUNT), name, fewer))
             for name, law in covariances.items()
         ),
         *(check for law in others for check in checks_of_law(law, fewer)),
-        *(check for beta in (1, 2, 4) for check in checks_of_law(TracyWidom(beta), reps)),
+        Costly(spectrum_check(noisy, "InformationPlusNoise", fewer)),
+        *(Costly(check) for beta in (1, 2, 4) for check in checks_of_law(TracyWidom(beta), reps)),
         spike_check(MarchenkoPastur(0.5), 3, 400, "Σ = I, r=0.5", reps),
         spike_check(MarchenkoPastur(2), 5, 200, "Σ = I, r=2", reps),
-        spike_check(MarchenkoPastur(2), 1.5, 100, "Σ = I, r=2, below the threshold", reps),
-        spike_check(SampleCovariance(0.5, [1, 3, 10]), 30, 60, f"{three_levels}, r=0.5", reps),
-        largest_eigenvalue_check(MarchenkoPastur(0.5), 2 * EDGE_ORDER, 1, reps),
-        largest_eigenvalue_check(MarchenkoPastur(2, scale=3), EDGE_ORDER, 2, reps),
+        spike_check(MarchenkoPastur(2), 1.5, 400, "Σ = I, r=2, below the threshold", reps),
+        Costly(
+            spike_check(SampleCovariance(0.5, [1, 3, 10]), 30, 60, f"{three_levels}, r=0.5", reps)
+        ),
+        Costly(largest_eigenvalue_check(MarchenkoPastur(0.5), 2 * EDGE_ORDER, 1, reps)),
+        Costly(largest_eigenvalue_check(MarchenkoPastur(2, scale=3), EDGE_ORDER, 2, reps)),
     ]

@@ -24,7 +24,7 @@ def one_simulation(monkeypatch, memory):
 
 
 def rejected(formula):
-    checks = risk.risk_grid(200, formula)
+    checks = risk.risk_grid(200, formula, fits_per_rep=10)
     report = judge([row for seed, check in enumerate(checks) for row in check(seed)], 0.001)
     return {row.formula for row in report.rows if row.verdict == "differs"}
 
