@@ -10,7 +10,7 @@ from rmt.theory import (
     LatentFactor,
     MarchenkoPastur,
     SampleCovariance,
-    Wigner,
+    Wachter,
     ar1,
     naive_bias,
     zprior_bias,
@@ -150,7 +150,8 @@ def test_half_a_percent_planted_in_each_formula_differs(factor):
 
 
 def test_a_blunt_check_gets_more_replicates_within_the_budget():
-    blunt, settled = (verify(Wigner(1), reps=50, max_reps=most) for most in (50, 800))
+    law = Wachter(1.5, 1.25)
+    blunt, settled = (verify(law, reps=50, max_reps=most) for most in (50, 800))
     unseen = [[row.verdict for row in each.rows].count("inconclusive") for each in (blunt, settled)]
     assert unseen[0] > unseen[1]
 
