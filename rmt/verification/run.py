@@ -11,6 +11,7 @@ from rmt.errors import InputError
 from rmt.simulation.parallel.replication import independent_seeds
 from rmt.simulation.parallel.workers import Progress, run_tasks, workers
 from rmt.theory import GramLaw, Law
+from rmt.theory.covariance.base import Companion
 from rmt.verification.budget import Costly, default_max_reps, reps_needed
 from rmt.verification.checks.aipw import aipw_grid
 from rmt.verification.checks.bias import BIAS_FORMULAS, BiasCheck, bias_grid
@@ -101,7 +102,7 @@ def verify(
             if not bias_alone:
                 checks += [*(check for grid in GRIDS for check in grid(reps)), identities]
             return checks
-        if isinstance(law, GramLaw):
+        if isinstance(law, GramLaw) and not isinstance(law, Companion):
             is_product = has_free_population(law) and not bias_alone
             spectrum = checks_of_law(law, reps) if is_product else []
             return [*replace(model, reps=reps).on_law(law), *spectrum]

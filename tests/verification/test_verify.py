@@ -182,3 +182,9 @@ def test_the_seed_decides_the_report():
 def test_bad_input_names_its_cause(options, cause):
     with pytest.raises(InputError, match=cause):
         verify(**{"law": MarchenkoPastur(2)} | options)
+
+
+def test_a_companion_law_is_checked_against_sampled_matrices():
+    report = verify(MarchenkoPastur(0.5).companion(), reps=50, max_reps=50)
+    assert report.passed
+    assert {"atom", "edge"} <= {row.formula for row in report.rows}
