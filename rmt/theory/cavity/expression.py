@@ -67,8 +67,10 @@ class Expression(NamedTuple):
         return -self + other
 
     def __mul__(self, other: Any) -> "Expression":
-        if other is ONE:
+        if other is ONE or self is ZERO:
             return self
+        if other is ZERO:
+            return other
         coefficient, factors = other if type(other) is Expression else constant(other)
         if not (coefficient := _times(coefficient, self.coefficient)):
             return ZERO

@@ -186,7 +186,8 @@ def _responses(
 
 def _fixed_point(equations: dict[Any, Form]) -> Form:
     """Solves unknown = form, for every unknown."""
-    if not any(form[_KNOWN] for form in equations.values()):
-        return dict.fromkeys(equations, ZERO)
+    known = {key: form[_KNOWN] for key, form in equations.items()}
+    if not any(form.get(key) for form in equations.values() for key in known if known[key]):
+        return known
     rows = {key: mixed([(ONE, {key: ONE}), (-ONE, form)]) for key, form in equations.items()}
     return {key: form.get(_KNOWN, ZERO) for key, form in eliminate(rows)[0].items()}

@@ -33,6 +33,7 @@ class FixedPoint:
         self._unknowns = [system.graph.node(Unknown, i) for i in range(self._size)]
         self._shifts = [system.graph.node(Shift, i) for i in range(system.shifts)]
         self._for_newton = _steps([*system.equations, *(entry for _, _, entry in system.jacobian)])
+        self._for_images = _steps(list(system.equations))
         known = set(self._for_newton)
         steps = _steps([entry for _, _, entry in system.stability])
         self._for_stability = [step for step in steps if step not in known]
@@ -61,15 +62,15 @@ class FixedPoint:
         inverse = (
             np.linalg.inv(self._identity_less(slopes)) * scale[..., None] / scale[..., None, :]
         )
-        chord = numbers.numbers(inverse)
+        chord, is_stable = numbers.numbers(inverse), self._is_stable()
         for _ in range(math.ceil((numbers.digits - 15) / _DIGITS_A_STEP)):
             u = u + (chord * (self._images(u.dtype) - u)[..., None, :]).sum(axis=-1)
             self._place(u, self._unshifted)
-            at.update(self._for_newton)
+            at.update(self._for_images)
         rounding = self._rounding()
         residual = (self._images(u.dtype) - u) / numbers.ulp
         misfit = abs(numbers.to_floats(residual)) + rounding
-        return u, (abs(inverse) * misfit[..., None, :]).sum(axis=-1), self._is_stable()
+        return u, (abs(inverse) * misfit[..., None, :]).sum(axis=-1), is_stable
 
     def _place(self, u: Any, shifts: list[Any]) -> None:
         self._at.values.update(zip(self._unknowns, np.moveaxis(u, -1, 0), strict=True))
@@ -82,7 +83,7 @@ class FixedPoint:
         """The error of the equations' right sides at the values in place."""
         for atom in (*self._unknowns, *self._shifts):
             self._at.put(atom, self._at.values[atom], 0)
-        for atom in self._for_newton:
+        for atom in self._for_images:
             self._at.add(atom)
         return self._at.vector(list(map(self._at.error, self._system.equations)))
 
@@ -104,7 +105,7 @@ class FixedPoint:
         u = np.zeros((*self._at.shape, self._size))
         for _ in range(rounds):
             self._place(u, shifts)
-            self._at.update(self._for_newton)
+            self._at.update(self._for_images)
             u = self._images()
         return u
 

@@ -110,4 +110,9 @@ def average(segment: Segment, integrand: Expression) -> Expression:
 
 def integral(pieces: Iterable[tuple[Segment, Expression]]) -> Expression:
     """The sum over all entries, over N."""
-    return total(segment.length * average(segment, value) for segment, value in pieces if value)
+    # Segments of one length, such as folds, often share their value.
+    lengths: dict[Expression, list[Expression]] = {}
+    for segment, value in pieces:
+        if value:
+            lengths.setdefault(average(segment, value), []).append(segment.length)
+    return total(total(parts) * value for value, parts in lengths.items())

@@ -85,9 +85,9 @@ def _to_digits(limits: Limits, nodes: list[Any], setting: Setting, digits: int) 
             if not (meets := done.meets(subject)).all() and is_last:
                 raise InputError(refusal + _first_point(setting, ~meets))
             is_met &= meets
-        # Each value's lost digits, beside the 15 that bound a float's own.
         lost = np.where(errors == 0, 0, np.log10(errors / abs(values.astype(float)) + 1))
-        is_right = digits + lost <= numbers.digits - (numbers is not FLOATS)
+        # For 11 digits, a float's bound on its relative error may be 4e-11.
+        is_right = digits + lost <= numbers.digits + (1.2 if numbers is FLOATS else -1)
         is_right &= wants_floats or numbers is not FLOATS
         if is_last:
             is_zero = np.isfinite(errors) & (lost >= numbers.digits - 2)
