@@ -57,6 +57,7 @@ LINES = {
         "4 --covariates 5 --n 50 --reps 2",
         "6 --noise-sds 1 --factors 2 --n 20 --reps 2",
         "7 --noise-sds 1 --covariates 3 --n 50 --hyperparameters true --reps 2",
+        "alignment --lam 1,2 --eta 2 --reps 2",
         "aipw-histogram --kappa 0.02 --gamma 1 --n 300 --reps 5",
         "aipw-variance --gamma 1 --n 600 --reps 2",
         "aipw-splits --gamma 1 --n 600 --reps 2",

@@ -19,6 +19,7 @@ _CSV_OPENINGS = (
     "panel,parent,child,part",
     "ratio,noise_sd,factors,n,eta,",
     "setting,method,variant,metric,published,",
+    "signal,ratio,eta,kind,estimator,",
 )
 _MARKS = (
     *map(re.escape, _CSV_OPENINGS),

@@ -10,7 +10,9 @@ from matplotlib.figure import Figure
 from rmt._common.checks import one_of
 from rmt._common.output import Table, as_csv
 from rmt._common.plotting import render
+from rmt.experimenting.alignment_study import bias_by_alignment
 from rmt.figures import aipw_experiments as aipw
+from rmt.figures.alignment import draw_bias_by_alignment
 from rmt.figures.dependence_graphs import draw_dependence_graphs
 from rmt.figures.factor_rmse import draw_factor_rmse
 from rmt.figures.gp_comparisons import draw_kernel_comparison, draw_manifold_curves
@@ -47,6 +49,7 @@ FIGURES = {
     "6": PaperFigure(factor_rmse, draw_factor_rmse),
     "7": PaperFigure(manifold_curves, draw_manifold_curves, True),
     "s1": PaperFigure(simulated_bias, draw_simulated_bias),
+    "alignment": PaperFigure(bias_by_alignment, draw_bias_by_alignment),
     "aipw-histogram": PaperFigure(aipw_curves.error_histogram, aipw.draw_error_histogram, True),
     "aipw-variance": PaperFigure(aipw_curves.variance_by_kappa, aipw.draw_variance_by_kappa, True),
     "aipw-splits": PaperFigure(aipw_curves.split_variances, aipw.draw_split_variances, True),
@@ -65,5 +68,5 @@ def figure_files(name: str, **settings: Any) -> dict[str, bytes]:
 
 
 def file_names(name: str) -> list[str]:
-    stem = name if name.startswith("aipw") else f"figure{name}"
+    stem = f"figure{name}" if name[-1].isdigit() else name
     return [f"{stem}.png", f"{stem}.pdf", f"{stem}.csv"]

@@ -34,7 +34,7 @@ def _chosen(names: tuple[str, ...]) -> list[str]:
 )
 @click.option("--ratios", type=numbers, help="P/N, one column of panels each.")
 @click.option("--etas", type=numbers, help="η, one row of panels each (Figures 1 and s1).")
-@click.option("--eta", type=number, help="η (Figure 5).")
+@click.option("--eta", type=number, help="η (Figures 5 and alignment).")
 @click.option("--noise-sds", type=numbers, help="σ, the noise in the covariates (Figures 5 to 7).")
 @click.option("--covariates", type=numbers, help="P, a column of panels each (Figures 2, 4 and 7).")
 @click.option("--hyperparameters", metavar="true|fitted", help="Of the priors (Figure 7).")
