@@ -87,12 +87,15 @@ class Profile:
         counts = [share.numerator * (unit // share.denominator) for share in shares]
         return np.cumsum(np.array([0, *counts], dtype=object))
 
-    def filled(self, length: int) -> Floats:
-        """The vector that a replicate receives, where the size is `length`."""
+    def filled(self, length: int, offset: float = 0.5) -> Floats:
+        """The vector that a replicate receives, where the size is `length`.
+
+        Entry i has the value at the position (i + `offset`)/`length`.
+        """
         if self.values is None:
             raise InputError("an abstract profile cannot be simulated; give it values")
         ends = np.asarray(self.edges[1:] / self.edges[-1], dtype=float)
-        positions = np.searchsorted(ends, (np.arange(length) + 0.5) / length, side="right")
+        positions = np.searchsorted(ends, (np.arange(length) + offset) / length, side="right")
         return finite_floats("the values of a simulated profile", self.values)[positions]
 
     def __repr__(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from rmt._common.checks import floats_in
 from rmt._common.domains import POSITIVE
 from rmt.theory.tracing.arguments import Arguments
 from rmt.theory.tracing.numerical import numerical_values
+
+if TYPE_CHECKING:
+    from rmt.experimenting.report import ExperimentReport
 
 
 class Experiment:
@@ -129,6 +132,79 @@ class Experiment:
             draws = literal(self._arguments).simulate(n, reps, seed)
         shape = self._arguments.shape
         return _unpacked({k: v.reshape(len(v), *shape, *v.shape[2:]) for k, v in draws.items()})
+
+    def verify(
+        self,
+        formula: Any = None,
+        *,
+        n: int | None = None,
+        reps: int | None = None,
+        max_reps: int | None = None,
+        points: int = 7,
+        seed: int = 0,
+        false_alarm_rate: float = 0.001,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> "ExperimentReport":
+        """Check the limit and the standard deviation, or the law, by running the function.
+
+        It runs at n/4 and at n, and the results are extrapolated in 1/n. Each row states the error
+        that it could have seen, and is inconclusive if that is over 5%. `.plot()` draws the report.
+
+        Parameters
+        ----------
+        formula : optional
+            Your own limit, to check instead: numbers, a function of any of the sizes and parameters
+            by name, a sympy expression, a `Formula`, or a dict of them; for a matrix, a `Law`. It
+            must also match the derived limit to six digits, unless none can be derived.
+        n : int, optional
+            The larger simulation's n. By default the sizes are near 150.
+        reps : int, optional
+            Replicates at n, 200 or more: by default 1,600, and fewer for a curve or a matrix.
+        max_reps : int, optional
+            A blunt check is run again with up to this many, if they would let it see 5%. By
+            default it is twice `reps`, or four times where no row could otherwise agree.
+        points : int
+            A longer curve is simulated at this many of its points, evenly spread.
+        seed, false_alarm_rate, jobs, scheduler, progress
+            As in `rmt.verify`.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> def trace(xp, rng, N, P):
+        ...     X = rng.standard_normal((N, P))
+        ...     return xp.trace(X.T @ X @ X.T @ X) / (P * N**2)
+        >>> experiment = rmt.Experiment(trace, {"N": 1, "P": 0.5})
+        >>> experiment.verify(lambda N, P: 1 + P / N, reps=200).passed
+        True
+        >>> experiment.verify(lambda N, P: 1 + N / P, reps=200).passed
+        False
+        """
+        from rmt.experimenting.checking import Effort, verified
+        from rmt.simulation.parallel.workers import workers
+
+        effort = Effort(n, reps, max_reps, points, seed, false_alarm_rate)
+        with workers(jobs, scheduler, progress):
+            return verified(self, self._arguments, formula, effort)
+
+    def normal(self, n: Any) -> Any:
+        """The result's normal law at n, as a frozen `scipy.stats.norm`, or a dict of them.
+
+        Its mean is the limit, and its standard deviation is `sd(n)`.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> def mean_square(xp, rng, N):
+        ...     return xp.mean(rng.standard_normal(N) ** 2)
+        >>> float(rmt.Experiment(mean_square, {"N": 1}).normal(n=200).cdf(1.1).round(4))
+        0.8413
+        """
+        from rmt.experimenting.normal import normal_law
+
+        return normal_law(self._arguments, self.limit(), self.sd(n))
 
     def _values(self, limits_of: Callable[..., Any]) -> dict[Any, Any]:
         values = numerical_values(self._arguments, limits_of)

@@ -1,10 +1,13 @@
 """More replicates for the checks that could not see an error of 5%."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
-from rmt.verification.report import RESOLUTION, Check, Comparison, Row
+from rmt.simulation.parallel.replication import independent_seeds
+from rmt.simulation.parallel.workers import run_tasks
+from rmt.verification.report import RESOLUTION, Check, Comparison, Report, Row, judge
 
 # Unless it is given, a check may take this many times `reps`, and no more than MOST_REPS.
 REPS_BUDGET, MOST_REPS = 16, 3200
@@ -43,3 +46,35 @@ def reps_needed(items: Sequence[Comparison], rows: Sequence[Row], reps: int, max
             if wanted * (AIM / RESOLUTION) ** 2 <= max_reps:
                 needed = max(needed, reps * 2 ** math.ceil(math.log2(wanted / reps)))
     return min(needed, max_reps)
+
+
+def settle(
+    checks_at: Callable[[int], list[Check]],
+    reps: int,
+    max_reps: int,
+    seed: int,
+    false_alarm_rate: float,
+    share_checks: bool,
+    spare_costly: bool = False,
+) -> Report:
+    """Run every check, then replace the blunt ones by fresh runs with more replicates."""
+
+    def run(checks: list[Check], seeds: list[int]) -> list[list[Comparison]]:
+        if share_checks and checks:
+            return run_tasks(lambda i: checks[i](seeds[i]), [1] * len(checks))
+        return [check(own) for check, own in zip(checks, seeds, strict=True)]
+
+    def report() -> Report:
+        return judge([item for items in found for item in items], false_alarm_rate)
+
+    count = len(checks_at(reps))
+    seeds = independent_seeds(seed, 2 * count)
+    found = run(checks_at(reps), seeds[:count])
+    rows = iter(report().rows)
+    needs = [reps_needed(items, list(islice(rows, len(items))), reps, max_reps) for items in found]
+    spared = [spare_costly and isinstance(check, Costly) for check in checks_at(reps)]
+    blunt = [i for i in range(count) if needs[i] > reps and not spared[i]]
+    again = run([checks_at(needs[i])[i] for i in blunt], [seeds[count + i] for i in blunt])
+    for i, items in zip(blunt, again, strict=True):
+        found[i] = items
+    return report()

@@ -8,7 +8,9 @@ from typing import Any
 
 from scipy.special import stdtrit
 
+from rmt._common.checks import one_float
 from rmt._common.output import Table, as_html, as_markdown
+from rmt.errors import InputError
 
 VERDICTS = ("agrees", "differs", "inconclusive", "information")
 AGREES, DIFFERS, INCONCLUSIVE, INFORMATION = VERDICTS
@@ -128,6 +130,12 @@ class Report:
         rows = as_html(self.table(), "Every comparison")
         details = f"<details><summary>Rows</summary>{rows}</details>"
         return as_html(self.tally(), self.summary()) + details
+
+
+def checked_rate(false_alarm_rate: Any) -> float:
+    if not 0 < one_float("false_alarm_rate", false_alarm_rate) < 1:
+        raise InputError(f"false_alarm_rate must be between 0 and 1, not {false_alarm_rate}")
+    return float(false_alarm_rate)
 
 
 def judge(

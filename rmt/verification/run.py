@@ -1,18 +1,16 @@
 """Choose the checks, run them and judge the results."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from itertools import islice
 from typing import Any
 
 from rmt._common.checks import floats, one_float, one_of, shown, whole_number
 from rmt.errors import InputError
-from rmt.simulation.parallel.replication import independent_seeds
-from rmt.simulation.parallel.workers import Progress, run_tasks, workers
+from rmt.simulation.parallel.workers import Progress, workers
 from rmt.theory import GramLaw, Law
 from rmt.theory.covariance.base import Companion
-from rmt.verification.budget import Costly, default_max_reps, reps_needed
+from rmt.verification.budget import default_max_reps, settle
 from rmt.verification.checks.aipw import aipw_grid
 from rmt.verification.checks.bias import BIAS_FORMULAS, BiasCheck, bias_grid
 from rmt.verification.checks.identities import identities
@@ -23,7 +21,7 @@ from rmt.verification.checks.risk import risk_grid
 from rmt.verification.checks.selection import selection_grid
 from rmt.verification.checks.spectral_grid import checks_of_law, spectral_grid
 from rmt.verification.ensembles import has_free_population
-from rmt.verification.report import Check, Comparison, Formula, Report, judge
+from rmt.verification.report import Check, Formula, Report, checked_rate
 
 # With fewer replicates, a mean is too far from normal for the stated false-alarm rate.
 MIN_REPS = 50
@@ -68,8 +66,7 @@ def verify(
     The standard grid runs its costly checks again only if `max_reps` is given.
     `jobs`, `scheduler` and `progress` are those of `simulate`.
     """
-    if not 0 < one_float("false_alarm_rate", false_alarm_rate) < 1:
-        raise InputError(f"false_alarm_rate must be between 0 and 1, not {false_alarm_rate}")
+    false_alarm_rate = checked_rate(false_alarm_rate)
     bias_alone = formulas is not None
     formulas = BIAS_FORMULAS if formulas is None else formulas
     if not isinstance(formulas, Mapping) or not formulas:
@@ -112,37 +109,5 @@ def verify(
 
     with workers(jobs, scheduler, progress):
         # One law has too few checks to share out, so its replicates are shared instead.
-        rate, spare_costly = float(false_alarm_rate), max_reps is None
-        return _settle(checks_at, model.reps, most, seed, rate, law is None, spare_costly)
-
-
-def _settle(
-    checks_at: Callable[[int], list[Check]],
-    reps: int,
-    max_reps: int,
-    seed: int,
-    false_alarm_rate: float,
-    share_checks: bool,
-    spare_costly: bool = False,
-) -> Report:
-    """Run every check, then replace the blunt ones by fresh runs with more replicates."""
-
-    def run(checks: list[Check], seeds: list[int]) -> list[list[Comparison]]:
-        if share_checks and checks:
-            return run_tasks(lambda i: checks[i](seeds[i]), [1] * len(checks))
-        return [check(own) for check, own in zip(checks, seeds, strict=True)]
-
-    def report() -> Report:
-        return judge([item for items in found for item in items], false_alarm_rate)
-
-    count = len(checks_at(reps))
-    seeds = independent_seeds(seed, 2 * count)
-    found = run(checks_at(reps), seeds[:count])
-    rows = iter(report().rows)
-    needs = [reps_needed(items, list(islice(rows, len(items))), reps, max_reps) for items in found]
-    spared = [spare_costly and isinstance(check, Costly) for check in checks_at(reps)]
-    blunt = [i for i in range(count) if needs[i] > reps and not spared[i]]
-    again = run([checks_at(needs[i])[i] for i in blunt], [seeds[count + i] for i in blunt])
-    for i, items in zip(blunt, again, strict=True):
-        found[i] = items
-    return report()
+        is_grid, spare_costly = law is None, max_reps is None
+        return settle(checks_at, model.reps, most, seed, false_alarm_rate, is_grid, spare_costly)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from rmt.simulation.parallel.memory import affordable_entries
 from rmt.simulation.parallel.replication import MAX_KEPT, MAX_REPLICATES, replicate
 
 # Replicates with no size past this are quick, and travel in blocks.
-SMALL_SIZE, SMALL_BLOCK = 300, 8
+SMALL_SIZE, BLOCK = 300, 8
 # An inverse is symmetric only up to its condition number times the rounding.
 ASYMMETRY = 1e-6
 
@@ -26,13 +26,24 @@ Results = dict[Any, Floats]
 
 @dataclass(frozen=True)
 class UserFunction:
-    """A point holds the proportions of `sizes`, and the numerical parameters."""
+    """A point holds the proportions of `sizes`, and the numerical parameters.
+
+    With `rounds_at_random`, each `BLOCK` of replicates rounds the sizes and the profiles' shares up
+    or down, so that they are right on average.
+    """
 
     function: Callable[..., Any]
     sizes: list[str]
     points: list[dict[str, float]]
     profiles: dict[str, Profile]
     others: dict[str, Any]
+    rounds_at_random: bool = False
+
+    @cached_property
+    def varying(self) -> list[str]:
+        """The names that differ between points, those with the most values first."""
+        counts = {name: len({point[name] for point in self.points}) for name in self.points[0]}
+        return sorted((name for name in counts if counts[name] > 1), key=lambda k: -counts[k])
 
     def simulate(self, n: int, reps: int, seed: int) -> Results:
         """Replicates, then points, then a matrix's eigenvalues. The points share their draws."""
@@ -44,14 +55,16 @@ class UserFunction:
         entries = affordable_entries(partial(self._run, heaviest, seed=0), n, largest)
 
         def study(rng: np.random.Generator, count: int) -> Results:
-            found = []
+            # Clear of 0 and 1, where a whole size could round away.
+            offsets = rng.uniform(1e-6, 1 - 1e-6, 2) if self.rounds_at_random else (None, 0.5)
+            run, found = partial(self._run, n=n, shift=offsets[0], offset=offsets[1]), []
             for own in rng.integers(2**63, size=count):
-                found.append(_joined([self._run(point, n, own) for point in self.points], np.stack))
+                found.append(_joined([run(point, seed=own) for point in self.points], np.stack))
                 width = sum(values.size for values in found[0].values())
                 require_size("reps × the numbers kept from each", reps * width, MAX_KEPT)
             return _joined(found, np.stack)
 
-        block = SMALL_BLOCK if largest <= SMALL_SIZE else 1
+        block = BLOCK if largest <= SMALL_SIZE or self.rounds_at_random else 1
         blocks = replicate(study, reps, block=block, seed=seed, entries=entries)
         return _joined(blocks, np.concatenate)
 
@@ -65,9 +78,14 @@ class UserFunction:
                 )
         return {name: round(point[name] * n) for name in self.sizes}
 
-    def _run(self, point: dict[str, float], n: int, seed: Any) -> Results:
-        lengths = self._lengths(point, n)
-        vectors = {name: each.filled(lengths[each.size]) for name, each in self.profiles.items()}
+    def _run(
+        self, point: dict[str, float], n: int, seed: Any, shift: Any = None, offset: float = 0.5
+    ) -> Results:
+        lengths = {
+            name: round(point[name] * n) if shift is None else max(int(point[name] * n + shift), 1)
+            for name in self.sizes
+        }
+        vectors = {k: each.filled(lengths[each.size], offset) for k, each in self.profiles.items()}
         given = point | lengths | vectors | self.others
         result = self.function(np, np.random.default_rng(seed), **given)
         results = result if isinstance(result, Mapping) and result else {None: result}

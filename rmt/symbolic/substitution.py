@@ -1,0 +1,64 @@
+"""The number that a formula gives, where its symbols have values by name."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import sympy
+from scipy.optimize import root
+
+from rmt.errors import InputError
+from rmt.symbolic.statement import Formula
+
+DIGITS = 40
+# The logarithms from which positive roots are sought.
+STARTS = (0, -2, 2, -5, 5, -10, 10, -15, 15)
+
+
+def value_at(formula: Any, values: Mapping[str, Any]) -> float:
+    """`formula` is a sympy expression or a `Formula`. λ may stand for lam, and r for P/N."""
+    known = {k: sympy.Float(v, DIGITS) for k, v in values.items() if isinstance(v, int | float)}
+    if "lam" in known:
+        known.setdefault("lambda", known["lam"])
+    if {"N", "P"} <= known.keys():
+        known.setdefault("r", known["P"] / known["N"])
+    expression, equations = formula, {}
+    if isinstance(formula, Formula):
+        expression = formula.explicit()
+        equations = {x: eq.lhs - eq.rhs for x, eq in formula.equations.items()}
+        equations = equations if expression.free_symbols & equations.keys() else {}
+    symbols = sympy.Tuple(expression, *equations.values()).free_symbols - equations.keys()
+    if missing := sorted(x.name for x in symbols if x.name not in known):
+        raise InputError(
+            f"the formula has the symbol {missing[0]}, and the experiment's numbers are "
+            f"{', '.join(known)}"
+        )
+    numbers = {x: known[x.name] for x in symbols}
+    if equations:
+        numbers |= _positive_root({x: side.subs(numbers) for x, side in equations.items()})
+    try:
+        return float(expression.subs(numbers).evalf(DIGITS, chop=1e-30))
+    except (TypeError, AttributeError):
+        raise InputError("the formula is not one real number at the experiment's values") from None
+
+
+def _positive_root(sides: dict[Any, Any]) -> dict[Any, Any]:
+    unknowns, zeros = list(sides), list(sides.values())
+    residuals, found = sympy.lambdify([unknowns], zeros, dummify=True), []
+    for start in STARTS:
+        with np.errstate(all="ignore"):
+            rough = np.exp(root(lambda t: residuals(np.exp(t)), [start] * len(zeros)).x)
+        if any(np.allclose(rough, np.array(each, float), atol=0) for each in found):
+            continue
+        try:
+            fine = list(sympy.nsolve(zeros, unknowns, rough.tolist(), prec=DIGITS))
+        except (ValueError, ZeroDivisionError, TypeError):
+            continue
+        if all(x.is_positive for x in fine) and np.allclose(rough, np.array(fine, float), atol=0):
+            found.append(fine)
+    if len(found) != 1:
+        raise InputError(
+            f"found {len(found)} positive roots of the formula's equations, and need one; "
+            "give the formula as a function that solves them"
+        )
+    return dict(zip(unknowns, found[0], strict=True))
