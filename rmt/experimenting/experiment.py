@@ -1,13 +1,15 @@
 """`Experiment`: one replicate as a numpy function, and all that follows from it."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rmt._common.checks import floats_in
 from rmt._common.domains import POSITIVE
+from rmt.theory.arithmetic.base import Kind
+from rmt.theory.arithmetic.dispatch import arithmetic_for
 from rmt.theory.tracing.arguments import Arguments
 from rmt.theory.tracing.numerical import numerical_values
 
@@ -61,6 +63,11 @@ class Experiment:
     def limit(self) -> Any:
         """The value that the result tends to, or a dict of them. Floats keep 10 digits.
 
+        If any argument is from sympy, the result is an exact expression. An inverse's response is
+        written out if it is rational, or has one square root whose sign follows from the symbols'
+        assumptions. Otherwise it is a function v, which sympy can evaluate and differentiate.
+        Where an inverse does not exist, the expression has no value.
+
         Examples
         --------
         >>> import rmt
@@ -68,8 +75,14 @@ class Experiment:
         ...     return xp.mean(rng.normal(0, sd, N) ** 2)
         >>> rmt.Experiment(mean_square, {"N": 1}, sd=[1, 2]).limit()
         array([1., 4.])
+        >>> import sympy
+        >>> def variance(xp, rng, N, P):
+        ...     X = rng.standard_normal((N, P))
+        ...     return xp.trace(xp.linalg.inv(X.T @ X))
+        >>> rmt.Experiment(variance, {"N": 1, "P": sympy.Symbol("r")}).limit()
+        Piecewise((-r/(r - 1), r < 1), (nan, True))
         """
-        return _unpacked(self._values(attrgetter("limits")))
+        return _unpacked(self._values(attrgetter("limits"), self._arguments.kind))
 
     def sd(self, n: Any) -> Any:
         """The result's standard deviation at n, to first order in 1/√n, or a dict of them.
@@ -78,7 +91,7 @@ class Experiment:
 
         Parameters
         ----------
-        n : number or array
+        n : number, array or sympy expression
             At n, the size d is round(d·n).
 
         Examples
@@ -89,9 +102,15 @@ class Experiment:
         >>> round(rmt.Experiment(mean_square, {"N": 1}).sd(n=200), 10)
         0.1
         """
-        n = floats_in("n", n, POSITIVE)[()]
-        variances = self._values(attrgetter("scaled_variances"))
-        return _unpacked({name: (value / n) ** 0.5 for name, value in variances.items()})
+        ops = arithmetic_for(n, least=self._arguments.kind)
+        n = ops.argument("n", n, POSITIVE)
+        variances = self._values(attrgetter("scaled_variances"), ops.kind)
+        if ops.kind == Kind.SYMPY:
+            from rmt.symbolic.exact_limits.values import standard_deviations
+
+            return _unpacked({k: standard_deviations(v, n) for k, v in variances.items()})
+        root = partial(ops.run, lambda variance, n: (variance / n) ** 0.5)
+        return _unpacked({name: root(value, n) for name, value in variances.items()})
 
     def simulate(
         self,
@@ -206,8 +225,13 @@ class Experiment:
 
         return normal_law(self._arguments, self.limit(), self.sd(n))
 
-    def _values(self, limits_of: Callable[..., Any]) -> dict[Any, Any]:
-        values = numerical_values(self._arguments, limits_of)
+    def _values(self, limits_of: Callable[..., Any], kind: Kind) -> dict[Any, Any]:
+        if kind == Kind.SYMPY:
+            from rmt.symbolic.exact_limits.values import exact_values
+
+            values = exact_values(self._arguments, limits_of)
+        else:
+            values = numerical_values(self._arguments, limits_of, kind)
         return {name: value.reshape(self._arguments.shape)[()] for name, value in values.items()}
 
     def __reduce__(self) -> tuple[Any, ...]:

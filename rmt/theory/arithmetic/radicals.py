@@ -65,6 +65,13 @@ def reduced(expression: Number, most_work: int = _MOST_WORK) -> Number:
         return expression
 
 
+def surd_parts(rational: Number, root: Number, radicand: Number) -> tuple[Number, Number]:
+    """a and b, where the expression is a + b · root and root² is the radicand."""
+    extension = _Extension(rational, root, radicand, _MOST_WORK)
+    value = extension.of(rational)
+    return extension.field.expression(value.plain), extension.field.expression(value.rooted)
+
+
 class _Extension:
     def __init__(self, rational: Number, root: Number, radicand: Number, most_work: int) -> None:
         symbols = (rational.free_symbols | radicand.free_symbols) - {root}

@@ -62,9 +62,10 @@ class Pass:
     def meets(self, subject: Any) -> Any:
         if isinstance(subject, System):
             return self.is_solved[subject]
-        return np.isfinite(self.evaluation.error(subject)) & np.isfinite(
-            self.evaluation.numbers.to_floats(self.evaluation.value(subject))
-        )
+        at = self.evaluation
+        with at.numbers.working():
+            value = at.numbers.to_floats(at.value(subject))
+        return np.isfinite(at.error(subject)) & np.isfinite(value)
 
 
 def _to_digits(limits: Limits, nodes: list[Any], setting: Setting, digits: int) -> Any:

@@ -85,6 +85,15 @@ class Arguments:
             raise InputError("a size or a parameter is an empty array")
         return list(traces(self.function, self.sizes, self.setting, self.others))
 
+    @cached_property
+    def names(self) -> list[Any]:
+        """The keys of the function's results."""
+        names = list(self.traces[0][1].results)
+        for _, trace in self.traces:
+            if list(trace.results) != names:
+                raise InputError(f"{trace.line}the function's branches return different keys")
+        return names
+
     def points(self) -> Iterator[dict[str, Any]]:
         for index in range(math.prod(self.shape)):
             yield self.setting.at(index).values

@@ -1,6 +1,7 @@
 """What one trace knows beside its values: the user's lines, the guards, and the branches taken."""
 
 import linecache
+import math
 import sys
 from collections.abc import Callable
 from itertools import count
@@ -11,6 +12,7 @@ import numpy as np
 
 from rmt._common.profiles import rational
 from rmt.errors import InputError
+from rmt.theory.arithmetic.base import symbols_in
 from rmt.theory.cavity.expression import (
     Atom,
     Expression,
@@ -84,13 +86,9 @@ class Recorder:
                 f"{use} depends on a random value, which has only a limit here; "
                 "write the estimator as one formula, with a fixed number of steps"
             )
-        symbols = [node for node in nodes if isinstance(node, Symbol)]
-        for symbol in symbols:
-            if symbol is self.log_n or getattr(
-                self.setting.values[symbol.name], "free_symbols", ()
-            ):
-                raise refusal(f"{use} depends on {symbol.name}, which must then be a number")
-        return symbols
+        if self.log_n in nodes:
+            raise refusal(f"{use} depends on {self.log_n.name}, which must then be a number")
+        return [node for node in nodes if isinstance(node, Symbol)]
 
     def sign(self, value: Expression) -> int:
         """For a branch on sizes and parameters."""
@@ -98,13 +96,31 @@ class Recorder:
             return (value.coefficient > 0) - (value.coefficient < 0)
         names = [symbol.name for symbol in self.symbols_in(value, "this branch")]
         setting = Setting({name: self.setting.values[name] for name in names}, {})
-        self.signs[value] = int(_common(np.sign(evaluate(Limits([value], []), setting)[..., 0])))
+        if unknown := [name for name in names if symbols_in(setting.values[name])]:
+            signs = self._assumed_signs(value, setting, unknown[0])
+        else:
+            signs = np.sign(evaluate(Limits([value], []), setting)[..., 0])
+        self.signs[value] = int(_common(signs))
         return self.signs[value]
+
+    def _assumed_signs(self, value: Expression, setting: Setting, name: str) -> Any:
+        from rmt.theory.cavity.exact import ExactEvaluation
+
+        points = map(setting.at, range(math.prod(setting.shape)))
+        signs = [ExactEvaluation(point, list(self.axes)).sign(value) for point in points]
+        if None in signs:
+            raise refusal(
+                f"this branch depends on {name}, which must then be a number, or have "
+                "assumptions that decide it, as 1 + a positive symbol is above 1"
+            )
+        return np.reshape(signs, setting.shape)[()]
 
     def number(self, value: Expression, use: str) -> Rational:
         """For a loop's count or a slice's share. Its symbols are numbers from now on."""
         for symbol in self.symbols_in(value, use):
-            self.fixed[symbol] = constant(rational(_common(self.setting.values[symbol.name])))
+            if symbols_in(given := self.setting.values[symbol.name]):
+                raise refusal(f"{use} depends on {symbol.name}, which must then be a number")
+            self.fixed[symbol] = constant(rational(_common(given)))
         if (value := self.with_numbers(value)).factors:
             return rational(evaluate(Limits([value], []), Setting({}, {}))[0])
         return value.coefficient

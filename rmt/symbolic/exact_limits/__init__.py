@@ -1,0 +1,1 @@
+"""An experiment's limits as sympy expressions, for sympy arguments."""
