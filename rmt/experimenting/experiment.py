@@ -112,6 +112,30 @@ class Experiment:
         root = partial(ops.run, lambda variance, n: (variance / n) ** 0.5)
         return _unpacked({name: root(value, n) for name, value in variances.items()})
 
+    def formula(self, of: str = "limit") -> Any:
+        """The result as a solved `Formula` in the function's parameters, or a dict of them.
+
+        The first size is the unit, so the others enter as ratios to it. Profiles enter through
+        integrals over their law. `values` holds each symbol's value, with the roots.
+
+        Parameters
+        ----------
+        of : {"limit", "sd"}
+            "sd" gives √N times the standard deviation, where N is the first size.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> def least_squares(xp, rng, N, P, sigma):
+        ...     X, noise = rng.standard_normal((N, P)), rng.normal(0, sigma, N)
+        ...     return xp.sum(xp.linalg.solve(X.T @ X, X.T @ noise) ** 2)
+        >>> rmt.Experiment(least_squares, {"N": 2, "P": 1}, sigma=1).formula().expression
+        r*sigma**2/(1 - r)
+        """
+        from rmt.symbolic.derived.formulas import derived_formulas
+
+        return _unpacked(derived_formulas(self._arguments, of))
+
     def simulate(
         self,
         n: int,

@@ -20,7 +20,7 @@ class Mean(sympy.Function):
 
     @property
     def free_symbols(self) -> set[Number]:
-        return self.args[0].free_symbols - {self.args[1]}
+        return self.args[0].free_symbols - self.args[1].free_symbols
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ class NamedLaw:
 
     Parameters
     ----------
-    name, variable : Symbol
+    name : Symbol
+    variable : Symbol, or a Tuple of them for a joint law, whose points are then Tuples
     atoms : tuple of (point, weight), optional
     moments : mapping, optional
         The mean of each whole power of the variable. Integrands must then be sums of those powers.
@@ -95,6 +96,11 @@ def unused_names(stem: str, taken: Iterable[str]) -> Iterator[Number]:
     return (sympy.Symbol(name) for i in count(1) if (name := f"{stem}_{i}") not in names)
 
 
+def _coordinates(variable: Number, point: Number) -> dict[Number, Number]:
+    is_joint = isinstance(variable, sympy.Tuple)
+    return dict(zip(variable, point, strict=True)) if is_joint else {variable: point}
+
+
 class Evaluation:
     """Turns expressions in named terms into `steps`: assignments in order, free of integrals.
 
@@ -110,7 +116,7 @@ class Evaluation:
     ) -> None:
         self._definitions, self._families = definitions, tuple(families)
         self._laws = {law.name: law for law in laws}
-        self._variables = {law.variable for law in self._laws.values()}
+        self._variables = {x for law in self._laws.values() for x in law.variable.free_symbols}
         self._names = unused_names("part", taken)
         self._known: dict[Number, Number] = {}
         self._open: set[Number] = set()
@@ -168,7 +174,8 @@ class Evaluation:
         law, integrand = self._laws[name], self.plain(integrand)
         if law.atoms:
             at = ((sympy.sympify(x, strict=True), weight) for x, weight in law.atoms)
-            value = self.plain(sympy.Add(*(w * integrand.xreplace({variable: x}) for x, w in at)))
+            terms = (w * integrand.xreplace(_coordinates(variable, x)) for x, w in at)
+            value = self.plain(sympy.Add(*terms))
         elif law.moments:
             powers = self._powers(integrand, variable)
             value = sympy.Add(*(c * self._moment(law, k) for k, c in powers.items()))

@@ -3,7 +3,7 @@
 import keyword
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 import sympy
@@ -34,11 +34,17 @@ def _primed(symbol: Number) -> str | None:
     return None if order is None or order > 3 else "m" + "'" * order
 
 
+def _parts_of(mean: Number, show: Callable[[Number], str]) -> tuple[str, str, str]:
+    integrand, variable, law = mean.args
+    variables = variable if isinstance(variable, sympy.Tuple) else [variable]
+    return show(integrand), ", ".join(map(show, variables)), show(law)
+
+
 class _Text(StrPrinter):
     bracketed: Collection[Number] = ()
 
     def _print_Mean(self, mean: Number) -> str:
-        integrand, variable, law = map(self._print, mean.args)
+        integrand, variable, law = _parts_of(mean, self._print)
         return (
             f"⟨{integrand}⟩"
             if mean.args[2] in self.bracketed
@@ -63,7 +69,7 @@ class _Latex(LatexPrinter):
     bracketed: Collection[Number] = ()
 
     def _print_Mean(self, mean: Number, exp: str | None = None) -> str:
-        integrand, variable, law = map(self._print, mean.args)
+        integrand, variable, law = _parts_of(mean, self._print)
         if mean.args[2] in self.bracketed:
             return rf"\langle {integrand} \rangle" + (f"^{{{exp}}}" if exp else "")
         if mean.args[0].is_Add:
@@ -82,7 +88,7 @@ class _Latex(LatexPrinter):
                 for part in orders.groups()
             )
             return f"{stem}_{{{','.join(indices)}}}"
-        name = symbol.name
+        name = re.sub(r"^lam(?=[_0-9])", "lambda", symbol.name)
         if len(name) == 1 and "α" <= name <= "ω" and name != "ς":
             name = unicodedata.name(name).split()[-1].lower()
         if _PLAIN_NAME.fullmatch(name):

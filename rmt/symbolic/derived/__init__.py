@@ -1,0 +1,1 @@
+"""An experiment's limit as a solved formula. theory/formulas.md gives the method."""

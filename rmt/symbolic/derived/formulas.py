@@ -1,0 +1,109 @@
+"""An experiment's results as formulas."""
+
+import keyword
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import shown
+from rmt.errors import InputError
+from rmt.symbolic.derived.folding import Folding
+from rmt.symbolic.derived.quotients import Quotient, Ring, TooLarge, number
+from rmt.symbolic.derived.shortening import Shortener, written_size
+from rmt.symbolic.derived.solving import Solution
+from rmt.symbolic.derived.witness import Witness
+from rmt.symbolic.derived.writing import DerivedFormula, Writer
+from rmt.theory.cavity.expression import Expression
+from rmt.theory.cavity.graph import reachable
+from rmt.theory.cavity.limits import System
+from rmt.theory.cavity.rules import SINGULAR
+from rmt.theory.tracing.arguments import Arguments
+
+MAX_STEPS = 5_000
+MAX_SYMBOLS = 5_000
+# The most terms in one polynomial, and in all those of one attempt.
+_MAX_TERMS, _MAX_WORK = 3_000, 600_000
+# Sums are named from each of these sizes in turn, and the shortest formula is kept.
+_LONGEST = (3_000, 40, 12)
+# A formula this short is not improved on.
+_SHORT = 80
+_TOO_LARGE = (
+    "the formula would be too long to read; limit() and sd() give its values. Write some "
+    "parameters into the function as numbers, or return its parts in a dict"
+)
+
+
+@np.errstate(all="ignore")
+def derived_formulas(arguments: Arguments, of: str = "limit") -> dict[Any, DerivedFormula]:
+    """For each of the function's results, its limit or √N · sd."""
+    if not (isinstance(of, str) and of in ("limit", "sd")):
+        raise InputError(f'of must be "limit" or "sd", not {shown(of)}')
+    (_, trace), *others = arguments.traces
+    if others:
+        raise InputError(
+            f"{trace.line}the given points take different branches of the function, and each "
+            "branch has its own formula; give one point"
+        )
+    limits = trace.limits if of == "limit" else trace.scaled_variances
+    nodes = reachable(limits.nodes())
+    if len(nodes) > MAX_STEPS:
+        raise InputError(trace.line + _TOO_LARGE)
+    witness = Witness(arguments, trace, limits)
+    fold = Folding(Ring(_MAX_TERMS, _MAX_WORK), witness)
+    solution, formulas = Solution(fold), {}
+    fold.add = Shortener(solution, _LONGEST[1]).add
+    lines = {x: text.removesuffix(SINGULAR) for x, text in limits.requirements}
+    line = trace.line
+    try:
+        for system in (node for node in nodes if isinstance(node, System)):
+            line = lines.get(system) or trace.line
+            solution.solve(system)
+        line = trace.line
+        signs = {fold(x): sign for x, sign in trace.recorder.signs.items()}
+        for key, expression in zip(trace.results, limits.expressions, strict=True):
+            result = _shortest(solution, expression) * number(witness.unit if of == "sd" else 1)
+            writer = Writer(solution, result, signs)
+            formulas[key] = writer.formula(_name(key, of), _title(witness, key, of), of == "sd")
+    except (TooLarge, RecursionError):
+        raise InputError(line + _TOO_LARGE) from None
+    except ZeroDivisionError:
+        raise InputError(
+            f"{line}the formula divides by zero, or its equations are degenerate at the given "
+            "values; try other values"
+        ) from None
+    return formulas
+
+
+def _shortest(solution: Solution, expression: Expression) -> Quotient:
+    fold, forms = solution.fold, {}
+    for longest in _LONGEST:
+        shortener = Shortener(solution, longest)
+        fold.add, fold.ring.work = shortener.add, _MAX_WORK
+        fold.assign({})
+        with suppress(TooLarge):
+            form = shortener.shortest(fold(expression))
+            forms[form] = written_size(form)
+            if forms[form] <= _SHORT:
+                break
+    if min(forms.values(), default=np.inf) > MAX_SYMBOLS:
+        raise TooLarge
+    # What is left is bounded by the formula's size.
+    fold.ring.work = 10 * _MAX_WORK
+    return min(forms, key=forms.__getitem__)
+
+
+def _name(key: Any, of: str) -> str:
+    """It also names the Python function."""
+    is_plain = isinstance(key, str) and key.isascii() and key.isidentifier()
+    if not is_plain or keyword.iskeyword(key) or key == "math":
+        return "limit" if of == "limit" else "scaled_sd"
+    return key if of == "limit" else f"{key}_scaled_sd"
+
+
+def _title(witness: Witness, key: Any, of: str) -> str:
+    function, unit = witness.arguments.function, witness.arguments.sizes[0]
+    what = getattr(function, "__name__", "").replace("_", " ").replace("<lambda>", "")
+    what = (what or "the experiment") if key is None else f"{key} in {what or 'the experiment'}"
+    title = f"The limit of {what}" if of == "limit" else f"sqrt({unit}) times the sd of {what}"
+    return ", ".join([title, *(f"{name} = {value}" for name, value in witness.fixed.items())])

@@ -1,0 +1,214 @@
+"""Brings each inverse's equations down to as few unknowns as they allow."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations, islice
+from itertools import product as choices
+from typing import Any
+
+from rmt.symbolic.derived.folding import Folding
+from rmt.symbolic.derived.quotients import (
+    ONE,
+    ZERO,
+    Factor,
+    Quotient,
+    Ring,
+    TooLarge,
+    Variable,
+    number,
+)
+from rmt.symbolic.derived.variables import Given, Integral, Unknown
+from rmt.theory.cavity.inverses import without_shifts
+from rmt.theory.cavity.limits import Root, System
+
+MAX_SYSTEM = 40
+_MAX_MATCHES = 8
+
+
+def solved_for(ring: Ring, equation: Factor, x: Variable) -> Quotient | None:
+    """None unless the equation is linear in x, with a slope that is not zero."""
+    if equation.degree(x) != 1:
+        return None
+    terms = ring.by_power(equation, x)
+    return None if terms[1].value == 0 else -terms.get(0, ZERO) / terms[1]
+
+
+class Solution:
+    """`unknowns` are those that are left. `conditions` are positive where these roots hold."""
+
+    def __init__(self, fold: Folding) -> None:
+        self.fold = fold
+        self.unknowns: list[Unknown] = []
+        self.conditions: list[Quotient] = []
+        # The unknowns of the system in hand.
+        self.open: list[Unknown] = []
+
+    def solve(self, system: System) -> None:
+        if len(system.equations) > MAX_SYSTEM:
+            raise TooLarge
+        if system.equations:
+            _Elimination(self, system).run()
+        self.open = []
+
+
+class _Elimination:
+    def __init__(self, solution: Solution, system: System) -> None:
+        self._solution, self._fold, self._ring = solution, solution.fold, solution.fold.ring
+        self._rights = without_shifts(system)
+        roots = [system.graph.node(Root, system, i) for i in range(len(self._rights))]
+        self._open = solution.open = [Unknown(self._fold.witness.roots[root]) for root in roots]
+        self._values = {root: x.quotient for root, x in zip(roots, self._open, strict=True)}
+
+    def run(self) -> None:
+        sides = self._sides()
+        rank = {x: self._rank(x, own, sides) for x, own in zip(self._open, sides, strict=True)}
+        scales = {x: self._scale(x, sides) for x in self._open}
+        while step := min(self._steps(sides), key=lambda s: (rank[s[0]], s[1].size), default=None):
+            x, value = step
+            if not value.depends_on(self._open):
+                self._require_signs(value)
+            self._replace(x, value)
+            sides = self._sides()
+        for x in list(self._open):
+            self._open.append(scaled := Unknown(x.value * scales[x].value))
+            self._replace(x, scaled.quotient / scales[x])
+        if self._open and not self._merged():
+            self._keep(self._equations(self._sides(), notes_branch=True))
+        self._fold.assign(self._values)
+
+    def _sides(self) -> list[Quotient]:
+        self._fold.assign(self._values)
+        return list(map(self._fold, self._rights))
+
+    def _replace(self, x: Unknown, value: Quotient) -> None:
+        self._open.remove(x)
+        self._values = {r: self._ring.substituted(q, x, value) for r, q in self._values.items()}
+
+    def _rank(self, x: Unknown, own: Quotient, sides: list[Quotient]) -> tuple[bool, int]:
+        """The last to go is one under an integral, and then one that sums over the first size."""
+        sizes = self._fold.witness.arguments.sizes
+        ratios = [f for f in own.powers if isinstance(f, Given) and f.name in sizes]
+        return any(x in y.inside for side in sides for y in side.variables), -len(ratios)
+
+    def _scale(self, x: Unknown, sides: list[Quotient]) -> Quotient:
+        """The c for which v = cx is positive, and a denominator reads 1 + sv."""
+        integrals = [y for side in sides for y in side.variables if isinstance(y, Integral)]
+        sizes, scale = self._fold.witness.arguments.sizes, ONE
+        for f in (*(y.integrand for y in integrals), *sides):
+            found = [d for d, k in f.powers.items() if k < 0 and d is not x and d.degree(x) == 1]
+            if found:
+                terms = self._ring.by_power(found[0], x)
+                free = self._ring.coefficients(terms[0], self._open).get(ONE, ONE)
+                ratio = terms[1] / free
+                scale = number(ratio.coefficient) * ratio.part(
+                    y
+                    for y, k in ratio.powers.items()
+                    if y.is_positive
+                    and not y.varies
+                    and not y.quotient.depends_on(self._open)
+                    and (k < 0 or (isinstance(y, Given) and y.name in sizes))
+                )
+                break
+        return -scale if scale.value * x.value < 0 else scale
+
+    def _vanishing(self, residual: Quotient) -> list[Factor]:
+        factors = [
+            f for f, k in residual.powers.items() if k > 0 and f.quotient.depends_on(self._open)
+        ]
+        return [f for f in factors if not abs(f.value) > 0] or factors
+
+    def _residuals(self, sides: list[Quotient]) -> list[Quotient]:
+        pairs = zip(self._values.values(), sides, strict=True)
+        return [self._ring.total([left, -right]) for left, right in pairs]
+
+    def _steps(self, sides: list[Quotient]) -> Iterator[tuple[Unknown, Quotient]]:
+        """Each unknown that an equation gives in the others, with no integral of them."""
+        residuals = self._residuals(sides)
+        for (x, f), (y, g) in combinations(zip(self._values.values(), sides, strict=True), 2):
+            if f and g and g.value != 0 and not (f / g).depends_on(self._open):
+                residuals.append(self._ring.total([x, -y * f / g]))
+        for residual in residuals:
+            if len(factors := self._vanishing(residual)) != 1:
+                continue
+            if all(y.inside.isdisjoint(self._open) for y in factors[0].variables):
+                for x in self._open:
+                    if (value := solved_for(self._ring, factors[0], x)) is not None:
+                        yield x, value
+
+    def _require_signs(self, quotient: Quotient) -> None:
+        """An inverse ceases to exist, or the root changes branch, where a factor changes sign."""
+        for factor in quotient.powers:
+            if not factor.is_positive and abs(factor.value) > 0:
+                sign = number(1 if factor.value > 0 else -1)
+                self._solution.conditions.append(sign * factor.quotient)
+
+    def _equations(self, sides: list[Quotient], notes_branch: bool = False) -> list[Factor]:
+        equations: list[Factor] = []
+        for residual in self._residuals(sides):
+            if factors := self._vanishing(residual):
+                equations.append(factors[0] if len(factors) == 1 else self._joined(factors))
+                others = [f for f, k in residual.powers.items() if k > 0 and f not in factors]
+                if notes_branch:
+                    self._require_signs(
+                        residual.part(f for f in others if f.quotient.depends_on(self._open))
+                    )
+        return list(dict.fromkeys(equations))
+
+    def _joined(self, factors: list[Factor]) -> Factor:
+        """Where the given values do not tell the factors apart, the equation keeps them all."""
+        return self._ring.unfactored(Quotient(Fraction(1), dict.fromkeys(factors, 1)))
+
+    def _merged(self) -> bool:
+        """Whether earlier unknowns have these values and solve these equations."""
+        earlier, own, values = self._solution.unknowns, list(self._open), self._values
+        equal = ([y for y in earlier if math.isclose(x.value, y.value, rel_tol=1e-8)] for x in own)
+        for match in islice(choices(*equal), _MAX_MATCHES):
+            for x, y in zip(own, match, strict=True):
+                self._replace(x, y.quotient)
+            known = {y.equation for y in earlier}
+            if all(
+                not residual or any(k > 0 and f in known for f, k in residual.powers.items())
+                for residual in self._residuals(self._sides())
+            ):
+                return True
+            self._open[:], self._values = own, values
+        return False
+
+    def _keep(self, equations: list[Factor]) -> None:
+        if len(equations) != len(self._open):
+            raise ZeroDivisionError
+        averages = self._fold.averages
+        for x, equation in zip(self._open, equations, strict=True):
+            x.equation = equation
+            self._solution.unknowns.append(x)
+            for factor in self._vanishing(averages.with_equations(equation.quotient))[:1]:
+                for y in factor.variables:
+                    is_own = isinstance(y, Integral) and not y.inside.isdisjoint(self._open)
+                    if is_own and (value := solved_for(self._ring, factor, y)) is not None:
+                        averages.removed[y] = value
+                        break
+
+
+def is_only_positive_root(ring: Ring, x: Unknown) -> bool:
+    """By Descartes' rule of signs, or since each term of the equation rises with x."""
+    moving = [y for y in x.equation.variables if y is x or x in y.inside]
+    others = {z for y in x.equation.variables for z in (y, *y.inside) if isinstance(z, Unknown)}
+    if not x.is_positive or any(y is not x and y.equation.quotient.depends_on([x]) for y in others):
+        return False
+    if moving == [x]:
+        signs = [c.sign for _, c in sorted(ring.by_power(x.equation, x).items())]
+        middle = [sign * signs[-1] for sign in signs]
+        return middle[0] == -1 and middle == sorted(middle) and middle.count(0) < 2
+    terms = ring.coefficients(x.equation.quotient, moving)
+    signs = [c.sign for monomial, c in terms.items() if monomial != ONE]
+    return abs(sum(signs)) == len(signs) and all(y is x or _rises(y, x) for y in moving)
+
+
+def _rises(y: Any, x: Unknown) -> bool:
+    if not (isinstance(y, Integral) and y.share and y.is_positive):
+        return False
+    share = y.share[0]
+    moving = [(f.degree(x), k) for f, k in share.powers.items() if f.quotient.depends_on([x])]
+    is_plain = share.sign > 0 and not any(x in z.inside for z in share.variables)
+    return is_plain and share.powers.get(x) == 1 and sorted(moving) == [(1, -1), (1, 1)]
