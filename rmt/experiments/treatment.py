@@ -1,5 +1,7 @@
 """The error γ̂ − γ of a treatment's effect, adjusted by ridge for many confounders."""
 
+from rmt.errors import InputError
+
 
 def confounded(xp, rng, N, P, eta, omega, s, signal):
     """X, the treatment A, and the outcome without the treatment's effect."""
@@ -107,6 +109,8 @@ def dml(xp, rng, N, P, lam=1, eta=1, omega=1, s=1, signal=1, folds=5):
     >>> round(rmt.Experiment(rmt.experiments.dml, {"N": 1, "P": 1}, lam=0.5, folds=2).limit(), 4)
     0.3333
     """
+    if folds < 2:
+        raise InputError("folds must be 2 or more")
     X, A, Y = confounded(xp, rng, N, P, eta, omega, s, signal)
     covariance = variance = 0
     for k in range(folds):

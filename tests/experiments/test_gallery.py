@@ -52,6 +52,12 @@ def test_dml_has_its_closed_form_for_white_covariates(ratio, folds):
     assert limit == close(omega * missed / (1 + missed + overfitted))
 
 
+@pytest.mark.parametrize("folds", [1, 0, -2])
+def test_dml_needs_two_folds(folds):
+    with pytest.raises(rmt.InputError, match="folds must be 2 or more"):
+        experiment("dml", folds=folds).limit()
+
+
 @pytest.mark.parametrize(
     ("name", "settings", "reference"),
     [
