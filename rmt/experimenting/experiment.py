@@ -15,6 +15,7 @@ from rmt.theory.tracing.numerical import numerical_values
 
 if TYPE_CHECKING:
     from rmt.experimenting.report import ExperimentReport
+    from rmt.theory.laws.base import Law
 
 
 class Experiment:
@@ -135,6 +136,25 @@ class Experiment:
         from rmt.symbolic.derived.formulas import derived_formulas
 
         return _unpacked(derived_formulas(self._arguments, of))
+
+    def law(self) -> "Law":
+        """The limiting law of the eigenvalues, if the function returns a symmetric matrix.
+
+        It is a law like any other, with its bulks and atoms, in float64 only.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> def gram(xp, rng, N, P):
+        ...     X = rng.standard_normal((N, P))
+        ...     return X.T @ X / N
+        >>> law = rmt.Experiment(gram, {"N": 1, "P": 4}).law()
+        >>> [round(edge, 10) for edge in law.bulks()[0]], round(law.atoms()[0], 10)
+        ([1.0, 9.0], 0.75)
+        """
+        from rmt.experimenting.law import law_of
+
+        return law_of(self)
 
     def simulate(
         self,

@@ -68,6 +68,10 @@ class UserFunction:
         blocks = replicate(study, reps, block=block, seed=seed, entries=entries)
         return _joined(blocks, np.concatenate)
 
+    def eigenvalues(self, n: float, rng: np.random.Generator) -> Floats:
+        """Of one replicate of a matrix, at the first point."""
+        return self._run(self.points[0], n, rng)[None]
+
     def _lengths(self, point: dict[str, float], n: int) -> dict[str, int]:
         for name in self.sizes:
             require_size(f"the size {name} at n = {n:,}", point[name] * n, MAX_SAMPLE_SIZE)
@@ -79,7 +83,7 @@ class UserFunction:
         return {name: round(point[name] * n) for name in self.sizes}
 
     def _run(
-        self, point: dict[str, float], n: int, seed: Any, shift: Any = None, offset: float = 0.5
+        self, point: dict[str, float], n: float, seed: Any, shift: Any = None, offset: float = 0.5
     ) -> Results:
         lengths = {
             name: round(point[name] * n) if shift is None else max(int(point[name] * n + shift), 1)

@@ -1,6 +1,7 @@
 """The values of a limit's atoms in one number system, each with a bound on its rounding error."""
 
 from collections.abc import Iterable
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,12 @@ class Evaluation:
         self._bounds: dict[Atom, tuple[Any, Any]] = {}
         self._shares: dict[Segment, tuple[Any, Any]] = {}
         self._constants: dict[Rational, Any] = {}
+
+    def branch(self, shape: tuple[int, ...]) -> "Evaluation":
+        """A copy that goes on by itself, over points that these values broadcast to."""
+        other = copy(self)
+        other.shape, other.values, other._bounds = shape, dict(self.values), dict(self._bounds)
+        return other
 
     def add(self, atom: Atom) -> None:
         """Evaluate an atom whose parts are known."""

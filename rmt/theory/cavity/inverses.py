@@ -49,21 +49,26 @@ class Resolvent:
 
         pairs, shifted = self._nonzero_responses()
         self.system = self._system(pairs, shifted)
-        self._responses = self._numbered(pairs, lambda i: self._graph.node(Root, self.system, i))
-        at_roots = self._solutions(self._responses, is_shifted=False)
-        self.green = {segment: green for segment, (green, _) in at_roots.items()}
-        self._pivots = {segment: pivots for segment, (_, pivots) in at_roots.items()}
+        self.responses = self._numbered(pairs, lambda i: self._graph.node(Root, self.system, i))
+        physical = self._solutions(self.responses, is_shifted=False)
+        self.green = {segment: green for segment, (green, _) in physical.items()}
+        self.pivots = {segment: pivots for segment, (_, pivots) in physical.items()}
 
     @cached_property
     def log_determinant(self) -> Expression:
         """Over N, of M times its inner inverses' matrices. It is stationary in the responses."""
         logs = [
             (segment, call(self._graph, "log_abs", pivot))
-            for segment, pivots in self._pivots.items()
+            for segment, pivots in self.pivots.items()
             for pivot in pivots
         ]
-        rho = self._responses
-        return integral(logs) + total(rho[j, k] * rho.get((k, j), ZERO) for j, k in rho if j < k)
+        return integral(logs) + self.coupling
+
+    @property
+    def coupling(self) -> Expression:
+        """What the log-determinant has beside the logarithms of the pivots."""
+        rho = self.responses
+        return total(rho[j, k] * rho.get((k, j), ZERO) for j, k in rho if j < k)
 
     def _invert(self, inverse: Inverse, right_side: Form) -> Form:
         solution = {("x", inverse.serial, *right_side.items()): ONE}
@@ -202,10 +207,13 @@ class Resolvent:
 
 def without_shifts(system: System) -> list[Expression]:
     """The right sides of a system's equations, with its roots for the unknowns."""
+    return list(map(at_roots(system), system.equations))
 
+
+def at_roots(system: System) -> Substitution:
     def replace(atom: Any) -> Expression | None:
         if isinstance(atom, Unknown):
             return system.graph.node(Root, system, atom.index).expression
         return ZERO if isinstance(atom, Shift) else None if atom.is_open else atom.expression
 
-    return list(map(Substitution(replace), system.equations))
+    return Substitution(replace)

@@ -61,6 +61,15 @@ def derive(
         raise InputError("the experiment nests its steps too deeply; shorten its loops") from None
 
 
+def resolvent_of(inverse: Inverse, fixed: Mapping[Atom, Expression]) -> Resolvent:
+    """The equations of one inverse, for a solver that treats them itself."""
+    derivation = _Derivation(
+        [inverse.graph.node(LogDeterminant, inverse).expression], [], {}, fixed
+    )
+    derivation.limits()
+    return derivation._resolvent(inverse)
+
+
 class _Derivation:
     def __init__(
         self,

@@ -4,7 +4,8 @@ The cdf shows every bulk that the grid has stepped over. A gap shows as a dip in
 mass that the density does not account for.
 """
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -21,11 +22,20 @@ def scan_bulks(
     mass_and_density: Callable[[Floats], tuple[Floats, Floats]], low: float, high: float
 ) -> list[tuple[float, float]]:
     """The support lies within `low` and `high`."""
+    (finest,) = deque(refinements(mass_and_density, low, high), maxlen=1)
+    return bulks_on(*finest, low, high)
+
+
+def refinements(
+    mass_and_density: Callable[[Floats], tuple[Floats, Floats]], low: float, high: float
+) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """Ever finer grids, with the mass and the density on each."""
     radius = max(-low, high)
     octaves = radius * 2.0 ** -np.arange(1, 45)
     x = np.concatenate([np.linspace(low, high, 250), octaves, -octaves, [0]])
     x = np.unique(np.append(x.clip(low, high), [low - 1e-3 * radius, high + 1e-3 * radius]))
     mass, density = mass_and_density(x)
+    yield x, mass, density
     while len(cells := _unresolved(x, mass, density, radius)):
         if len(x) > _MAX_POINTS:
             raise AccuracyError("this law has too many edges to find; its pdf and cdf still work")
@@ -34,8 +44,14 @@ def scan_bulks(
         x, order = np.unique(np.append(x, more), return_index=True)
         found = zip((mass, density), mass_and_density(more), strict=True)
         mass, density = (np.append(old, new)[order] for old, new in found)
+        yield x, mass, density
 
-    # Each bulk runs between the nearest points outside it.
+
+def bulks_on(
+    x: Floats, mass: Floats, density: Floats, low: float, high: float
+) -> list[tuple[float, float]]:
+    """Each bulk runs between the nearest points outside it."""
+    radius = max(-low, high)
     changes = np.flatnonzero(np.diff(density > 0))
     starts, ends = changes[::2], changes[1::2] + 1
     is_real = mass[ends] - mass[starts] > _MIN_MASS

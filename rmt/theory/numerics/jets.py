@@ -1,5 +1,6 @@
 """Taylor polynomials that follow plain arithmetic, so that a formula also gives its derivatives."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -53,6 +54,13 @@ class Jet:
         return Jet(quotient([top], self.terms[0], [(-self).terms])[0])
 
     __radd__, __rmul__ = __add__, __mul__
+
+    def __pow__(self, exponent: int) -> "Jet":
+        return math.prod([self] * (exponent - 1), start=self)
+
+    def __rmatmul__(self, weights: Any) -> "Jet":
+        """Along a first axis, which every term is broadcast to."""
+        return Jet([weights @ term for term in np.broadcast_arrays(*self.terms)])
 
     def sqrt(self, root_of: Callable[[Number], Number]) -> "Jet":
         root = [root_of(self.terms[0])]

@@ -6,6 +6,12 @@ from scipy import stats
 from scipy.integrate import quad
 
 import rmt
+from tests import reference_matrices as matrices
+
+
+def derived(function, sizes, **parameters):
+    return lambda c: rmt.Experiment(function, sizes, c=c, **parameters).law()
+
 
 SAMPLE = np.random.default_rng(0).normal(size=(8, 12))
 LAWS = {
@@ -40,6 +46,13 @@ LAWS = {
     "mixture": lambda c: rmt.mixture(
         [rmt.Wigner(c**2 / 9), rmt.MarchenkoPastur(4, c), rmt.Discrete([12 * c])]
     ),
+    "derived, three bulks": derived(
+        matrices.covariance, {"N": 1, "P": 0.1}, s=rmt.Profile("P", [1, 3, 10])
+    ),
+    "derived, hard edge": derived(matrices.companion, {"N": 1, "P": 1}),
+    "derived, shifted atom": derived(matrices.covariance, {"N": 1, "P": 3}, shift=-0.7),
+    "derived, nested inverse": derived(matrices.manova, {"N": 2, "M": 0.7, "P": 1}),
+    "derived, anticommutator": derived(matrices.anticommutator, {"N": 1}),
 }
 UNITLESS = {"Wachter", "Wachter with atoms"}
 
