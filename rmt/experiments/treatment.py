@@ -112,12 +112,14 @@ def dml(xp, rng, N, P, lam=1, eta=1, omega=1, s=1, signal=1, folds=5):
     if folds < 2:
         raise InputError("folds must be 2 or more")
     X, A, Y = confounded(xp, rng, N, P, eta, omega, s, signal)
+    fold = xp.concatenate(
+        [xp.full(N, k)[k * N // folds : (k + 1) * N // folds] for k in range(folds)]
+    )
     covariance = variance = 0
     for k in range(folds):
-        start, stop = k * N // folds, (k + 1) * N // folds
-        X_fit, A_fit, Y_fit = (xp.concatenate([v[:start], v[stop:]]) for v in (X, A, Y))
-        gram = X_fit.T @ X_fit + N * lam * xp.eye(P)
-        a = A[start:stop] - X[start:stop] @ xp.linalg.solve(gram, X_fit.T @ A_fit)
-        y = Y[start:stop] - X[start:stop] @ xp.linalg.solve(gram, X_fit.T @ Y_fit)
+        held, rest = fold == k, fold != k
+        X_held, X_rest = X[held], X[rest]
+        gram = X_rest.T @ X_rest + N * lam * xp.eye(P)
+        a, y = (v[held] - X_held @ xp.linalg.solve(gram, X_rest.T @ v[rest]) for v in (A, Y))
         covariance, variance = covariance + a @ y, variance + a @ a
     return covariance / variance
