@@ -129,3 +129,10 @@ def test_the_penalised_treatment_is_one_ridge_fit_on_all_columns():
     fit = np.linalg.solve(design.T @ design + N * lam * np.eye(P + 1), design.T @ (Y + gamma * A))
     error = gallery.penalised_treatment(np, np.random.default_rng(0), N, P, lam, gamma=gamma)
     assert error == close(fit[0] - gamma)
+
+
+@BOTH_SIDES
+def test_the_separable_covariance_of_independent_rows_is_a_sample_covariance(ratio):
+    law = experiment("separable_covariance", P=ratio, s=H).law()
+    z = np.array([-1, 0.5 + 0.1j, 8 + 2j])
+    assert law.stieltjes(z) == close(rmt.SampleCovariance(ratio, H.values).stieltjes(z))

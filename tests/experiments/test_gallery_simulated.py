@@ -35,7 +35,7 @@ def test_simulated_fits_have_the_derived_mean_and_sd(name):
         assert draws.std() == pytest.approx(sd, rel=0.2)
 
 
-def test_the_separable_covariance_has_its_first_two_moments():
+def test_the_separable_covariance_has_its_moments_and_its_law():
     s, t = np.array([1, 4]), np.array([0.5, 3])
     profiles = {"s": rmt.Profile("P", s), "t": rmt.Profile("N", t)}
     experiment = rmt.Experiment(gallery.separable_covariance, {"N": 1, "P": 0.5}, **profiles)
@@ -43,3 +43,7 @@ def test_the_separable_covariance_has_its_first_two_moments():
     second = (s**2).mean() * t.mean() ** 2 + 0.5 * s.mean() ** 2 * (t**2).mean()
     eigenvalues = experiment.simulate(200, 20, seed=0)
     assert [eigenvalues.mean(), (eigenvalues**2).mean()] == pytest.approx([first, second], rel=0.02)
+    law = experiment.law()
+    assert [law.moment(1), law.moment(2)] == pytest.approx([first, second], rel=1e-9)
+    quartiles = np.quantile(eigenvalues, [0.25, 0.5, 0.75])
+    assert law.cdf(quartiles) == pytest.approx([0.25, 0.5, 0.75], abs=0.01)
