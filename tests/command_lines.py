@@ -85,6 +85,14 @@ LINES = {
         *LAWS,
         *OTHER_LAWS,
     ],
+    "limit": [
+        "naive --size P=2 --set lam=1,2 --profile s=P:1,3 --weights s=1,2 --n 50 --format csv",
+        "naive --profile-file s=P:list.txt --separator tab --decimal . --encoding utf-8",
+        "naive --profile-file s=P:list.xlsx --sheet Sheet1",
+        "naive --set lam=1,2 --plot a.svg --title A --force",
+        "least_squares --formula --latex",
+        "own.py:mean_square --size N=1 --verify --reps 1600 --max-reps 1600 --seed 1 --jobs 1",
+    ],
     "prior": [
         "ridge --p 3 --phi-variance 1 --beta-variance 1 --treatment-noise 1 --a 1 --omega 1 "
         "--quantiles 0.5 --reps 5 --seed 1 --jobs 1 --format csv",
@@ -132,6 +140,10 @@ def write_inputs():
     design = {"site": np.arange(40) % 10, "w": 1 + rng.random(40), "arm": rng.integers(2, size=40)}
     table.with_columns(**design).write_csv("survey.csv")
     table.write_excel("table.xlsx")
+    pl.DataFrame({"s": [2, 5, 3]}).write_excel("list.xlsx")
+    Path("own.py").write_text(
+        "def mean_square(xp, rng, N):\n    return xp.mean(rng.standard_normal(N) ** 2)\n"
+    )
 
 
 def parameters(command):

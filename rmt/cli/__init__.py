@@ -17,6 +17,7 @@ COMMANDS = {
     "figures": "Draw the paper's figures.",
     "formula": "An exact formula as text, LaTeX or Python.",
     "law": "A spectral law: edges, density, moments, transform, spikes.",
+    "limit": "The limit of your own estimator, written in numpy.",
     "prior": "The selection bias that a prior implies.",
     "reproduce": "Rerun a published study.",
     "verify": "Check the formulas against simulation.",
@@ -44,6 +45,8 @@ def _load(name: str) -> click.Command | None:
             from rmt.cli.commands.formula import command
         case "law":
             from rmt.cli.commands.law import command
+        case "limit":
+            from rmt.cli.commands.limit import command
         case "prior":
             from rmt.cli.commands.prior import command
         case "reproduce":

@@ -22,7 +22,7 @@ def claimed(formula: Any, function: UserFunction, shape: tuple[int, ...]) -> dic
     if hasattr(formula, "free_symbols") or hasattr(formula, "right_side"):
         from rmt.symbolic.substitution import value_at
 
-        formula = [value_at(formula, values) for values in named]
+        formula = [value_at(formula, values, function.sizes) for values in named]
         formula = np.reshape(formula, shape)
     elif callable(formula):
         results = [called(formula, values) for values in named]

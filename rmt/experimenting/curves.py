@@ -1,11 +1,15 @@
 """An experiment's values over its points, and the names that rows and plots give them."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rmt._common.checks import Floats, floats
+from rmt.experimenting.literal import literal
 from rmt.simulation.engines.user_function import UserFunction
-from rmt.verification.ensembles import Ensemble
+from rmt.theory.tracing.values import Identity, Matrix
+
+if TYPE_CHECKING:
+    from rmt.verification.ensembles import Ensemble
 
 
 @dataclass(frozen=True)
@@ -24,8 +28,17 @@ class Curves:
 
 @dataclass(frozen=True)
 class Spectra:
-    ensembles: dict[str, Ensemble]
+    ensembles: dict[str, "Ensemble"]
     seed: int
+
+
+def curves_of(experiment: Any) -> Curves:
+    return Curves(experiment, literal(experiment._arguments), flat(experiment.limit()))
+
+
+def returns_matrix(experiment: Any) -> bool:
+    results = experiment._arguments.traces[0][1].results
+    return any(isinstance(value, Matrix | Identity) for value in results.values())
 
 
 def flat(values: Any) -> dict[Any, Floats]:

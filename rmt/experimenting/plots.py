@@ -16,6 +16,7 @@ from rmt._common.colours import BLUE, GREEN, LAW_COLOUR, ORANGE, PINK, RED, SAMP
 from rmt._common.plotting import HEADROOM
 from rmt.errors import RmtError
 from rmt.experimenting.curves import Curves, Spectra, flat, label, row_name
+from rmt.theory import Law
 from rmt.verification.extrapolation import GROWTH
 from rmt.verification.report import Row
 
@@ -101,20 +102,35 @@ def draw_spectra(spectra: Spectra, title: str = "") -> Figure:
     for axes, (name, ensemble) in zip(panels, spectra.ensembles.items(), strict=True):
         law, n = ensemble.law, GROWTH * ensemble.size
         draws = ensemble.draw(n, HISTOGRAM_REPS, spectra.seed).ravel()
-        atoms = {float(x): float(mass) for x, mass in law.atoms().items()}
-        spread = draws[(abs(draws[:, None] - list(atoms)) > 1e-9 * abs(draws).max()).all(axis=1)]
+        atoms = [float(x) for x in law.atoms()]
+        spread = draws[(abs(draws[:, None] - atoms) > 1e-9 * abs(draws).max()).all(axis=1)]
         if len(spread):
             counts, edges = np.histogram(spread, 60)
             heights = counts / len(draws) / np.diff(edges)
             axes.stairs(heights, edges, fill=True, color=SAMPLE_COLOUR, label="Simulated")
-            x = np.linspace(edges[0], edges[-1], 2 * CURVE_POINTS)
-            axes.plot(x, law.pdf(x), color=LAW_COLOUR, label="Limit")
             axes.set_ylim(0, HEADROOM * heights.max())
-        masses = "".join(f"; mass {mass:.3g} at {x:.3g}" for x, mass in atoms.items())
-        axes.set_xlabel(f"Eigenvalues of {name}, n={n}{masses}", parse_math=False)
-        axes.set_ylabel("Density")
+        _density(axes, law, f"Eigenvalues of {name}, n={n}")
     _legend(figure)
     return figure
+
+
+def draw_law(law: Law, title: str = "") -> Figure:
+    figure, (axes,) = _panels(1, title)
+    _density(axes, law, "Eigenvalue")
+    return figure
+
+
+def _density(axes: Axes, law: Law, what: str) -> None:
+    if bulks := law.bulks():
+        # Short of the edges, where a density may be infinite.
+        places = (np.arange(CURVE_POINTS) + 0.5) / CURVE_POINTS
+        x = np.array([low + (high - low) * places for low, high in np.array(bulks, float)])
+        lines = axes.plot(x.T, law.pdf(x).T, color=LAW_COLOUR)
+        lines[0].set_label("Limit")
+        axes.set_ylim(bottom=0)
+    masses = "".join(f"; mass {float(m):.3g} at {float(x):.3g}" for x, m in law.atoms().items())
+    axes.set_xlabel(what + masses, parse_math=False)
+    axes.set_ylabel("Density")
 
 
 def _panels(count: int, title: str) -> tuple[Figure, list[Axes]]:

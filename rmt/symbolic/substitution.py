@@ -1,6 +1,6 @@
 """The number that a formula gives, where its symbols have values by name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,18 @@ DIGITS = 40
 STARTS = (0, -2, 2, -5, 5, -10, 10, -15, 15)
 
 
-def value_at(formula: Any, values: Mapping[str, Any]) -> float:
-    """`formula` is a sympy expression or a `Formula`. λ may stand for lam, and r for P/N."""
+def value_at(formula: Any, values: Mapping[str, Any], sizes: Sequence[str]) -> float:
+    """`formula` is a sympy expression or a `Formula`. λ may stand for lam.
+
+    r_P is the size P over the first size. So is r, if there is no third.
+    """
     known = {k: sympy.Float(v, DIGITS) for k, v in values.items() if isinstance(v, int | float)}
     if "lam" in known:
         known.setdefault("lambda", known["lam"])
-    if {"N", "P"} <= known.keys():
-        known.setdefault("r", known["P"] / known["N"])
+    ratios = {f"r_{name}": known[name] / known[sizes[0]] for name in sizes[1:]}
+    if len(ratios) == 1:
+        ratios["r"] = known[sizes[1]] / known[sizes[0]]
+    known = ratios | known
     expression, equations = formula, {}
     if isinstance(formula, Formula):
         expression = formula.explicit()
@@ -35,7 +40,15 @@ def value_at(formula: Any, values: Mapping[str, Any]) -> float:
         )
     numbers = {x: known[x.name] for x in symbols}
     if equations:
-        numbers |= _positive_root({x: side.subs(numbers) for x, side in equations.items()})
+        # A derived formula knows its physical root, at the point where it was derived.
+        own = getattr(formula, "values", {})
+        if (
+            all(x in own and np.isclose(own[x], float(numbers[x]), 1e-12, 0) for x in symbols)
+            and own
+        ):
+            numbers |= {x: sympy.Float(own[x], DIGITS) for x in equations}
+        else:
+            numbers |= _positive_root({x: side.subs(numbers) for x, side in equations.items()})
     try:
         return float(expression.subs(numbers).evalf(DIGITS, chop=1e-30))
     except (TypeError, AttributeError):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from rmt.cli import COMMANDS
 
 # Fewer for the commands that draw or audit whenever a value is valid.
-EXAMPLES = {"audit": 30, "figures": 25, "verify": 40}
+EXAMPLES = {"audit": 30, "figures": 25, "limit": 40, "verify": 40}
 
 
 def test_the_lines_use_every_option_of_every_command():

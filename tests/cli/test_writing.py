@@ -23,6 +23,7 @@ WRITERS = [
     "bias --ratio 2 --eta 1 --lam 1,2 --n 500 --estimators naive --plot out/a.svg",
     "figures 3 --out out",
     "law --wigner 1 --plot out/a.svg",
+    "limit naive --set lam=1,2 --plot out/a.svg",
     "prior ridge --reps 5 --plot out/a.svg",
     "reproduce table1 --reps 2 --out out",
     "verify --ratio 2 --lam 1 --reps 50 --out out",
