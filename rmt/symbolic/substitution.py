@@ -1,5 +1,6 @@
 """The number that a formula gives, where its symbols have values by name."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -33,22 +34,18 @@ def value_at(formula: Any, values: Mapping[str, Any], sizes: Sequence[str]) -> f
         equations = {x: eq.lhs - eq.rhs for x, eq in formula.equations.items()}
         equations = equations if expression.free_symbols & equations.keys() else {}
     symbols = sympy.Tuple(expression, *equations.values()).free_symbols - equations.keys()
-    if missing := sorted(x.name for x in symbols if x.name not in known):
+    numbers = {x: known[x.name] for x in symbols if x.name in known}
+    # A derived formula knows its integrals and its physical root, at the point where it was made.
+    own = getattr(formula, "values", {})
+    if all(x in own and math.isclose(own[x], value, rel_tol=1e-12) for x, value in numbers.items()):
+        numbers = {x: sympy.Float(value, DIGITS) for x, value in own.items()} | numbers
+    if missing := sorted(x.name for x in symbols - numbers.keys()):
         raise InputError(
             f"the formula has the symbol {missing[0]}, and the experiment's numbers are "
             f"{', '.join(known)}"
         )
-    numbers = {x: known[x.name] for x in symbols}
-    if equations:
-        # A derived formula knows its physical root, at the point where it was derived.
-        own = getattr(formula, "values", {})
-        if (
-            all(x in own and np.isclose(own[x], float(numbers[x]), 1e-12, 0) for x in symbols)
-            and own
-        ):
-            numbers |= {x: sympy.Float(own[x], DIGITS) for x in equations}
-        else:
-            numbers |= _positive_root({x: side.subs(numbers) for x, side in equations.items()})
+    if equations.keys() - numbers.keys():
+        numbers |= _positive_root({x: side.subs(numbers) for x, side in equations.items()})
     try:
         return float(expression.subs(numbers).evalf(DIGITS, chop=1e-30))
     except (TypeError, AttributeError):

@@ -91,6 +91,13 @@ def test_the_papers_formula_fits_its_own_estimator_only():
     assert set(verdicts(wrong).values()) == {"differs"}
 
 
+@pytest.mark.parametrize(("values", "lam"), [([1, 3], [0.5, 2]), (range(1, 50), 1)])
+def test_a_derived_formula_can_be_handed_back(values, lam):
+    s = rmt.Profile("P", values)
+    experiment = rmt.Experiment(rmt.experiments.naive, {"N": 2, "P": 1}, lam=lam, s=s)
+    assert verdicts(experiment.verify(experiment.formula(), n=8, **QUICK))[EXACT] == "agrees"
+
+
 def test_a_function_that_cannot_be_traced_is_still_checked():
     def untraced(xp, rng, N):
         x = rng.standard_normal(N)
@@ -108,9 +115,10 @@ def test_a_function_that_cannot_be_traced_is_still_checked():
 
 def test_a_matrix_is_checked_against_a_law():
     experiment = rmt.Experiment(wishart, {"N": 1, "P": 0.5})
-    report = experiment.verify(rmt.MarchenkoPastur(0.5), n=80)
+    report = experiment.verify(n=80)
     assert report.passed
     assert report.plot().axes[0].get_ylabel() == "Density"
+    assert experiment.verify(rmt.MarchenkoPastur(0.5), n=80).passed
     assert not experiment.verify(lambda P: rmt.MarchenkoPastur(1.2 * P), n=80).passed
 
 
