@@ -1,6 +1,5 @@
 """Sums and entrywise products of traced values, with numpy's broadcasting."""
 
-import math
 from dataclasses import replace
 
 from rmt.theory.cavity import program
@@ -20,7 +19,6 @@ from rmt.theory.tracing.values import (
     as_vector,
     common_space,
     diagonal,
-    is_scalar,
     leading,
 )
 
@@ -62,14 +60,6 @@ def add(recorder: Recorder, a: Value, b: Value) -> Value:
 
 
 def _add_matrices(recorder: Recorder, a: Value, b: Value) -> Value:
-    for matrix, other in ((a, b), (b, a)):
-        if is_scalar(other) and other.order == -math.inf:
-            return matrix
-        if not isinstance(other, Matrix | Identity):
-            raise refusal(
-                "adding a number or a vector to every row of a matrix adds a term of rank one, "
-                "which these rules leave out; for a penalty, add a multiple of xp.eye"
-            )
     a, b = as_matrix(recorder, a), as_matrix(recorder, b)
     rows, columns = (
         common_space(recorder, a.rows, b.rows),

@@ -7,18 +7,35 @@ from typing import Any
 
 import numpy as np
 
+from rmt._common.checks import require_size
+from rmt._common.profiles import rational
 from rmt.theory.cavity import expression
 from rmt.theory.cavity.entrywise import call
-from rmt.theory.cavity.expression import ONE, ZERO, Expression, atoms_in, constant
+from rmt.theory.cavity.expression import ONE, ZERO, Expression, atoms_in, constant, total
 from rmt.theory.cavity.graph import reachable
-from rmt.theory.cavity.program import Measure, ProfileSymbol
+from rmt.theory.cavity.program import Diagonal, Measure, ProfileSymbol
 from rmt.theory.cavity.rules import Guard
 from rmt.theory.cavity.spaces import Space, joined, mask_of
 from rmt.theory.tracing.arithmetic import add, broadcast, multiply, negative, subtract
-from rmt.theory.tracing.recorder import Recorder, refusal, users_line
-from rmt.theory.tracing.values import NOT_LINEAR, NOTHING, UNIT, Entries, Value, Vector, is_scalar
+from rmt.theory.tracing.recorder import Dropped, Recorder, refusal, users_line
+from rmt.theory.tracing.values import (
+    HALF,
+    NOT_LINEAR,
+    NOTHING,
+    UNIT,
+    Entries,
+    Identity,
+    Matrix,
+    Value,
+    Vector,
+    as_matrix,
+    diagonal,
+    is_scalar,
+)
 
 MAX_EXPONENT = 1000
+MAX_BITS = 10**5
+_TIE = "this branch depends on terms that vanish beside N"
 
 
 def entries(x: Value) -> Entries:
@@ -54,11 +71,17 @@ def power(recorder: Recorder, base: Value, exponent: Value) -> Value:
         return base
     if isinstance(base, Vector) and k == constant(2):
         return multiply(recorder, base, base)
+    if isinstance(base, Matrix | Identity) and not k.factors and k.coefficient > 0:
+        own = diagonal_entries(recorder, base, NOT_LINEAR)
+        assert own.space is not None
+        return diagonal(recorder, entries(power(recorder, own, exponent)), own.space)
     base = entries(base)
     if k.factors or abs(k.coefficient) > MAX_EXPONENT or k.coefficient.denominator > MAX_EXPONENT:
         value = call(recorder.graph, "power", _bounded(base, "a power"), k)
         return broadcast(recorder, value, 0, base, entries(exponent))
     try:
+        bits = max(abs(part).bit_length() for part in base.value.coefficient.as_integer_ratio())
+        require_size("the number of bits in one constant", int(bits * abs(k.coefficient)), MAX_BITS)
         value = expression.power(recorder.graph, base.value, k.coefficient)
     except ZeroDivisionError:
         raise refusal("this divides by a quantity whose leading term is zero") from None
@@ -71,12 +94,45 @@ def power(recorder: Recorder, base: Value, exponent: Value) -> Value:
     return broadcast(recorder, value, base.order * k.coefficient if k else 0, base)
 
 
-def divide(recorder: Recorder, a: Value, b: Value) -> Value:
-    return multiply(recorder, a, power(recorder, b, Entries(-ONE)))
+def is_diagonal(x: Matrix | Identity) -> bool:
+    return isinstance(x, Identity) or (
+        all(isinstance(factor, Diagonal) for word, _ in x.value for factor in word.factors)
+        and x.rows.resolved() == x.columns.resolved()
+    )
 
 
-def sqrt(recorder: Recorder, x: Value) -> Value:
-    return power(recorder, x, Entries(constant(Fraction(1, 2))))
+def diagonal_entries(recorder: Recorder, x: Value, otherwise: str) -> Entries:
+    """Of a matrix that has no others."""
+    if not (isinstance(x, Matrix | Identity) and is_diagonal(x)):
+        raise refusal(otherwise)
+    x = as_matrix(recorder, x)
+    terms: Any = ((number, word.factors) for word, number in x.value)
+    value = total(math.prod((f.entries for f in factors), start=c) for c, factors in terms)
+    return Entries(value, x.order, x.rows)
+
+
+def diagonal_root(recorder: Recorder, x: Value) -> Value:
+    diagonal_entries(
+        recorder, x, "only a diagonal matrix has a root here; work in the covariance's eigenbasis"
+    )
+    return power(recorder, x, Entries(constant(HALF)))
+
+
+def largest(recorder: Recorder, x: Value) -> Entries:
+    """Of a multiple of a profile of plain numbers."""
+    if (x := entries(x)).space is None:
+        return x
+    number, varying = x.value.split()
+    match varying:
+        case (1, ()):
+            return Entries(number, x.order)
+        case (1, ((ProfileSymbol(name), 1),)) if x.space.resolved().share == 1:
+            profile = recorder.setting.profiles[name]
+            if profile.values is not None and profile.values.dtype != object:
+                values = profile.values[np.diff(profile.edges) > 0]
+                extreme = values.max() if _branch(recorder, Entries(number)) > 0 else values.min()
+                return Entries(number * rational(extreme), x.order)
+    raise refusal("max and min take a whole profile of plain numbers here, or a multiple of one")
 
 
 def applying(name: str) -> Callable[[Recorder, Value], Entries]:
@@ -135,8 +191,8 @@ def where(recorder: Recorder, test: Value, a: Value, b: Value) -> Value:
 
 def _branch(recorder: Recorder, x: Entries) -> int:
     sign = recorder.sign(x.value)
-    if not sign and x.order > 0 and recorder.least_gap < math.inf:
-        raise refusal("this branch depends on terms that vanish beside N")
+    if not sign and recorder.dropped:
+        raise refusal(_TIE)
     return sign
 
 
@@ -155,6 +211,8 @@ def comparison(holds: Callable[[Any, Any], Any]) -> Callable[..., Entries | bool
             return holds(_branch(recorder, gap), 0)
         if _is_random(gap):
             raise refusal("this comparison depends on a random value, which has only a limit here")
+        if recorder.dropped:
+            _require_no_tie(recorder, gap.value, gap.space)
         a, b = entries(a), entries(b)
         for x, y, test in ((a, b, holds), (b, a, lambda u, v: holds(v, u))):
             if mask := _mask(recorder, x, y, test):
@@ -182,20 +240,25 @@ def _mask(recorder: Recorder, x: Entries, y: Entries, holds: Any) -> list[Expres
     return [mask_of(recorder.graph, space)]
 
 
-def floor_divide(recorder: Recorder, a: Value, b: Value) -> Value:
-    return whole(recorder, divide(recorder, a, b))
-
-
 def whole(recorder: Recorder, x: Value) -> Value:
     """The floor, which a size does not feel."""
     if x.order == -math.inf:
         return x
     if x.order > 0:
-        recorder.least_gap = min(recorder.least_gap, entries(x).order)
-        return x
+        recorder.drop(Dropped.ROUNDING, x.order)
+        return entries(x)
     if _is_random(entries(x)):
         raise refusal("rounding a random value is a branch on it, and it has only a limit here")
-    return applying("floor")(recorder, x)
+    result = applying("floor")(recorder, x)
+    if recorder.dropped:
+        _require_no_tie(recorder, entries(x).value - result.value, result.space)
+    return result
+
+
+def _require_no_tie(recorder: Recorder, gap: Expression, space: Space | None) -> None:
+    if not gap:
+        raise refusal(_TIE)
+    recorder.require_finite(gap**-1, _TIE, space)
 
 
 def nearest(recorder: Recorder, x: Value) -> Value:
@@ -203,5 +266,7 @@ def nearest(recorder: Recorder, x: Value) -> Value:
         return whole(recorder, x)
     if not is_scalar(x):
         raise refusal("round a profile's values before you pass them in")
+    if recorder.dropped:
+        return whole(recorder, add(recorder, x, Entries(constant(Fraction(1, 2)))))
     value = round(recorder.number(_bounded(x, "round"), "this rounding"))
     return Entries(constant(value)) if value else NOTHING

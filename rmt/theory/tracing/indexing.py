@@ -9,7 +9,7 @@ from rmt.theory.cavity import program
 from rmt.theory.cavity.expression import ONE, ZERO, Rational, Substitution, atoms_in, total
 from rmt.theory.cavity.graph import reachable
 from rmt.theory.cavity.spaces import Mask, Space, joined, mask_of, segments_of
-from rmt.theory.tracing.arithmetic import multiply
+from rmt.theory.tracing.arithmetic import add, multiply, subtract
 from rmt.theory.tracing.recorder import Recorder, refusal
 from rmt.theory.tracing.values import (
     Entries,
@@ -24,7 +24,7 @@ from rmt.theory.tracing.values import (
 )
 
 _ALL = slice(None)
-_ONE_ENTRY = (
+ONE_ENTRY = (
     "one entry or a fixed number of them has no limit; slice by a share of a size, as in "
     "X[: N // 2], or by a profile's mask, as in X[fold == 0]"
 )
@@ -59,7 +59,7 @@ def _share(recorder: Recorder, space: Space, bound: Any, default: int) -> Ration
     if bound is None:
         return default
     if not is_scalar(bound) or bound.order not in (1, -math.inf):
-        raise refusal(_ONE_ENTRY)
+        raise refusal(ONE_ENTRY)
     share = recorder.number(bound.value / space.length, "this slice")
     return min(max(share + (share < 0), 0), 1)
 
@@ -75,13 +75,13 @@ def _part(recorder: Recorder, space: Space, key: Any) -> Space:
         return space.between(
             _share(recorder, space, key.start, 0), _share(recorder, space, key.stop, 1)
         )
-    if isinstance(key, Entries) and key.space and key.order == 0:
+    if isinstance(key, Entries) and key.space and key.order in (0, -math.inf):
         if part := selected(recorder, replace(key, space=common_space(recorder, space, key.space))):
             return part
         raise refusal(
             "an index must compare a profile itself with a number; multiply by any other mask"
         )
-    raise refusal(_ONE_ENTRY)
+    raise refusal(ONE_ENTRY)
 
 
 def _restricted(recorder: Recorder, x: Any, key: Any, side: str = "space") -> Any:
@@ -101,37 +101,49 @@ def indexed(recorder: Recorder, x: Value, keys: tuple[Any, ...]) -> Value:
         for key, side in zip(keys, ("rows", "columns"), strict=False):
             x = _restricted(recorder, x, key, side)
         return x
-    if is_scalar(x):
-        raise refusal("a scalar cannot be indexed")
     if isinstance(x, Entries) and x.layout == "flat" and len(keys) <= 2 and None in keys:
         key = next((key for key in keys if key is not None), _ALL)
         return replace(_restricted(recorder, x, key), layout="row" if keys[0] is None else "column")
-    if len(keys) != 1 or keys[0] is None or getattr(x, "layout", "flat") == "row":
-        raise refusal("a random vector has one axis here; use @ for its products")
     return _restricted(recorder, x, keys[0])
 
 
-def concatenated(recorder: Recorder, parts: list[Any], axis: int) -> Value:
-    """Of different slices of one size."""
-    parts = [as_matrix(recorder, x) if isinstance(x, Identity) else x for x in parts]
-    is_matrix = all(isinstance(x, Matrix) for x in parts)
-    if not parts or (not is_matrix and any(isinstance(x, Matrix) or is_scalar(x) for x in parts)):
-        raise refusal("concatenate takes vectors, or matrices")
-    side, other = ("columns", "rows") if axis in (1, -1) else ("rows", "columns")
-    spaces = [getattr(x, side if is_matrix else "space").resolved() for x in parts]
-    if any(
+def assigned(recorder: Recorder, x: Any, keys: tuple[Any, ...], new: Any) -> Value:
+    """`x` with `new` in place of `x[keys]`, whose spaces `new` has."""
+
+    def embedded(part: Any) -> Any:
+        if isinstance(x, Matrix | Identity):
+            return replace(part, rows=whole.rows, columns=whole.columns)
+        if isinstance(part, Entries):
+            part = replace(part, value=part.value * mask_of(recorder.graph, old.space))
+        return replace(part, space=x.space)
+
+    whole = as_matrix(recorder, x) if isinstance(x, Identity) else x
+    old: Any = indexed(recorder, whole, keys)
+    if isinstance(x, Matrix | Identity):
+        new = as_matrix(recorder, new)
+    return add(recorder, subtract(recorder, whole, embedded(old)), embedded(new))
+
+
+def are_slices(parts: list[Any], axis: int) -> bool:
+    """Whether these are different slices of one size, of one order in N."""
+    if len({type(x) is Products for x in parts}) > 1 or any(type(x) is Identity for x in parts):
+        return False
+    side = ("rows", "columns")[axis] if isinstance(parts[0], Matrix) else "space"
+    spaces = [getattr(x, side).resolved() for x in parts]
+    return len({x.order for x in parts} - {-math.inf}) < 2 and not any(
         a.axis is not b.axis or a.within(b.intervals).intervals for a, b in combinations(spaces, 2)
-    ):
-        raise refusal(
-            "concatenate joins different slices of one size; for two sizes, draw one array of "
-            "length N + M and slice it"
-        )
+    )
+
+
+def concatenated(recorder: Recorder, parts: list[Any], axis: int) -> Value:
+    """Of parts that `are_slices`."""
+    is_matrix = isinstance(parts[0], Matrix)
+    side, other = ("columns", "rows") if axis else ("rows", "columns")
+    spaces = [getattr(x, side if is_matrix else "space").resolved() for x in parts]
     space = Space(
         spaces[0].axis, joined(interval for part in spaces for interval in part.intervals)
     )
     order = max(x.order for x in parts)
-    if any(-math.inf < x.order < order for x in parts):
-        raise refusal("these parts are of different orders in N")
     if all(isinstance(x, Entries) for x in parts):
         terms = (x.value * mask_of(recorder.graph, x.space) for x in parts)
         return replace(parts[0], value=total(terms), order=order, space=space)

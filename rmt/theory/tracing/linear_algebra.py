@@ -1,20 +1,19 @@
 """Matrix products, inverses and reductions of traced values."""
 
-import math
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 from rmt.theory.cavity import program
-from rmt.theory.cavity.expression import ONE, ZERO, total
+from rmt.theory.cavity.expression import ZERO, total
 from rmt.theory.cavity.program import Inverse, LogDeterminant, Origin, Slope
 from rmt.theory.cavity.rules import SINGULAR
-from rmt.theory.cavity.spaces import Space
 from rmt.theory.tracing.arithmetic import multiply
-from rmt.theory.tracing.functions import divide, sqrt
+from rmt.theory.tracing.functions import diagonal_entries, is_diagonal
 from rmt.theory.tracing.indexing import selected
 from rmt.theory.tracing.recorder import Recorder, refusal, users_line
 from rmt.theory.tracing.values import (
+    UNIT,
     Entries,
     Identity,
     Matrix,
@@ -43,7 +42,8 @@ def matmul(recorder: Recorder, a: Value, b: Value) -> Value:
     if not isinstance(a, Matrix | Identity):
         if isinstance(b, Matrix | Identity):
             return matmul(recorder, transpose(recorder, b), a)
-        return summed(recorder, multiply(recorder, a, b))
+        products: Any = multiply(recorder, a, b)
+        return summed(recorder, products)
     a = as_matrix(recorder, a)
     if not isinstance(b, Matrix | Identity):
         b = as_vector(recorder, b, a.columns)
@@ -51,10 +51,6 @@ def matmul(recorder: Recorder, a: Value, b: Value) -> Value:
     b = as_matrix(recorder, b)
     common_space(recorder, a.columns, b.rows)
     return Matrix(program.matrix_product(a.value, b.value), a.order + b.order, a.rows, b.columns)
-
-
-def dot(recorder: Recorder, a: Value, b: Value) -> Value:
-    return (multiply if is_scalar(a) or is_scalar(b) else matmul)(recorder, a, b)
 
 
 def square(recorder: Recorder, x: Value) -> Matrix:
@@ -66,6 +62,8 @@ def square(recorder: Recorder, x: Value) -> Matrix:
 def _inverse_node(recorder: Recorder, x: Matrix) -> Inverse:
     if not x.value:
         raise refusal(SINGULAR)
+    if is_diagonal(x) and (entries := diagonal_entries(recorder, x, "").value):
+        recorder.require_finite(entries**-1, SINGULAR, x.rows)
     node = recorder.graph.node(Inverse, x.value, x.rows)
     recorder.lines.setdefault(node, users_line())
     return node
@@ -76,16 +74,12 @@ def inv(recorder: Recorder, x: Value) -> Matrix:
     return Matrix(program.as_matrix(_inverse_node(recorder, x)), -x.order, x.rows, x.rows)
 
 
-def solve(recorder: Recorder, a: Value, b: Value) -> Value:
-    return matmul(recorder, inv(recorder, a), b)
-
-
 def pinv(recorder: Recorder, x: Value) -> Value:
     """Of a matrix of full rank."""
     x = as_matrix(recorder, x)
     adjoint, excess = transpose(recorder, x), recorder.sign(x.rows.length - x.columns.length)
     if excess > 0:
-        return solve(recorder, matmul(recorder, adjoint, x), adjoint)
+        return matmul(recorder, inv(recorder, matmul(recorder, adjoint, x)), adjoint)
     if excess == 0 and x.rows.resolved() == x.columns.resolved():
         return inv(recorder, x)
     return matmul(recorder, adjoint, inv(recorder, matmul(recorder, x, adjoint)))
@@ -109,21 +103,15 @@ def diag(recorder: Recorder, x: Value) -> Value:
     if isinstance(x, Vector | Products):
         raise refusal("a diagonal of random entries has no limit by these rules; use a Profile")
     x = square(recorder, x)
+    if is_diagonal(x):
+        return diagonal_entries(recorder, x, "")
     probe = program.source(recorder.graph, x.rows, Origin.PROBE)
     image = program.applied(x.value, probe)
     value = recorder.graph.node(Slope, image, probe[0][0]).expression if image else ZERO
     return Entries(value, x.order, x.rows)
 
 
-def _flat_space(x: Value) -> Space:
-    if isinstance(x, Matrix | Identity) or x.space is None:
-        raise refusal(
-            "sum a vector's entries here; for a matrix, use xp.trace or a product with xp.ones"
-        )
-    return x.space
-
-
-def summed(recorder: Recorder, x: Value) -> Entries:
+def summed(recorder: Recorder, x: Entries | Vector | Products) -> Entries:
     if isinstance(x, Entries):
         if x.space is None:
             return x
@@ -131,27 +119,9 @@ def summed(recorder: Recorder, x: Value) -> Entries:
         if part := selected(recorder, replace(x, value=varying)):
             return Entries(number * part.length, x.order + 1)
         x = replace(x, layout="flat")
-    if not isinstance(x, Products):
-        space = _flat_space(x)
-        x = multiply(recorder, *(as_vector(recorder, v, space) for v in (x, Entries(ONE))))
-    assert isinstance(x, Products)
-    return Entries(total(program.inner(a, b) for a, b in x.value), x.order + 1)
-
-
-def mean(recorder: Recorder, x: Value) -> Value:
-    if is_scalar(x):
-        return x
-    return divide(recorder, summed(recorder, x), Entries(_flat_space(x).length, 1))
-
-
-def norm(recorder: Recorder, x: Value, kind: Any = None) -> Value:
-    is_matrix = isinstance(x, Matrix | Identity)
-    if kind not in (None, "fro" if is_matrix else 2):
-        raise refusal(
-            "the norms here are a vector's length and Frobenius's; law() has a spectrum's edges"
-        )
-    if is_matrix:
-        x = as_matrix(recorder, x)
-        return sqrt(recorder, trace(recorder, matmul(recorder, transpose(recorder, x), x)))
-    squares = summed(recorder, multiply(recorder, x, x))
-    return squares if squares.order == -math.inf else sqrt(recorder, squares)
+    assert x.space is not None
+    if isinstance(x, Products):
+        pairs = x.value
+    else:
+        pairs = ((as_vector(recorder, x, x.space).value, as_vector(recorder, UNIT, x.space).value),)
+    return Entries(total(program.inner(a, b) for a, b in pairs), x.order + 1)

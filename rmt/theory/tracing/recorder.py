@@ -4,6 +4,7 @@ import linecache
 import math
 import sys
 from collections.abc import Callable
+from enum import Flag, auto
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ from rmt.theory.cavity.rules import Guard
 from rmt.theory.cavity.setting import Setting
 from rmt.theory.cavity.spaces import Axis, Space
 
-_OWN_PACKAGES = ("rmt.theory.", "numpy.")
+_OWN_PACKAGES = ("rmt.theory.", "rmt._common.", "numpy.")
 
 
 class Diverges(BaseException):
@@ -40,16 +41,33 @@ class Diverges(BaseException):
         self.is_first = is_first
 
 
+class Dropped(Flag):
+    """What a value leaves out because it vanishes beside the rest. A tie may depend on it."""
+
+    NOTHING = 0
+    ROUNDING = auto()
+    TERM = auto()
+
+
 def line_of(filename: str, number: int | None) -> str:
     """The start of an error's message."""
     source = linecache.getline(filename, number or 0).strip()[:100]
     return f"{Path(filename).name}, line {number}" + (f", `{source}`: " if source else ": ")
 
 
-def users_line() -> str:
+def is_users(frame: Any) -> bool:
+    return not frame.f_globals.get("__name__", "").startswith(_OWN_PACKAGES)
+
+
+def _users_frame() -> Any:
     frame: Any = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_OWN_PACKAGES):
+    while frame.f_back and not is_users(frame):
         frame = frame.f_back
+    return frame
+
+
+def users_line() -> str:
+    frame = _users_frame()
     return line_of(frame.f_code.co_filename, frame.f_lineno)
 
 
@@ -73,7 +91,22 @@ class Recorder:
         self.fixed: dict[Atom, Expression] = {}
         self.signs: dict[Expression, int] = {}
         # The least power of N by which a dropped term was smaller than one that was kept.
-        self.least_gap: float = np.inf
+        self.least_gap: Any = np.inf
+        # By the operation in progress and by its inputs.
+        self.dropped = Dropped.NOTHING
+        # The function's own, which afterwards tells the `return` that ran.
+        self.frame: Any = None
+
+    def drop(self, what: Dropped, gap: Any) -> None:
+        if gap < np.inf:
+            self.dropped |= what
+            self.least_gap = min(self.least_gap, gap)
+
+    def note_frame(self) -> None:
+        if self.frame is None:
+            self.frame = _users_frame()
+            while self.frame.f_back and is_users(self.frame.f_back):
+                self.frame = self.frame.f_back
 
     def require_finite(self, value: Expression, reason: str, space: Space | None = None) -> None:
         if (value, space) not in self.guards:

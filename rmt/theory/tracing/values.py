@@ -14,7 +14,7 @@ from rmt.theory.cavity import program
 from rmt.theory.cavity.expression import ONE, ZERO, Expression, constant
 from rmt.theory.cavity.program import Origin
 from rmt.theory.cavity.spaces import WHOLE, Axis, Space, mask_of
-from rmt.theory.tracing.recorder import Recorder, refusal
+from rmt.theory.tracing.recorder import Dropped, Recorder, refusal
 
 # Only a literal zero has the order −∞. A difference that cancels keeps its terms' order, since
 # terms of a lower one may have been dropped from it.
@@ -81,13 +81,8 @@ def is_scalar(x: Value) -> bool:
 def number(given: Any) -> Entries:
     if isinstance(given, np.ndarray) and not given.ndim:
         given = given.item()
-    if isinstance(given, Real | np.bool_) and math.isfinite(given):
+    if isinstance(given, int) or (isinstance(given, Real | np.bool_) and math.isfinite(given)):
         return Entries(constant(rational(given + 0))) if given else NOTHING
-    if isinstance(given, np.ndarray | list | tuple):
-        raise refusal(
-            "an array of a fixed length cannot grow with N; draw it from rng, make it with xp, "
-            "or pass it in as a Profile"
-        )
     raise refusal(f"{shown(given)} is not a finite real number or an array of the experiment")
 
 
@@ -95,15 +90,15 @@ def leading(recorder: Recorder, a: Any, b: Any) -> list[Any]:
     """Of two terms of a sum, those that count in the limit."""
     if a.order == b.order:
         return [a, b]
-    recorder.least_gap = min(recorder.least_gap, abs(a.order - b.order))
+    recorder.drop(Dropped.TERM, abs(a.order - b.order))
     return [a if a.order > b.order else b]
 
 
 def length_of(recorder: Recorder, size: Value) -> Expression:
     if not (isinstance(size, Entries) and size.space is None and size.order == 1):
         raise refusal(
-            "a dimension must be one of the sizes or a multiple of them, such as N or N // 2; "
-            "keep a fixed number of vectors in a list"
+            "a dimension must be one of the sizes or a multiple of them, such as N or N // 2, "
+            "or a small fixed number"
         )
     is_computed = all(size.value != axis.length for axis in recorder.axes.values())
     if is_computed and recorder.sign(size.value) <= 0:
