@@ -119,7 +119,8 @@ def test_both_sides_of_an_identity_have_one_limit(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_limits_and_standard_deviations_agree_with_simulation(seed, n=80, reps=100):
+def test_limits_and_standard_deviations_agree_with_simulation(seed):
+    n, reps = 80, 100
     experiment = experiment_of(seed, measurements)
     limits, sds, found = experiment.limit(), experiment.sd(n), replicates(experiment, n, reps)
     for name, values in found.items():
