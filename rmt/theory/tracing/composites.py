@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from rmt._common.checks import require_size
-from rmt.theory.cavity.expression import ONE
+from rmt.theory.cavity.expression import ONE, ZERO
 from rmt.theory.tracing import block_inverses, blocks, functions
 from rmt.theory.tracing import linear_algebra as algebra
 from rmt.theory.tracing.arrays import Blocks, Hadamard, LowRank, Parts, Traced
@@ -51,7 +51,7 @@ def _full(xp: Any, shape: Any, fill_value: Any, dtype: Any = None) -> Traced:
         spaces = [space_of(xp.recorder, n.value.value) for n in blocks.sizes_at(xp, axes, index)]
         if len(spaces) == 2:
             return xp.traced(Matrix((), -math.inf, *spaces))
-        return xp.traced(Entries(0 * ONE, -math.inf, *spaces))
+        return xp.traced(Entries(ZERO, -math.inf, spaces[0] if spaces else None))
 
     entry = xp.lifted(fill_value)
     return _astype(xp, blocks.assembled(xp, axes, zeros) + entry, dtype or entry.dtype)
@@ -66,7 +66,7 @@ def _zeros_like(xp: Any, a: Any, dtype: Any = None) -> Traced:
             return _zeros_like(xp, base, dtype)
         case Matrix() | Identity():
             return 0 * a
-    zeros = Entries(0 * ONE, -math.inf, a.value.space, getattr(a.value, "layout", "flat"))
+    zeros = Entries(ZERO, -math.inf, a.value.space, getattr(a.value, "layout", "flat"))
     return _astype(xp, xp.traced(zeros), dtype or a.dtype)
 
 
@@ -133,7 +133,8 @@ def _pinv(xp: Any, a: Any) -> Traced:
 def _cholesky(xp: Any, a: Any) -> Traced:
     if any(map(any, (a := xp.lifted(a)).axes)):
         return xp.of(functions.diagonal_root, a)
-    cells, root = blocks.square(a).cells, {}
+    cells = blocks.square(a).cells
+    root: dict[Any, Any] = {}
     for i, j in sorted(cells):
         rest = cells[i, j] - sum(root[i, k] * root[j, k] for k in range(j)) if j <= i else 0
         root[i, j] = xp.sqrt(rest) if j >= i else rest / root[j, j]

@@ -64,7 +64,7 @@ def _is_random(x: Entries) -> bool:
 
 
 def power(recorder: Recorder, base: Value, exponent: Value) -> Value:
-    k = _bounded(exponent, "an exponent")
+    k: Any = _bounded(exponent, "an exponent")
     if k.factors and is_scalar(exponent) and base.order:
         k = constant(recorder.number(k, "this exponent"))
     if k == ONE:

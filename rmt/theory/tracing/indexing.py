@@ -35,7 +35,7 @@ def selected(recorder: Recorder, test: Entries) -> Space | None:
     assert test.space is not None
     space = test.space.resolved()
     masks = [node.space for node in reachable(atoms_in([test.value])) if isinstance(node, Mask)]
-    kept = []
+    kept: list[Any] = []
     for segment in segments_of(space.axis, [space, *masks]):
         if space in segment.inside:
 

@@ -51,7 +51,7 @@ def _cell_sum(xp: Any, x: Traced, axes: list[int]) -> Any:
 
 def _sum(xp: Any, a: Any, axis: Any = None, *, keepdims: bool = False) -> Traced:
     if isinstance(a, list | tuple) and axis is None and not keepdims:
-        return sum(_sum(xp, x) for x in a)
+        return sum((_sum(xp, x) for x in a), xp.lifted(0))
     blocks, gone = blocks_of(a := xp.lifted(a)), _axes(a, axis)
     kept = [k for k in range(a.ndim) if k not in gone]
     terms: dict[tuple[int, ...], list[Traced]] = {}

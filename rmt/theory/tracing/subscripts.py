@@ -104,7 +104,7 @@ def _read(xp: Any, x: Traced, keys: tuple[Any, ...]) -> Traced:
         result = xp.of(lambda recorder, y: indexing.indexed(recorder, y, plain), x)
         return Traced(xp, x.content._replace(value=result.value))
     blocks, given = blocks_of(x), [key for key in keys if key is not None]
-    choices = [
+    choices: list[Any] = [
         [0] if _is_whole(parts) else _chosen(xp, parts, key)
         for parts, key in zip(x.axes, given, strict=True)
     ]
@@ -149,7 +149,7 @@ def _written(xp: Any, x: Traced, keys: tuple[Any, ...], new: Any) -> Traced:
             return new
         plain = tuple(_plain_key(xp, key) for key in keys)
         return xp.of(lambda recorder, y, z: indexing.assigned(recorder, y, plain, z), x, new)
-    choices = [
+    choices: list[Any] = [
         [0] if _is_whole(parts) else _chosen(xp, parts, key)
         for parts, key in zip(x.axes, keys, strict=True)
     ]
