@@ -13,7 +13,7 @@ from rmt._common.profiles import Profile
 from rmt.errors import InputError, RmtError
 from rmt.experimenting.claims import called, claimed
 from rmt.experimenting.curves import Curves, Spectra, flat, label, row_name
-from rmt.experimenting.literal import convenient_n, literal
+from rmt.experimenting.literal import convenient_n, is_coarse, literal
 from rmt.experimenting.normal import least_gap
 from rmt.experimenting.report import ExperimentReport
 from rmt.simulation.engines.user_function import BLOCK, Results, UserFunction
@@ -100,6 +100,7 @@ def verified(
 
     curves = Curves(experiment, function, limits, claims, f"n={n} and {GROWTH * n}")
     sampled = replace(some, rounds_at_random=True)
+    coarse, premature = [is_coarse(some, point, GROWTH * n) for point in some.points], {}
 
     def check(reps: int, seed: int) -> list[Comparison]:
         small, large = _draws(sampled, n, reps, seed)
@@ -107,13 +108,17 @@ def verified(
         for key in claims or limits:
             for column, i in enumerate(chosen):
                 draws = small[key][:, column], large[key][:, column]
-                result = Sampled(draws, GROWTH * n, curves.setting(i), gap)
+                result = Sampled(draws, GROWTH * n, curves.setting(i), gap, coarse[column])
+                premature[key, i] = result.is_premature
                 limit = float((claims or limits)[key][i])
                 found.append(result.limit(row_name(key, "formula" if claims else "limit"), limit))
                 found += _fluctuations(result, key, limit, float(sds[key][i])) if sds else []
         return found
 
     report = effort.settled(lambda reps: [partial(check, reps)], DEFAULT_REPS / count**0.5)
+    if any(premature.values()):
+        cause = "a profile's largest values are too rare" if any(coarse) else "the tails are heavy"
+        notes.append(f"At n = {GROWTH * n} {cause}, so the limit is still far off: raise n.")
     return ExperimentReport(report.rows, report.false_alarm_rate, tuple(notes), curves)
 
 

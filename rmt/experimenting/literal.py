@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from rmt._common.checks import floats
 from rmt._common.profiles import rational
 from rmt.errors import InputError
 from rmt.simulation.engines.user_function import UserFunction
@@ -16,6 +17,8 @@ from rmt.theory.tracing.arguments import Arguments
 # A check's smaller simulation has sizes near the first, and none under the second if it can.
 TYPICAL_SIZE, LEAST_SIZE, LARGEST_SIZE = 40, 10, 250
 MAX_FOLDS = 20
+# A profile's largest values must fill this many entries.
+FEW = 2
 
 
 def literal(arguments: Arguments) -> UserFunction:
@@ -43,6 +46,16 @@ def convenient_n(function: UserFunction) -> int:
         if (finer := math.lcm(step, share.denominator)) <= 1.5 * target:
             step = finer
     return step * max(round(target / step), 1)
+
+
+def is_coarse(function: UserFunction, point: dict[str, float], n: int) -> bool:
+    """Whether one entry of a profile could hold much of its sum of squares at n."""
+    for profile in function.profiles.values():
+        shares = np.asarray(np.diff(profile.edges) / profile.edges[-1], float)
+        sizes = abs(floats("a profile's values", profile.values)) * (shares > 0)
+        if sizes.any() and shares @ (sizes / sizes.max()) ** 2 * point[profile.size] * n < FEW:
+            return True
+    return False
 
 
 def _shares(function: UserFunction) -> Iterator[Fraction]:

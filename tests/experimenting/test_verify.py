@@ -60,15 +60,26 @@ def test_sizes_and_shares_that_are_never_whole_raise_no_alarm_on_a_bare_trace():
     assert "differs" not in verdicts(report).values()
 
 
-def test_a_ratio_without_moments_raises_no_alarm():
+@pytest.mark.parametrize("strength", [0.03, 0.1, 0.3, 1])
+def test_a_ratio_without_moments_raises_no_alarm(strength):
     def ratio(xp, rng, N):
         z, noise = rng.standard_normal((N,)), rng.standard_normal(N)
-        treatment = 0.4 * z + noise
+        treatment = strength * z + noise
         return z @ (treatment + noise) / (z @ treatment)
 
     experiment = rmt.Experiment(ratio, {"N": 1})
     for seed in range(5):
-        assert "differs" not in verdicts(experiment.verify(seed=seed, **QUICK)).values()
+        report = experiment.verify(seed=seed, **QUICK)
+        assert "differs" not in verdicts(report).values()
+    if strength != 0.3:
+        assert ("tails are heavy" in report.summary()) == (strength < 1)
+
+
+def test_a_profile_with_rare_large_values_asks_for_a_larger_n():
+    experiment = rmt.Experiment(mean_square, {"N": 1}, sd=rmt.Profile("N", [1, 300], [9999, 1]))
+    report = experiment.verify(**QUICK)
+    assert set(verdicts(report).values()) == {"inconclusive"}
+    assert "too rare" in report.summary()
 
 
 @pytest.mark.parametrize("error", [0, 1e-4])

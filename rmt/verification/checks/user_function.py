@@ -13,6 +13,10 @@ from rmt.verification.report import NEAR_ZERO, Comparison
 # A ratio has heavy tails at a small n. Cutting a normal law off here moves its sd by 0.006%.
 FENCE = 4
 NORMAL_IQR, NORMAL_95 = 1.349, 1.959964
+# With this share of its draws past the fence, a result is far from normal.
+HEAVY = 0.01
+# Between the sizes, a spread in 1/√n shrinks to 1/2 and a bare trace's to 1/4.
+FAST = 0.35
 # A statistic that moves by this share between the sizes is not yet near its limit.
 UNSETTLED = 0.3
 # What a fit loses to rounding, as a share; and a result that is zero but for rounding.
@@ -24,17 +28,34 @@ class Sampled:
     """`draws` are at n/GROWTH and at n. Each `BLOCK` of them shares its rounded sizes.
 
     `gap` is the power of 1/n at which the result nears a constant, or None if that is not known:
-    it may then be an indicator, whose rare values count in full.
+    it may then be an indicator, whose rare values count in full. `is_coarse` says that n is too
+    small to hold a profile's rare values.
     """
 
     draws: tuple[Floats, Floats]
     n: int
     setting: str
     gap: float | None
+    is_coarse: bool = False
+
+    @property
+    def is_premature(self) -> bool:
+        """Whether n is too small to say anything of the limit."""
+        return self.is_coarse or self._heavy_tails[1]
 
     @cached_property
     def _blocks(self) -> list[Floats]:
-        return [(x if self.gap is None else _fenced(x)).reshape(-1, BLOCK) for x in self.draws]
+        lower, median, upper = np.array([np.quantile(x, [0.25, 0.5, 0.75]) for x in self.draws]).T
+        reach, draws = FENCE * (upper - lower) / NORMAL_IQR, list(self.draws)
+        # Where the spread is in 1/n, the outliers are only the sizes' random rounding.
+        if self.gap is not None and reach[1] > FAST * reach[0] > 0:
+            draws = list(map(np.clip, draws, median - reach, median + reach))
+        return [x.reshape(-1, BLOCK) for x in draws]
+
+    @cached_property
+    def _heavy_tails(self) -> list[bool]:
+        pairs = zip(self.draws, self._blocks, strict=True)
+        return [bool((x != fenced.ravel()).mean() > HEAVY) for x, fenced in pairs]
 
     @cached_property
     def _variances(self) -> list[Floats]:
@@ -48,7 +69,10 @@ class Sampled:
         noise = np.sqrt(large if large < 2 * small else large / self.n)
         unit = noise if abs(theory) > NOTHING else (noise + NOTHING / ROUNDING) / NEAR_ZERO
         means = [x.mean(axis=1) for x in self._blocks]
-        return self._compare(name, theory, means, unit, NOTHING * (abs(theory) <= NOTHING))
+        # The smaller size's mean is then not yet on its line in 1/n.
+        curvature = np.sqrt(large / self.n) / GROWTH if self._heavy_tails[0] else 0
+        allowance = curvature + NOTHING * (abs(theory) <= NOTHING)
+        return self._compare(name, theory, means, unit, allowance)
 
     def variance(self, name: str, theory: float, limit: float) -> Comparison:
         """n · Var, whose gap is in 1/n even where its limit is zero."""
@@ -80,14 +104,16 @@ class Sampled:
         return replace(found, standard_error=max(found.standard_error, float(least)))
 
     def _compare(
-        self, name: str, theory: float, values: list[Floats], unit: float, rounding: float
+        self, name: str, theory: float, values: list[Floats], unit: float, allowance: float
     ) -> Comparison:
         small, large = map(average, values)
         limit, step = extrapolate(small, large), large.mean - small.mean
         # The extrapolation allows for a gap that halves. One below 1/√n does not.
         slower = 1 / (GROWTH ** min(self.gap or 1, 1 / 2) - 1) - 1
-        allowance = rounding + ROUNDING * abs(limit.mean) + slower * abs(step)
-        if _is_unsettled(small, large) and (theory - limit.mean) * step > 0:
+        allowance += ROUNDING * abs(limit.mean) + slower * abs(step)
+        if self.is_premature:
+            allowance += abs(theory - limit.mean) + max(abs(theory), NEAR_ZERO * unit)
+        elif _is_unsettled(small, large) and (theory - limit.mean) * step > 0:
             allowance += abs(theory - limit.mean)
         return limit.compare(name, self.setting, theory, allowance, unit=unit)[0]
 
@@ -96,10 +122,3 @@ def _is_unsettled(small: SimulatedMean, large: SimulatedMean) -> bool:
     """Such a statistic may still be on its way to any value further on."""
     step, error = abs(large.mean - small.mean), np.hypot(small.standard_error, large.standard_error)
     return bool(step > max(UNSETTLED * max(abs(small.mean), abs(large.mean)), 3 * error))
-
-
-def _fenced(draws: Floats) -> Floats:
-    lower, median, upper = np.quantile(draws, [0.25, 0.5, 0.75])
-    reach = FENCE * (upper - lower) / NORMAL_IQR
-    # Rounding the sizes at random can leave a result with a few values only.
-    return draws.clip(median - reach, median + reach) if reach else draws
