@@ -29,7 +29,7 @@ def _assignment(parse: Callable[[str], Any], text: str) -> tuple[str, Any]:
 
 def _plain(text: str) -> list[float]:
     """Whole numbers stay whole, since a function may count with them."""
-    values = numbers(text)
+    values: list[Any] = numbers(text)
     is_whole = all(abs(value) < 2**53 and value % 1 == 0 for value in values)
     return [int(value) if is_whole else float(value) for value in values]
 

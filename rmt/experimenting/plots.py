@@ -92,7 +92,7 @@ def _filled_in(
 
 def _line(axes: Axes, x: Floats, y: Floats, **style: Any) -> None:
     if len(x) == 1:
-        axes.axhline(y[0], **style | {"marker": ""})
+        axes.axhline(y[0], **style).set_marker("")
     else:
         axes.plot(x, y, markevery=math.ceil(len(x) / 20), **style)
 

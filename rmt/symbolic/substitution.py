@@ -54,7 +54,8 @@ def value_at(formula: Any, values: Mapping[str, Any], sizes: Sequence[str]) -> f
 
 def _positive_root(sides: dict[Any, Any]) -> dict[Any, Any]:
     unknowns, zeros = list(sides), list(sides.values())
-    residuals, found = sympy.lambdify([unknowns], zeros, dummify=True), []
+    residuals = sympy.lambdify([unknowns], zeros, dummify=True)
+    found: list[Any] = []
     for start in STARTS:
         with np.errstate(all="ignore"):
             rough = np.exp(root(lambda t: residuals(np.exp(t)), [start] * len(zeros)).x)

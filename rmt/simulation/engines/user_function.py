@@ -107,7 +107,7 @@ def _kept(name: Any, value: Any) -> Floats:
         raise InputError(f"{what} is a matrix with NaN or infinity, which has no eigenvalues")
     if abs(array - array.T).max() > ASYMMETRY * abs(array).max():
         raise InputError(f"{what} is a matrix that is not symmetric")
-    return np.linalg.eigvalsh((array + array.T) / 2)
+    return np.linalg.eigvalsh((array + array.T) / 2).astype(float, copy=False)
 
 
 def _joined(parts: list[Results], join: Callable[..., Floats]) -> Results:
