@@ -85,15 +85,8 @@ class ExperimentLaw(Law):
         return self._surveyed(ops).bulks
 
     def _measured(self, ops: Arithmetic, x: Number) -> Any:
-        """The bulks' mass below x, the density and its doubt. Only a bulk needs solving."""
-        survey, flat = self._surveyed(ops), np.ravel(x)
-        passed = np.searchsorted(survey.edges, flat, side="right")
-        is_inside = (passed % 2 == 1) & ~np.isin(flat, survey.edges)
-        found = np.zeros((3, len(flat)))
-        found[0] = survey.levels[passed // 2]
-        if is_inside.any():
-            found[:, is_inside] = survey.measured(flat[is_inside])
-        return found.reshape(3, *np.shape(x))
+        """The bulks' mass below x, the density and its doubt."""
+        return self._surveyed(ops).measured(np.ravel(x)).reshape(3, *np.shape(x))
 
     def _density(self, ops: Arithmetic, x: Number) -> Number:
         _, density, doubt = self._measured(ops, x)

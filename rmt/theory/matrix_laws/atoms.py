@@ -51,11 +51,11 @@ def atoms_near(solver: Continuation, x: Floats, heights: Floats, radius: float) 
         if atom := _isolated(solver, position, mass, 10 * drift * mass + MIN_MASS / 10, radius):
             found.append(atom)
         elif drift < MIN_MASS:
-            found.append(Atom(_tidied(position), mass))
+            found.append(Atom(tidied(position), mass))
     return found
 
 
-def _tidied(position: float) -> float:
+def tidied(position: float) -> float:
     """A projection's atom is at 1 and not an ulp above, where cdf(1) would miss it."""
     short = float(f"{position:.9g}")
     return short if abs(short - position) <= 2e-13 * abs(position) else position
@@ -68,24 +68,29 @@ def _closed_in(solver: Continuation, x: Floats, height: Floats, radius: float) -
     """
     found: list[Any] = []
     points, mass = None, np.full(len(x), np.inf)
-    best = np.array([x, mass, mass])
+    best, history = np.array([x, mass, mass]), np.full((2, len(x)), np.inf)
     while len(x):
         points, is_found = solver.attempt(x + 1j * height, points)
         m = points.transform
         offset = m.real / m.imag
         estimate = height * m.imag * (1 + np.where(abs(offset) < 0.5, offset**2, 0))
-        drift = np.where(is_found, abs(estimate / mass - 1) + points.doubt / 100, np.inf)
-        x, mass = np.where(x == 0, 0, x + height * offset.clip(-2, 2)), estimate
+        # Aitken's step removes the power of the height that a hard edge at the atom adds.
+        fall = history[1] - estimate
+        rate = fall / (history[0] - history[1])
+        limit = estimate - np.where((rate > 0) & (rate < 0.7), fall * rate / (1 - rate), 0)
+        drift = np.where(is_found, abs(limit / mass - 1) + points.doubt / 100, np.inf)
+        x, mass = np.where(x == 0, 0, x + height * offset.clip(-2, 2)), limit
+        history = np.array([history[1], estimate])
         # Rounding error may grow towards the atom, but a real fall in the mass undoes a plateau.
-        falls = is_found & (mass < 0.9 * best[1]) & (points.doubt < 1e-4)
+        falls = is_found & (estimate < best[1] * (1 - 1e-9 - 10 * (best[2] + points.doubt)))
         best = np.where((drift <= best[2]) | falls, [x, mass, drift], best)
         height = height / np.where(x == 0, 100, np.where(drift < 0.1, 20, 8))
-        has_faded = is_found & ~(mass > MIN_MASS / 10) & (points.doubt < 1e-4)
+        has_faded = is_found & ~(estimate > MIN_MASS / 10) & (points.doubt < 1e-4)
         goes_on = is_found & ~has_faded & (points.doubt < 1e-4)
         goes_on &= height > 1e-14 * abs(x) + 1e-27 * radius
         found += list(best.T[~goes_on & ~has_faded & (best[2] < 1e-4)])
         x, height, mass, best = x[goes_on], height[goes_on], mass[goes_on], best[:, goes_on]
-        points = points.at(goes_on)
+        points, history = points.at(goes_on), history[:, goes_on]
     return found
 
 
@@ -105,7 +110,7 @@ def _isolated(
         total, first, second = (-reach * (_TURNS**k @ m).real / len(m) for k in (1, 2, 3))
         if abs(second / total - (first / total) ** 2) > 1e-13 + circle.doubt.max():
             return None
-        position = centre and _tidied(centre + reach * first / total)
+        position = centre and tidied(centre + reach * first / total)
         rest = m - total / (position - circle.z)
         series = (_TURNS ** -np.arange(len(m))[:, None] @ rest).real / len(m)
         return Atom(position, total, reach, centre, series)

@@ -146,7 +146,7 @@ class Continuation:
         """
         equations, identity = self.equations, np.eye(u.shape[1])
         size = equations.rounding(u, z) + 1e-300
-        lengths, was_settled = [], np.zeros(len(z), bool)
+        lengths, was_settled = [np.full(len(z), np.inf)], np.zeros(len(z), bool)
         for count in range(1, _MAX_CORRECTIONS + 1):
             images, slopes, at = equations.linearised(u, z)
             gap = images - u
@@ -157,14 +157,17 @@ class Continuation:
             lengths.append((abs(step) / size).max(axis=-1, initial=0))
             is_settled = (abs(gap) <= 2 * EPSILON * size).all(axis=-1)
             if count <= _TRIAL_CORRECTIONS:
-                is_on_track = is_settled | (lengths[-1] < 0.02 * lengths[0])
+                is_on_track = is_settled | (lengths[-1] < 0.02 * lengths[1])
             is_lost = ~is_on_track & (count >= _TRIAL_CORRECTIONS)
             # One more step leaves a real root no imaginary part but its lift's.
             is_final = is_settled & (was_settled | (z.imag > 1e-20 * abs(z)))
+            # The bound on the rounding may be generous, so steps that still shrink are taken.
+            shrinks = lengths[-1] < 0.3 * lengths[-2]
+            is_final &= ~(shrinks & (abs(step) > 1e-11 * abs(u)).any(axis=-1))
             if (is_final | is_lost).all() or count == _MAX_CORRECTIONS:
                 break
             # Where the Jacobian is singular, a step on rounding error alone is a leap.
-            step[is_settled & ~(lengths[-1] < 1e-7)] = 0
+            step[is_settled & ~(shrinks & (lengths[-1] < 1e-3) | (lengths[-1] < 1e-11))] = 0
             is_short = (abs(step) < abs(u)) & (abs(step) > 1e-12 * abs(u))
             u, was_settled = np.where(is_short, u * np.exp(step / u), u + step), is_settled
         is_good = is_on_track & is_settled
