@@ -24,6 +24,10 @@ PAIRS = {
     "MP(1)": lambda: (covariance(1), rmt.MarchenkoPastur(1)),
     "MP(2)": lambda: (covariance(2), rmt.MarchenkoPastur(2)),
     "small atom": lambda: (covariance(1.001), rmt.MarchenkoPastur(1.001)),
+    "atom at a hard edge": lambda: (
+        covariance(2, s=Profile("P", [0, 1])),
+        rmt.SampleCovariance(2, [0, 1]),
+    ),
     "shifted atom": lambda: (covariance(2, shift=0.3), rmt.shift(rmt.MarchenkoPastur(2), 0.3)),
     "companion": lambda: (
         Experiment(matrices.companion, {"N": 1, "P": 0.5}).law(),
@@ -95,6 +99,12 @@ def test_a_narrow_bulk_is_no_atom():
     law = Experiment(blurred, {"N": 1}, d=Profile("N", [1, 2])).law()
     assert not law.atoms()
     assert np.diff(law.bulks()).ravel() == pytest.approx([8**0.5 * 1e-4] * 2, rel=1e-6)
+
+
+def test_a_small_atom_inside_a_bulk_is_no_density():
+    d, mask = (Profile("N", values, [99_999, 1]) for values in ([0, 0.3], [1, 0]))
+    law = Experiment(matrices.masked_wigner, {"N": 1}, d=d, mask=mask).law()
+    assert law.atoms() == {0.3: pytest.approx(1e-5, abs=1e-11)}
 
 
 def test_matrices_with_nothing_random():

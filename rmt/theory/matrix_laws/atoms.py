@@ -50,7 +50,7 @@ def atoms_near(solver: Continuation, x: Floats, heights: Floats, radius: float) 
     for position, mass, drift in _closed_in(solver, x, heights, radius):
         if atom := _isolated(solver, position, mass, 10 * drift * mass + MIN_MASS / 10, radius):
             found.append(atom)
-        elif drift < MIN_MASS:
+        elif drift * mass < MIN_MASS / 2:
             found.append(Atom(tidied(position), mass))
     return found
 
@@ -58,7 +58,7 @@ def atoms_near(solver: Continuation, x: Floats, heights: Floats, radius: float) 
 def tidied(position: float) -> float:
     """A projection's atom is at 1 and not an ulp above, where cdf(1) would miss it."""
     short = float(f"{position:.9g}")
-    return short if abs(short - position) <= 2e-13 * abs(position) else position
+    return short if abs(short - position) <= 5e-14 * abs(position) else position
 
 
 def _closed_in(solver: Continuation, x: Floats, height: Floats, radius: float) -> list[Any]:

@@ -51,7 +51,9 @@ class Points(NamedTuple):
     def doubt(self) -> Any:
         """A bound on the roots' relative error."""
         spread = (abs(self.inverse) @ self.size[..., None])[..., 0] / self.size
-        return EPSILON * spread.max(axis=-1, initial=1)
+        # One unknown may pass through zero, but if all are small beside their terms they cancel.
+        cancellation = 0.1 / (abs(self.u) / self.size).max(axis=-1, initial=1e-16)
+        return EPSILON * spread.max(axis=-1, initial=1) * cancellation.clip(1, 1e6)
 
 
 class Continuation:
@@ -124,7 +126,7 @@ class Continuation:
 
             turns = np.angle(new.determinants / old.determinants)
             new.phases[:] = old.phases + turns
-            noise = np.minimum(10 * new.doubt, 1e-3)
+            noise = np.minimum(10 * new.doubt, 0.3)
             is_good &= (abs(turns) < 1.5).all(axis=-1)
             is_good &= new.transform.imag >= -noise * (abs(new.transform) + 1 / self.scale)
             points.put(index[is_good], new.at(is_good))
@@ -145,11 +147,13 @@ class Continuation:
         Near a root it works in logarithms, which straighten the power laws at a hard edge.
         """
         equations, identity = self.equations, np.eye(u.shape[1])
-        size = equations.rounding(u, z) + 1e-300
+        size, guess = equations.rounding(u, z) + 1e-300, u
         lengths, was_settled = [np.full(len(z), np.inf)], np.zeros(len(z), bool)
         for count in range(1, _MAX_CORRECTIONS + 1):
             images, slopes, at = equations.linearised(u, z)
             gap = images - u
+            if count == _TRIAL_CORRECTIONS and (abs(u - guess) > 0.3 * abs(u)).any():
+                size = equations.rounding(u, z) + 1e-300
             is_curved = (abs(gap) < 0.5 * abs(u)) & (abs(gap) > 1e-12 * abs(u))
             ratio = np.where(is_curved, images / u, 1)
             inverse = _inverted(identity - slopes / ratio[..., None], size)

@@ -55,15 +55,20 @@ class Survey:
         found[0] = self.levels[passed // 2]
         if is_inside.any():
             found[:, is_inside] = self._solved(x[is_inside])
-        if 0 in self.edges and (is_lost := ~(found[2] < 1e-3) & (abs(x) < self._floor)).any():
-            # So near a hard edge, the mass is a power of the distance.
-            base = self.levels[(np.searchsorted(self.edges, 0) + 1) // 2]
-            mass, density = self._mass_and_density(x[is_lost])
-            known = np.sign(x[is_lost]) * self._floor
-            power, share = known * density / (mass - base), x[is_lost] / known
-            found[0, is_lost] = base + (mass - base) * share**power
-            found[1, is_lost], found[2, is_lost] = density * share ** (power - 1), np.inf
+        if (is_lost := ~(found[2] < 1e-3) & (abs(x) < self._floor)).any():
+            found[:, is_lost] = self._beside_zero(x[is_lost])
         return _required(x, found)
+
+    def _beside_zero(self, x: Floats) -> Any:
+        """Where the density is infinite at zero, the mass is one power of the distance from it."""
+        mass, density = self._mass_and_density(np.array([-1, 1]) * self._floor)
+        share, side = np.maximum(abs(x) / self._floor, 1e-30), (x >= 0).astype(int)
+        if mass[1] - mass[0] < MIN_MASS / 100:
+            return mass[side], density[side], 0 * x
+        power = self._floor * density.sum() / (mass[1] - mass[0])
+        at_zero = mass @ density[::-1] / density.sum()
+        below = at_zero + (mass[side] - at_zero) * share**power
+        return below, density[side] * share ** (power - 1), np.full(len(x), np.inf)
 
     def _mass_and_density(self, x: Floats) -> tuple[Floats, Floats]:
         x = np.where(abs(x) < self._floor, np.where(x < 0, -self._floor, self._floor), x)
@@ -99,7 +104,8 @@ class Survey:
         middles = (self.edges[1:-1:2] + self.edges[2::2]) / 2
         inner = self._mass_and_density(middles)[0] if len(middles) else []
         self.levels = np.array([0, *inner, 1 - self.masses.sum()][: len(self.bulks) + 1])
-        if abs(mass[-1] - self.levels[-1]) > 10 * MIN_MASS or _excess(*grid).max() > _EDGE_MASS:
+        hidden = _excess(*grid, blur=10 * self._floor).max()
+        if abs(mass[-1] - self.levels[-1]) > 10 * MIN_MASS or hidden > _EDGE_MASS:
             raise AccuracyError("this law has bulks or atoms too fine for float64 to tell apart")
         return self._density_has_all_mass() or not self._finds_hidden_atoms(x, mass, density)
 
@@ -146,15 +152,15 @@ class Survey:
         return len(self.atoms) > known
 
 
-def _excess(x: Floats, mass: Floats, density: Floats) -> Floats:
+def _excess(x: Floats, mass: Floats, density: Floats, blur: float = 0) -> Floats:
     """Each cell's mass, less the most that a density with these ends would hold."""
-    return np.diff(mass) - 3 * np.diff(x) * np.maximum(density[:-1], density[1:])
+    return np.diff(mass) - 3 * (np.diff(x) + blur) * np.maximum(density[:-1], density[1:])
 
 
 def _required(x: Floats, found: Any) -> Any:
     if (is_lost := np.isnan(found[0])).any():
         raise AccuracyError(
-            f"this law's equations cancel in float64 near {x[is_lost][0]:.10g}, as at a hard edge "
-            "made by an inverse; stieltjes(z) still works at a complex z"
+            f"this law's equations cancel in float64 near {x[is_lost][0]:.10g}, as they may at a "
+            "hard edge away from zero; stieltjes(z) still works well above the real axis"
         )
     return found
