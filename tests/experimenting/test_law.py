@@ -29,6 +29,7 @@ PAIRS = {
         rmt.SampleCovariance(2, [0, 1]),
     ),
     "shifted atom": lambda: (covariance(2, shift=0.3), rmt.shift(rmt.MarchenkoPastur(2), 0.3)),
+    "shifted hard edge": lambda: (covariance(1, shift=1), rmt.shift(rmt.MarchenkoPastur(1), 1)),
     "companion": lambda: (
         Experiment(matrices.companion, {"N": 1, "P": 0.5}).law(),
         rmt.MarchenkoPastur(0.5).companion(),
@@ -112,6 +113,8 @@ def test_matrices_with_nothing_random():
     law = Experiment(lambda xp, rng, N, d: xp.diag(d**2 + 1), {"N": 2}, d=d).law()
     assert law.atoms() == {2: 0.5, 10: 0.5}
     assert Experiment(lambda xp, rng, N: 2 * xp.eye(N), {"N": 1}).law().atoms() == {2: 1}
+    shifted = Experiment(lambda xp, rng, N, d: xp.diag(d) + xp.eye(N), {"N": 1}, d=d)
+    assert shifted.law().atoms() == {0: 0.5, 4: 0.5}
 
 
 def test_separable_covariance_against_sampled_matrices():

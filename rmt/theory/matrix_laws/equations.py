@@ -31,8 +31,16 @@ class Equations:
     """u = F(u, z). Arrays have a first axis of points, and u a second of unknowns."""
 
     def __init__(
-        self, resolvent: Resolvent, z: Symbol, setting: Setting, length: float, digits: int
+        self,
+        resolvent: Resolvent,
+        z: Symbol,
+        offset: float,
+        setting: Setting,
+        length: float,
+        digits: int,
     ) -> None:
+        """The symbol `z` stands for z − `offset`."""
+        self._offset = offset
         system, green = resolvent.system, resolvent.green
         self._system, self._z, self._setting, self._length = system, z, setting, length
         self.size = len(system.equations)
@@ -104,7 +112,7 @@ class Equations:
     def _at(self, u: Any, z: Any) -> Evaluation:
         at = self._constants.branch(z.shape)
         at.values.update(zip(self._roots, u.T, strict=True))
-        at.values[self._z] = z
+        at.values[self._z] = z - self._offset
         return at
 
     def diagonal(self) -> tuple[Any, Any]:
@@ -120,7 +128,7 @@ class Equations:
     def far_root(self, z: Any) -> Any:
         """At one z far above the spectrum, where only the inner inverses are left to solve."""
         at = self._constants.branch((1,))
-        at.put(self._z, z, 0)
+        at.put(self._z, z - self._offset, 0)
         for node in reachable([self._system])[:-1]:
             if node in self._moving and node is not self._z and not node.is_open:
                 at.add(node)
@@ -175,7 +183,7 @@ class Equations:
 
     def _on_jets(self, terms: list[Any], z: Any, steps: list[Atom]) -> Evaluation:
         at = self._constants.branch(z.shape)
-        at.values[self._z] = Jet.variable(z, len(terms))
+        at.values[self._z] = Jet.variable(z - self._offset, len(terms))
         for index, root in enumerate(self._roots):
             at.values[root] = Jet([term[:, index] for term in terms])
         at.update(steps)

@@ -7,7 +7,7 @@ from typing import Any
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Kind
 from rmt.theory.cavity import program
-from rmt.theory.cavity.expression import ONE, ZERO, Expression, Symbol
+from rmt.theory.cavity.expression import ONE, ZERO, Expression, Symbol, total
 from rmt.theory.cavity.graph import reachable
 from rmt.theory.cavity.numerical import evaluate
 from rmt.theory.cavity.rules import resolvent_of
@@ -51,11 +51,15 @@ class TracedMatrix:
     @cached_property
     def equations(self) -> Equations:
         z = self._graph.node(Symbol, "the spectral parameter", False)
-        shifted = _less(self._matrix, self._identity(z.expression))
+        # A multiple of the identity is taken from z, where it rounds nothing else.
+        offset = total(number for word, number in self._matrix if not word.factors)
+        shifted = _less(self._matrix, self._identity(offset + z.expression))
         inverse = self._graph.node(program.Inverse, shifted, self._space)
         recorder = self._trace.recorder
         resolvent = resolvent_of(inverse, recorder.fixed | {recorder.log_n: ZERO})
-        return Equations(resolvent, z, self._setting, self.length, _DIGITS)
+        return Equations(
+            resolvent, z, self._limits([offset])[0], self._setting, self.length, _DIGITS
+        )
 
     def _square_matrix(self) -> Matrix:
         result, recorder = self._trace.results.get(None), self._trace.recorder
