@@ -124,5 +124,5 @@ class _Opened(ExactEvaluation):
                 opened = [term for term in terms if any(a.is_open for a, _ in term.factors)]
                 closed = [self._outside.value(term, cell) for term in terms if term not in opened]
                 parts = [self.value(term, cell) for term in opened]
-                return self._joined(sympy.Add, [self._parameter(sympy.Add(*closed)), *parts])
+                return self.joined(sympy.Add, [self._parameter(sympy.Add(*closed)), *parts])
         return super()._value_of(atom, cell)

@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,10 +12,14 @@ import sympy
 
 from rmt._common.checks import require_size
 from rmt._common.domains import FINITE, POSITIVE
-from rmt.errors import InputError, NoClosedFormError
+from rmt.errors import InputError, NoClosedFormError, RmtError
+from rmt.symbolic.derived.formulas import MAX_STEPS
+from rmt.symbolic.derived.quotients import TooLarge
+from rmt.symbolic.derived.witness import Witness
 from rmt.symbolic.exact_limits.equations import equations_of
 from rmt.symbolic.exact_limits.explicit_roots import explicit_root
 from rmt.symbolic.exact_limits.physical_root import PhysicalRoot, implicit_roots
+from rmt.symbolic.exact_limits.shortened import shortener
 from rmt.theory.arithmetic.base import Number, symbols_in
 from rmt.theory.arithmetic.exact import ExactArithmetic
 from rmt.theory.arithmetic.limits import TooLongError
@@ -29,6 +36,8 @@ from rmt.theory.tracing.arguments import Arguments
 from rmt.theory.tracing.trace import Trace
 
 MAX_EXACT_POINTS = 1000
+_DIGITS = 25
+_NO_FORMULA = (TooLarge, ZeroDivisionError, RecursionError, RmtError)
 
 
 def exact_values(arguments: Arguments, limits_of: Callable[[Trace], Limits]) -> dict[Any, Any]:
@@ -42,7 +51,7 @@ def exact_values(arguments: Arguments, limits_of: Callable[[Trace], Limits]) -> 
     found = np.empty((count, len(arguments.names)), object)
     for points, trace in arguments.traces:
         for index in np.arange(count)[points]:
-            point = _Point(arguments.setting.at(index), arguments.sizes, limits_of(trace))
+            point = _Point(arguments, index, trace, limits_of(trace))
             try:
                 found[index] = point.results()
             except RecursionError:
@@ -62,11 +71,13 @@ def _standard_deviation(scaled_variance: Number, n: Number) -> Number:
 
 
 class _Point(ExactEvaluation):
-    def __init__(self, setting: Setting, size_names: list[str], limits: Limits) -> None:
-        super().__init__(setting, size_names)
+    def __init__(self, arguments: Arguments, index: int, trace: Trace, limits: Limits) -> None:
+        super().__init__(arguments.setting.at(index), arguments.sizes)
+        self._arguments, self._trace = replace(arguments, numbers=self.setting.values), trace
         self._limits = limits
         self._refusals = dict(limits.requirements)
         self._roots: dict[System, list[Number]] = {}
+        self._has_open_root = False
         self._conditions: list[Number] = []
 
     def results(self) -> list[Number]:
@@ -106,10 +117,8 @@ class _Point(ExactEvaluation):
 
     def _result(self, expression: Expression) -> Number:
         try:
-            value = self.value(expression)
-            if {sympy.zoo, sympy.nan} & sizes(value).keys():
-                raise ZeroDivisionError
-            value = self.finished(value)
+            if (value := self._by_formula(expression)) is None:
+                value = self._finite(self.value(expression))
         except (ZeroDivisionError, NoClosedFormError):
             raise InputError("the result is not a finite number: it divides by zero") from None
         # What holds a response is a norm or the like, and sympy cannot be asked for its sign.
@@ -117,6 +126,36 @@ class _Point(ExactEvaluation):
             if not (base.is_number or base.has(PhysicalRoot) or base.is_nonnegative):
                 self._conditions += [] if known_sign(base) == 1 else [base >= 0]
         return value
+
+    def _finite(self, value: Number) -> Number:
+        if {sympy.zoo, sympy.nan} & sizes(value).keys():
+            raise ZeroDivisionError
+        return self.finished(value)
+
+    @cached_property
+    def _shortened(self) -> Callable[[Expression], Number] | None:
+        nodes = reachable(self._limits.nodes())
+        systems = [node for node in nodes if isinstance(node, System)]
+        # Numbers in one square root reduce to two terms as they are.
+        if len(nodes) <= MAX_STEPS and self._has_open_root:
+            with suppress(*_NO_FORMULA):
+                witness = Witness(self._arguments, self._trace, self._limits)
+                return shortener(witness, systems, self)
+        return None
+
+    def _by_formula(self, expression: Expression) -> Number | None:
+        if self._shortened is None:
+            return None
+        with suppress(*_NO_FORMULA):
+            value = self._finite(self._shortened(expression))
+            if symbols_in(list(self.setting.values.values())) or self._has_symbols(expression):
+                return value
+            # A formula chooses between the factors of its equations in floats.
+            (wanted,) = evaluate(Limits([expression], []), self.setting, _DIGITS + 2)
+            gap = value.evalf(_DIGITS + 2) - sympy.Float(str(wanted), _DIGITS + 2)
+            if gap.is_finite and abs(gap) <= abs(sympy.Float(str(wanted))) / 10**_DIGITS:
+                return value
+        return None
 
     def _value_of(self, atom: Atom, cell: int) -> Number:
         if isinstance(atom, Root):
@@ -126,7 +165,9 @@ class _Point(ExactEvaluation):
     def _solved(self, system: System) -> list[Number]:
         if system not in self._roots:
             equations, arguments = equations_of(system, self)
-            if solution := explicit_root(equations, arguments, self._refusals[system]):
+            solution = explicit_root(equations, arguments, self._refusals[system])
+            self._has_open_root |= not solution or bool(solution.stand_ins and arguments)
+            if solution:
                 held = {x: self.held(value) for x, value in solution.stand_ins.items()}
                 self._roots[system] = [value.xreplace(held) for value in solution.values]
                 self._conditions += [_positive(margin) for margin in solution.margins]

@@ -4,6 +4,7 @@ A value is rational in the user's symbols and in stand-ins for everything else, 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import sympy
@@ -19,6 +20,7 @@ from rmt.theory.cavity.entrywise import Call
 from rmt.theory.cavity.expression import Atom, Expression, Radicand, Rational, Sum, Symbol
 from rmt.theory.cavity.limits import Average, ProfileValue
 from rmt.theory.cavity.setting import Setting
+from rmt.theory.cavity.spaces import Segment
 
 # sympy searches the whole tree of each sum or product that it evaluates.
 _MAX_NODES_TO_EVALUATE = 300
@@ -36,7 +38,7 @@ class ExactEvaluation:
     """`cell` is the position in a segment at which a varying atom is wanted."""
 
     def __init__(self, setting: Setting, size_names: list[str]) -> None:
-        self.setting, self.ops = setting, ExactArithmetic()
+        self.setting, self.size_names, self.ops = setting, size_names, ExactArithmetic()
         # What a root or a logarithm was taken of.
         self.nonnegative: set[Number] = set()
         self._values: dict[tuple[Atom, int], Number] = {}
@@ -52,7 +54,7 @@ class ExactEvaluation:
 
     def value(self, expression: Expression, cell: int = 0) -> Number:
         factors = [self._power(atom, exponent, cell) for atom, exponent in expression.factors]
-        return self._joined(sympy.Mul, [sympy.Rational(expression.coefficient), *factors])
+        return self.joined(sympy.Mul, [sympy.Rational(expression.coefficient), *factors])
 
     def finished(self, value: Number) -> Number:
         """Reduced, and without stand-ins."""
@@ -83,18 +85,36 @@ class ExactEvaluation:
             self._stand_ins.add(value := self.ops.as_dummy(value))
         return value
 
+    def mean(self, segment: Segment, on_cell: Callable[[int], Number]) -> Number:
+        widths = [int(width) for width in self.setting.cells(segment).widths]
+        if len(widths) > MAX_ATOMS:
+            steps = f"the profiles have {len(widths):,} steps"
+            raise TooLongError(f"{steps}, past the limit of {MAX_ATOMS}")
+        shares = (sympy.Rational(width, sum(widths)) for width in widths)
+        parts = [self.joined(sympy.Mul, [share, on_cell(i)]) for i, share in enumerate(shares)]
+        return self.joined(sympy.Add, parts)
+
+    def radical(self, base: Number, order: int) -> Number:
+        self.nonnegative.add(base := self.finished(base))
+        return self.held(base ** sympy.Rational(1, order))
+
+    def applied(self, name: str, inputs: list[Number]) -> Number:
+        values = list(map(self.finished, inputs))
+        if name == "log":
+            self.nonnegative.update(values)
+        return self.held((_FUNCTIONS.get(name) or getattr(sympy, name))(*values))
+
     def _power(self, atom: Atom, exponent: Rational, cell: int) -> Number:
         if (key := (atom, cell * atom.varies)) not in self._values:
             self._values[key] = self._value_of(*key)
         base = self._values[key]
         if exponent.denominator > 1:
-            self.nonnegative.add(base := self.finished(base))
-            base = self.held(base ** sympy.Rational(1, exponent.denominator))
-        if exponent == 1:
-            return base
-        return self._joined(sympy.Pow, [base, sympy.Integer(exponent.numerator)])
+            base = self.radical(base, exponent.denominator)
+        return self.joined(sympy.Pow, [base, sympy.Integer(exponent.numerator)])
 
-    def _joined(self, operation: Any, parts: list[Number]) -> Number:
+    def joined(self, operation: Any, parts: list[Number]) -> Number:
+        if operation is sympy.Pow and parts[1] == 1:
+            return parts[0]
         length = 1 + sum(self._lengths.get(part, 1) for part in parts)
         result = operation(*parts, evaluate=length <= _MAX_NODES_TO_EVALUATE)
         if result.args:
@@ -104,14 +124,9 @@ class ExactEvaluation:
     def _value_of(self, atom: Atom, cell: int) -> Number:
         match atom:
             case Sum(terms):
-                return self._joined(sympy.Add, [self.value(term, cell) for term in terms])
+                return self.joined(sympy.Add, [self.value(term, cell) for term in terms])
             case Average(segment, integrand):
-                widths = [int(width) for width in self.setting.cells(segment).widths]
-                if len(widths) > MAX_ATOMS:
-                    steps = f"the profiles have {len(widths):,} steps"
-                    raise TooLongError(f"{steps}, past the limit of {MAX_ATOMS}")
-                parts = (self.value(integrand * w / sum(widths), i) for i, w in enumerate(widths))
-                return self._joined(sympy.Add, list(parts))
+                return self.mean(segment, partial(self.value, integrand))
             case Symbol(name):
                 return self.number(self.setting.values[name])
             case Radicand(base):
@@ -125,7 +140,4 @@ class ExactEvaluation:
         # The branch that is not taken may divide by zero.
         if name == "where" and (test := self.finished(self.value(inputs[0], cell))).is_Rational:
             return self.value(inputs[1 if test else 2], cell)
-        values = [self.finished(self.value(part, cell)) for part in inputs]
-        if name == "log":
-            self.nonnegative.update(values)
-        return self.held((_FUNCTIONS.get(name) or getattr(sympy, name))(*values))
+        return self.applied(name, [self.value(part, cell) for part in inputs])
