@@ -111,7 +111,7 @@ def test_another_process_can_evaluate_a_root():
     assert float(done.stdout) == close(floated("two", HALF))
 
 
-@pytest.mark.parametrize("name", ["naive", "two folds", "five folds"])
+@pytest.mark.parametrize("name", REFERENCES)
 def test_the_reference_limits(name):
     function, sizes, parameters, limit, _ = REFERENCES[name]
     found = Experiment(function, sizes | {"N": ONE}, **parameters).limit()
@@ -151,7 +151,7 @@ def test_a_penalty_of_unknown_sign_takes_the_branch_of_each_value():
 def test_a_pole_is_not_taken_as_finite():
     assert exact("pole").subs(x, 0) is sympy.nan
     assert exact("pole", 2 * ONE).subs(x, 0) is sympy.nan
-    assert exact("pole", HALF).subs(x, 0) == 0
+    assert value(exact("pole", HALF).subs(x, 0)) == close(0)
 
 
 def test_least_squares_carries_its_condition():

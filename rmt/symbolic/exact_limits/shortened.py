@@ -38,9 +38,9 @@ def shortener(
         solution.solve(system)
     fold.assign({})
     values = _Values(fold, at)
-    if not witness.is_given:
-        if any(known_sign(at.finished(values.of(x))) != 1 for x in solution.conditions):
-            return None
+    conditions = [] if witness.is_given else solution.conditions
+    if any(known_sign(at.finished(values.of(x))) != 1 for x in conditions):
+        return None
     return lambda expression: values.of(shorten.shortest(fold(expression)))
 
 
@@ -88,7 +88,7 @@ class _Values:
     def _unknown(self, x: Variable) -> Number:
         """It is a multiple of the first root that holds it."""
         for root, value in self._roots.items():
-            if value.powers.get(x) == 1 and not (scale := value / x.quotient).depends_on([x]):
-                if all(y.serial < x.serial for y in scale.variables):
-                    return self._at.value(root.expression) / self.of(scale)
+            scale = value / x.quotient
+            if scale and all(y.serial < x.serial for y in scale.variables):
+                return self._at.value(root.expression) / self.of(scale)
         raise TooLarge

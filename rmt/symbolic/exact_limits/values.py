@@ -24,7 +24,7 @@ from rmt.theory.arithmetic.base import Number, symbols_in
 from rmt.theory.arithmetic.exact import ExactArithmetic
 from rmt.theory.arithmetic.limits import TooLongError
 from rmt.theory.arithmetic.piecewise import Piecewise
-from rmt.theory.arithmetic.rational import sizes
+from rmt.theory.arithmetic.rational import length, sizes
 from rmt.theory.arithmetic.signs import known_sign
 from rmt.theory.cavity.exact import ExactEvaluation
 from rmt.theory.cavity.expression import Atom, Expression, Symbol, atoms_in
@@ -36,7 +36,7 @@ from rmt.theory.tracing.arguments import Arguments
 from rmt.theory.tracing.trace import Trace
 
 MAX_EXACT_POINTS = 1000
-_DIGITS = 25
+_DIGITS, _SHORT = 25, 30
 _NO_FORMULA = (TooLarge, ZeroDivisionError, RecursionError, RmtError)
 
 
@@ -67,7 +67,11 @@ def standard_deviations(scaled_variances: Any, n: Any) -> Any:
 def _standard_deviation(scaled_variance: Number, n: Number) -> Number:
     if isinstance(scaled_variance, Piecewise):
         return Piecewise(*((_standard_deviation(v, n), case) for v, case in scaled_variance.args))
-    return sympy.sqrt(scaled_variance) / sympy.sqrt(n)
+    if length(scaled_variance) <= _SHORT:
+        return sympy.sqrt(scaled_variance) / sympy.sqrt(n)
+    # sympy would spend seconds on the sign of each factor.
+    root = sympy.sqrt(scaled_variance, evaluate=False)
+    return root if n == 1 else sympy.Mul(1 / sympy.sqrt(n), root, evaluate=False)
 
 
 class _Point(ExactEvaluation):
