@@ -219,3 +219,23 @@ def test_n_chooses_the_arithmetic_too():
 def test_refusals(changes, message):
     with pytest.raises(InputError, match=message):
         Experiment(resolvent, {"N": 1, "P": 1}, lam=x).replace(**changes).limit()
+
+
+@pytest.mark.parametrize("s", [1, TWO])
+def test_a_divisor_that_is_zero_by_the_equations_is_refused(s):
+    def undefined(xp, rng, N, P, lam, s):
+        X = rng.standard_normal((N, P)) * xp.sqrt(s)
+        small, large = X.T @ X / N + lam * xp.eye(P), X @ X.T / N + lam * xp.eye(N)
+        gap = xp.trace(xp.linalg.inv(small)) - xp.trace(xp.linalg.inv(large))
+        return N / (lam * gap + N - P)
+
+    with pytest.raises(InputError, match="divides by"):
+        Experiment(undefined, {"N": 1, "P": r}, lam=x, s=s).limit()
+
+
+def test_a_root_gives_its_equations():
+    root, *_ = exact("two").atoms(ImplicitRoot)
+    for equation in root.equations():
+        assert value(equation.lhs.subs({r: 2, x: 3})) == close(
+            value(equation.rhs.subs({r: 2, x: 3}))
+        )

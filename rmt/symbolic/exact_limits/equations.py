@@ -102,8 +102,9 @@ class _Opened(ExactEvaluation):
         if (value := self._outside.finished(value)).is_Rational:
             return value
         sign = -1 if value.is_negative else 1
-        fresh = sympy.Symbol(f"p{len(self.parameters)}")
-        return sign * self.parameters.setdefault(sign * value, fresh)
+        fresh: Number = sympy.Symbol(f"p{len(self.parameters)}")
+        self.parameters.setdefault(sign * value, fresh)
+        return sign * self.parameters[sign * value]
 
     def _power(self, atom: Atom, exponent: Rational, cell: int) -> Number:
         if atom.is_open:

@@ -7,6 +7,7 @@ import numpy as np
 import sympy
 
 from rmt.symbolic.derived.folding import Folding
+from rmt.symbolic.derived.formulas import _LONGEST, _MAX_TERMS, _MAX_WORK, _shortest
 from rmt.symbolic.derived.quotients import Factor, Quotient, Ring, TooLarge, Variable
 from rmt.symbolic.derived.shortening import Shortener
 from rmt.symbolic.derived.solving import Solution
@@ -17,8 +18,6 @@ from rmt.theory.arithmetic.signs import known_sign
 from rmt.theory.cavity.exact import ExactEvaluation
 from rmt.theory.cavity.expression import Expression
 from rmt.theory.cavity.limits import System
-
-_MAX_TERMS, _MAX_WORK, _LONGEST = 3_000, 600_000, 40
 
 
 @np.errstate(all="ignore")
@@ -32,8 +31,7 @@ def shortener(
         return None
     fold = Folding(Ring(_MAX_TERMS, _MAX_WORK), witness)
     solution = Solution(fold)
-    shorten = Shortener(solution, _LONGEST)
-    fold.add = shorten.add
+    fold.add = Shortener(solution, _LONGEST[1]).add
     for system in systems:
         solution.solve(system)
     fold.assign({})
@@ -41,7 +39,7 @@ def shortener(
     conditions = [] if witness.is_given else solution.conditions
     if any(known_sign(at.finished(values.of(x))) != 1 for x in conditions):
         return None
-    return lambda expression: values.of(shorten.shortest(fold(expression)))
+    return lambda expression: values.of(_shortest(solution, expression))
 
 
 class _Values:
@@ -65,7 +63,7 @@ class _Values:
         match x:
             case Given(segment=None):
                 return at.number(at.setting.values[x.name]) / self._unit(x)
-            case Given():
+            case Given() if x.segment:
                 return at.number(at.setting.profile_on(x.name, x.segment)[cell])
             case Integral():
                 mean = at.mean(x.segment, lambda i: self.of(x.integrand, i))

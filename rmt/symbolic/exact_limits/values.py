@@ -13,7 +13,6 @@ import sympy
 from rmt._common.checks import require_size
 from rmt._common.domains import FINITE, POSITIVE
 from rmt.errors import InputError, NoClosedFormError, RmtError
-from rmt.symbolic.derived.formulas import MAX_STEPS
 from rmt.symbolic.derived.quotients import TooLarge
 from rmt.symbolic.derived.witness import Witness
 from rmt.symbolic.exact_limits.equations import equations_of
@@ -36,7 +35,9 @@ from rmt.theory.tracing.arguments import Arguments
 from rmt.theory.tracing.trace import Trace
 
 MAX_EXACT_POINTS = 1000
-_DIGITS, _SHORT = 25, 30
+# Past this, a formula's factorisations can take minutes.
+_MAX_STEPS_TO_SHORTEN = 600
+_DIGITS, _SHORT = 25, 300
 _NO_FORMULA = (TooLarge, ZeroDivisionError, RecursionError, RmtError)
 
 
@@ -92,6 +93,7 @@ class _Point(ExactEvaluation):
                 self._solved(subject)
             elif self._has_symbols(subject):
                 self._check(subject, refusal)
+        self._check_divisors()
         values = [self._result(expression) for expression in self._limits.expressions]
         if (holds := sympy.And(*self._conditions)) is not sympy.true:
             values = [Piecewise((value, holds), (sympy.nan, True)) for value in values]
@@ -119,6 +121,20 @@ class _Point(ExactEvaluation):
         if any(known_sign(base) == -1 for base in self.nonnegative - known):
             raise InputError(refusal)
 
+    def _check_divisors(self) -> None:
+        """One that is zero only by the equations is zero at every point, so one point shows it."""
+        requirements = self._limits.requirements
+        divisions = [
+            Requirement(subject, refusal)
+            for subject, refusal in requirements
+            if isinstance(subject, Expression) and any(k < 0 for _, k in subject.factors)
+        ]
+        if self._roots and divisions and any(self._has_symbols(x) for x, _ in divisions):
+            others = Limits([], [r for r in requirements if r not in divisions])
+            witness = Witness(self._arguments, self._trace, others)
+            if np.isfinite(list(witness.roots.values())).all():
+                evaluate(Limits([], requirements), witness.setting)
+
     def _result(self, expression: Expression) -> Number:
         try:
             if (value := self._by_formula(expression)) is None:
@@ -141,7 +157,7 @@ class _Point(ExactEvaluation):
         nodes = reachable(self._limits.nodes())
         systems = [node for node in nodes if isinstance(node, System)]
         # Numbers in one square root reduce to two terms as they are.
-        if len(nodes) <= MAX_STEPS and self._has_open_root:
+        if len(nodes) <= _MAX_STEPS_TO_SHORTEN and self._has_open_root:
             with suppress(*_NO_FORMULA):
                 witness = Witness(self._arguments, self._trace, self._limits)
                 return shortener(witness, systems, self)
