@@ -164,7 +164,7 @@ def test_least_squares_carries_its_condition():
     assert fit.replace(N=1 + r).limit() == r
     for ratio in (ONE, 2 * ONE, 1 + r):
         with pytest.raises(InputError, match=r"line \d+.*does not exist"):
-            fit.replace(P=ratio).limit()
+            fit.replace(P=ratio, noise=x).limit()
 
 
 def test_a_branch_follows_the_assumptions():
@@ -236,6 +236,5 @@ def test_a_divisor_that_is_zero_by_the_equations_is_refused(s):
 def test_a_root_gives_its_equations():
     root, *_ = exact("two").atoms(ImplicitRoot)
     for equation in root.equations():
-        assert value(equation.lhs.subs({r: 2, x: 3})) == close(
-            value(equation.rhs.subs({r: 2, x: 3}))
-        )
+        left, right = (value(side.subs({r: 2, x: 3})) for side in equation.args)
+        assert left == close(right)

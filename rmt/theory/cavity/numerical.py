@@ -115,7 +115,7 @@ def _to_digits(limits: Limits, nodes: list[Any], setting: Setting, digits: int) 
 
 def _next_digits(used: int, wanted: int, lost: Any) -> int:
     """Where everything cancelled, the loss is only known to be at least the digits used."""
-    worst = float(np.nan_to_num(lost, nan=np.inf, posinf=np.inf).max())
+    worst = float(np.nan_to_num(lost, nan=np.inf, posinf=np.inf).max(initial=0))
     if worst < used - 2 and wanted + worst > used - 1:
         return math.ceil(wanted + worst) + 4
     return wanted + 26 if used < wanted + 26 else max(wanted + MAX_CANCELLED_DIGITS, 2 * used)
