@@ -21,7 +21,7 @@ from rmt.symbolic.exact_limits.physical_root import PhysicalRoot, implicit_roots
 from rmt.symbolic.exact_limits.shortened import shortener
 from rmt.theory.arithmetic.base import Number, symbols_in
 from rmt.theory.arithmetic.exact import ExactArithmetic
-from rmt.theory.arithmetic.limits import TooLongError
+from rmt.theory.arithmetic.limits import MAX_LENGTH, TooLongError
 from rmt.theory.arithmetic.piecewise import Piecewise
 from rmt.theory.arithmetic.rational import length, sizes
 from rmt.theory.arithmetic.signs import known_sign
@@ -82,6 +82,7 @@ class _Point(ExactEvaluation):
         self._limits = limits
         self._refusals = dict(limits.requirements)
         self._roots: dict[System, list[Number]] = {}
+        # Numbers in one square root reduce to two terms without a formula.
         self._has_open_root = False
         self._conditions: list[Number] = []
 
@@ -150,13 +151,15 @@ class _Point(ExactEvaluation):
     def _finite(self, value: Number) -> Number:
         if {sympy.zoo, sympy.nan} & sizes(value).keys():
             raise ZeroDivisionError
+        # Without its root's equation, so long an expression does not collapse.
+        if self._has_open_root and length(value) > 5 * MAX_LENGTH:
+            raise TooLongError(f"it has over {MAX_LENGTH:,} parts")
         return self.finished(value)
 
     @cached_property
     def _shortened(self) -> Callable[[Expression], Number] | None:
         nodes = reachable(self._limits.nodes())
         systems = [node for node in nodes if isinstance(node, System)]
-        # Numbers in one square root reduce to two terms as they are.
         if len(nodes) <= _MAX_STEPS_TO_SHORTEN and self._has_open_root:
             with suppress(*_NO_FORMULA):
                 witness = Witness(self._arguments, self._trace, self._limits)
