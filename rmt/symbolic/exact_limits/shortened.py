@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 
 from rmt.symbolic.derived.folding import Folding
-from rmt.symbolic.derived.formulas import _LONGEST, _MAX_TERMS, _MAX_WORK, _shortest
+from rmt.symbolic.derived.formulas import _MAX_TERMS, _MAX_WORK, _shortest
 from rmt.symbolic.derived.quotients import Factor, Quotient, Ring, TooLarge, Variable
 from rmt.symbolic.derived.shortening import Shortener
 from rmt.symbolic.derived.solving import Solution
@@ -18,6 +18,8 @@ from rmt.theory.arithmetic.signs import known_sign
 from rmt.theory.cavity.exact import ExactEvaluation
 from rmt.theory.cavity.expression import Expression
 from rmt.theory.cavity.limits import System
+
+_LONGEST_SUM = 25
 
 
 @np.errstate(all="ignore")
@@ -31,7 +33,7 @@ def shortener(
         return None
     fold = Folding(Ring(_MAX_TERMS, _MAX_WORK), witness)
     solution = Solution(fold)
-    fold.add = Shortener(solution, _LONGEST[1]).add
+    fold.add = Shortener(solution, _LONGEST_SUM).add
     for system in systems:
         solution.solve(system)
     fold.assign({})
