@@ -257,5 +257,5 @@ def genotypes(rng, n, p):
 # The method was designed with these in view.
 KNOWN = [own, own_unconfounded, own_reversed, own_ar, own_decay, fixed, unequal_noise, heavy_tails]
 KNOWN += [clustered, sparse, dominant, factors, top, bottom, flat, steep]
-# These were written after it was frozen.
+# These were written after it.
 HELD_OUT = [dummies, binary_outcome, varying_effect, middling, panel, fading_factors, genotypes]

@@ -148,6 +148,11 @@ The peers' columns give coverage and width at N = 200, on the first {SELECTION_R
 double selection (plug-in lasso, HC1) and the first {DOUBLE_ML_REPS} for DoubleML (partially linear,
 five folds, `RidgeCV`). Neither is given the clusters. The first assumes sparse slopes, and the
 second needs P/N → 0, so most designs are outside their guarantees.
+
+Of the later designs, `middling`, `panel`, `fading_factors` and `genotypes` are new in kind.
+Dummies, binary outcomes and varying effects had been tried, in other designs, while the method was
+built. Its clustered variance for P ≤ N/2 was corrected after `panel` was written, for a failure in
+`clustered`.
 """
 
 if __name__ == "__main__":
@@ -158,7 +163,7 @@ if __name__ == "__main__":
     parts = [
         METHOD,
         section("Designs that the method was built on", audit_designs.KNOWN),
-        section("Designs written after it was frozen", audit_designs.HELD_OUT),
+        section("Designs written after the method", audit_designs.HELD_OUT),
         "## Real covariates\n\nThe prior's own model, on two of scikit-learn's data sets.\n",
         as_markdown(real),
     ]
