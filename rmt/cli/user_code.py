@@ -1,6 +1,7 @@
 """A function from the user's own file or from the gallery, and its errors as one line."""
 
 import linecache
+import os
 import runpy
 import sys
 import traceback
@@ -49,9 +50,22 @@ def named_function(name: str) -> Iterator[Callable[..., Any]]:
 
 
 @contextmanager
-def _running(file: str) -> Iterator[None]:
+def _printing_to_stderr() -> Iterator[None]:
+    """Workers inherit the descriptor, and not `sys.stdout`."""
+    kept = os.dup(1)
+    os.dup2(2, 1)
     try:
         with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
+@contextmanager
+def _running(file: str) -> Iterator[None]:
+    try:
+        with _printing_to_stderr():
             yield
     except (RmtError, click.ClickException, MemoryError):
         raise

@@ -1,3 +1,5 @@
+import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -59,8 +61,20 @@ def test_a_users_file_prints_apart_from_the_result(rmtcalc):
     assert sys.path == path
 
 
+def test_workers_find_a_files_neighbours_and_print_apart():
+    Path("code").mkdir()
+    Path("code/neighbour.py").write_text("def draw(rng, N):\n    return rng.standard_normal(N)\n")
+    Path("code/loud.py").write_text(
+        "from neighbour import draw\n"
+        "def f(xp, rng, N):\n    print('.')\n    return xp.mean(draw(rng, N) ** 2)\n"
+    )
+    line = "-m rmt limit code/loud.py:f --size N=1 --verify --jobs 2 --format json"
+    run = subprocess.run([sys.executable, *line.split()], capture_output=True, check=True)
+    assert json.loads(run.stdout)["passed"]
+
+
 def test_verify_sets_the_exit_code_and_draws(rmtcalc):
-    assert rmtcalc("limit own.py:square --size N=1 --verify --jobs 2 --plot a.svg").code == 0
+    assert rmtcalc("limit own.py:square --size N=1 --verify --plot a.svg").code == 0
     assert "Simulated" in Path("a.svg").read_text()
     failed = rmtcalc("limit own.py:two_faced --size N=1 --verify --reps 200")
     assert (failed.code, "FAILED" in failed.out) == (1, True)

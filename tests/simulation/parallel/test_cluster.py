@@ -47,6 +47,9 @@ def test_a_cluster_gives_the_local_numbers_and_outlives_a_worker(cluster, capsys
         rmt.simulate(LAW, **model)["zprior"].error,
     )
 
+    own = rmt.Experiment(lambda xp, rng, N: rng.standard_normal(N).sum(), {"N": 1})
+    np.testing.assert_array_equal(own.simulate(9, 40, scheduler=address), own.simulate(9, 40))
+
     reports = []
     for extra in (["--scheduler", address], []):
         assert (
