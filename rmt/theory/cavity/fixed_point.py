@@ -18,7 +18,7 @@ _TOLERANCE = 1e-10
 # Closer to 1 than this, the spectral radius cannot be told from an edge of the spectrum.
 _MARGIN = 1e-10
 _MAX_LOG_STEP = 4
-# The path's shifts are i·10^level.
+# The path's shifts have the size 10^level.
 _FIRST_LEVEL, _LAST_LEVEL, _SHORTEST_STEP, _MAX_STEPS = 40.0, -60.0, 1e-2, 120
 # Newton's method on a float64 Jacobian gains at least this many digits a step.
 _DIGITS_A_STEP = 11
@@ -44,8 +44,11 @@ class FixedPoint:
         if start is None:
             start = self._iterated([np.float64(1)] * self._system.shifts, 2 * len(self._shifts))
         roots, found = self._newton(start, self._unshifted, 30)
-        if not found.all():
-            followed, reached = self._from_infinity(~found)
+        # A matrix that is not symmetric may have eigenvalues on the imaginary axis.
+        for direction in (1j, 1 + 0j, -1 + 0j):
+            if found.all():
+                break
+            followed, reached = self._from_infinity(~found, direction)
             followed = followed if np.iscomplexobj(roots) else followed.real
             roots, found = np.where(found[..., None], roots, followed), found | reached
         return np.where(found[..., None], roots, np.nan), found
@@ -92,9 +95,11 @@ class FixedPoint:
         entries = self._system.stability
         matrix = self._at.matrix(entries, max((max(e[:2]) + 1 for e in entries), default=1))
         is_finite = np.isfinite(matrix).all(axis=(-1, -2))
-        radius = abs(np.linalg.eigvals(np.where(is_finite[..., None, None], matrix, 0))).max(
-            axis=-1
-        )
+        try:
+            radius = abs(np.linalg.eigvals(np.where(is_finite[..., None, None], matrix, 0))).max(-1)
+        except np.linalg.LinAlgError:
+            # A trial that ran away has entries of wildly different sizes.
+            return np.zeros_like(is_finite)
         return is_finite & (radius < 1 - _MARGIN)
 
     def _identity_less(self, slopes: Any) -> Any:
@@ -142,10 +147,10 @@ class FixedPoint:
             is_close = ((gap <= _TOLERANCE * abs(image) + noise) & np.isfinite(noise)).all(axis=-1)
         return u, is_close & self._is_stable()
 
-    def _from_infinity(self, wanted: Any) -> tuple[Any, Any]:
-        """Follows (M + iτ)⁻¹ down to τ = 0, which for a symmetric M meets no singularity."""
+    def _from_infinity(self, wanted: Any, direction: complex) -> tuple[Any, Any]:
+        """Follows (M + τ)⁻¹ to τ = 0. For a symmetric M, the direction i meets no singularity."""
         count = len(self._shifts)
-        far = np.complex128(1j * 10**_FIRST_LEVEL)
+        far = np.complex128(direction * 10**_FIRST_LEVEL)
         u = self._iterated([far] * count, self._size + 2)
         for stage in range(count):
             level, step = np.full(self._at.shape, _FIRST_LEVEL), np.ones(self._at.shape)
@@ -156,7 +161,7 @@ class FixedPoint:
                 ).any():
                     break
                 target = np.maximum(level - step, _LAST_LEVEL)
-                shift = np.where(target > _LAST_LEVEL, 1j * 10**target, 0)
+                shift = np.where(target > _LAST_LEVEL, direction * 10**target, 0)
                 shifts = [np.float64(0)] * stage + [shift] + [far] * (count - stage - 1)
                 distance = (level - target)[..., None]
                 trial, is_found = self._newton(u * np.exp(trend * distance), shifts, 8, is_moving)

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Kind
 from rmt.theory.cavity.limits import Limits
 from rmt.theory.cavity.numerical import FLOAT_DIGITS, evaluate
 from rmt.theory.tracing.arguments import Arguments
-from rmt.theory.tracing.trace import Trace
+from rmt.theory.tracing.trace import Trace, located
 
 
 def numerical_values(
@@ -27,6 +28,11 @@ def numerical_values(
     names = arguments.names
     found = np.empty((math.prod(arguments.shape), len(names)), object if convert else float)
     for points, trace in arguments.traces:
-        values = evaluate(limits_of(trace), arguments.setting.at(points), digits)
+        try:
+            values = evaluate(limits_of(trace), arguments.setting.at(points), digits)
+        except InputError as error:
+            raise located(error, trace.line) from None
+        except OverflowError:
+            raise InputError(f"{trace.line}a constant is past the largest float, 1e308") from None
         found[points] = convert(values) if convert else values
     return dict(zip(names, found.T, strict=True))

@@ -146,7 +146,7 @@ class Recorder:
                 f"this branch depends on {name}, which must then be a number, or have "
                 "assumptions that decide it, as 1 + a positive symbol is above 1"
             )
-        return np.reshape(signs, setting.shape)[()]
+        return np.array(signs).reshape(setting.shape)[()]
 
     def number(self, value: Expression, use: str) -> Rational:
         """For a loop's count or a slice's share. Its symbols are numbers from now on."""

@@ -65,7 +65,7 @@ class Trace:
             self._check(reachable(atoms_in(values)))
             return derive(values, everything, recorder.lines, fixed)
         except InputError as error:
-            raise _located(error, self.line) from None
+            raise located(error, self.line) from None
 
     def _check(self, nodes: list[Any]) -> None:
         """Before the derivation, whose time grows as the cube of the products."""
@@ -141,7 +141,7 @@ def _trace(
     except InputError as error:
         frames = [pair for pair in traceback.walk_tb(error.__traceback__) if is_users(pair[0])]
         lines = [line_of(frame.f_code.co_filename, number) for frame, number in frames]
-        raise _located(error, lines[-1] if lines else "") from None
+        raise located(error, lines[-1] if lines else "") from None
     frame, recorder.frame = recorder.frame, None
     line = line_of(frame.f_code.co_filename, frame.f_lineno) if frame else ""
     results = result if isinstance(result, Mapping) else {None: result}
@@ -160,5 +160,5 @@ def _result(x: Traced) -> Value:
     return x.value.base.plain if isinstance(x.value, LowRank) else x.plain
 
 
-def _located(error: InputError, line: str) -> InputError:
+def located(error: InputError, line: str) -> InputError:
     return error if _LINE.match(str(error)) else type(error)(line + str(error))

@@ -85,6 +85,8 @@ def test_a_refusal_names_the_line_and_the_reason(result, reason):
         (lambda N: (N + 1) - N, "cancel"),
         (lambda y: y, "is a vector"),
         (lambda y: np.stack([y.var(), y.mean()]), "dict of scalars"),
+        (lambda y: (y * 1e200 * 1e200).var(), "largest float"),
+        (lambda lam: np.log(-lam), "not a finite number"),
         (lambda N: np.log(N), "log N"),
         (lambda S, eye, N: np.trace(inv(S + (1 + np.log(N)) * eye)) / N, "log N"),
         (lambda y, N: (y + np.log(N) * y).var(), "log N"),
