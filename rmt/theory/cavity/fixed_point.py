@@ -142,9 +142,13 @@ class FixedPoint:
             length = abs(step).max(axis=-1, keepdims=True, initial=_MAX_LOG_STEP)
             u = image * np.exp(step * (_MAX_LOG_STEP / length))
         if not is_close.all():
-            # An unknown that is zero by cancellation settles only to its rounding error.
+            # An unknown that is zero by cancellation settles only to its rounding error, which
+            # it passes on to the others.
             noise = 10 * self._at.numbers.epsilon * self._rounding()
-            is_close = ((gap <= _TOLERANCE * abs(image) + noise) & np.isfinite(noise)).all(axis=-1)
+            reach = abs(self._at.matrix(self._system.jacobian, self._size))
+            for _ in range(2):
+                noise = noise + (reach @ noise[..., None])[..., 0]
+            is_close |= ((gap <= _TOLERANCE * abs(image) + noise) & np.isfinite(noise)).all(axis=-1)
         return u, is_close & self._is_stable()
 
     def _from_infinity(self, wanted: Any, direction: complex) -> tuple[Any, Any]:

@@ -111,8 +111,8 @@ def identities(p, xp, N):
     return {(name, i): side for name, pair in sides.items() for i, side in enumerate(pair)}
 
 
-# At 13, a product of two matrices has eigenvalues on the imaginary axis.
-@pytest.mark.parametrize("seed", [0, 1, 2, 3, 13])
+# At 13 a product has eigenvalues on the imaginary axis, and at 24 some unknowns cancel to zero.
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 13, 24])
 def test_both_sides_of_an_identity_have_one_limit(seed):
     limits = experiment_of(seed, identities).limit()
     for name, _ in limits:
