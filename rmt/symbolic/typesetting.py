@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy
 from sympy.printing.latex import LatexPrinter
+from sympy.printing.printer import Printer
 from sympy.printing.pycode import PythonCodePrinter
 from sympy.printing.str import StrPrinter
 
@@ -40,9 +41,18 @@ def _parts_of(mean: Number, show: Callable[[Number], str]) -> tuple[str, str, st
     return show(integrand), ", ".join(map(show, variables)), show(law)
 
 
-class _Text(StrPrinter):
+class _Style(Printer):
     bracketed: Collection[Number] = ()
+    leads_with_plus = False
 
+    def _as_ordered_terms(self, total: Number, order: str | None = None) -> list[Number]:
+        terms = super()._as_ordered_terms(total, order)
+        if self.leads_with_plus and terms[0].could_extract_minus_sign():
+            terms.sort(key=lambda term: term.could_extract_minus_sign())
+        return terms
+
+
+class _Text(_Style, StrPrinter):
     def _print_Mean(self, mean: Number) -> str:
         integrand, variable, law = _parts_of(mean, self._print)
         return (
@@ -65,9 +75,7 @@ class _Text(StrPrinter):
         return f"{self._print(relation.lhs)} {sign} {self._print(relation.rhs)}"
 
 
-class _Latex(LatexPrinter):
-    bracketed: Collection[Number] = ()
-
+class _Latex(_Style, LatexPrinter):
     def _print_Mean(self, mean: Number, exp: str | None = None) -> str:
         integrand, variable, law = _parts_of(mean, self._print)
         if mean.args[2] in self.bracketed:
@@ -123,16 +131,16 @@ class _ExactPython(_Python):
         return str(number)
 
 
-def as_text(expression: Any, bracketed: Collection[Number] = ()) -> str:
+def as_text(expression: Any, bracketed: Collection[Number] = (), leads_with_plus: bool = False) -> str:
     """A mean under a `bracketed` law is in angle brackets, and any other is an integral."""
     printer = _Text()
-    printer.bracketed = bracketed
+    printer.bracketed, printer.leads_with_plus = bracketed, leads_with_plus
     return printer.doprint(expression)
 
 
-def as_latex(expression: Any, bracketed: Collection[Number] = ()) -> str:
+def as_latex(expression: Any, bracketed: Collection[Number] = (), leads_with_plus: bool = False) -> str:
     printer = _Latex()
-    printer.bracketed = bracketed
+    printer.bracketed, printer.leads_with_plus = bracketed, leads_with_plus
     return printer.doprint(expression)
 
 

@@ -56,6 +56,8 @@ class Averages:
 
     def mean(self, f: Quotient, segment: Segment, length: Quotient, weights: Any) -> list[Quotient]:
         """Terms that sum to it."""
+        if not f:
+            return []
         top = f.part(
             x for x, k in f.powers.items() if x.varies and k > 0 and not isinstance(x, Variable)
         )

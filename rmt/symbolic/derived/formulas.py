@@ -80,6 +80,7 @@ def _shortest(solution: Solution, expression: Expression) -> Quotient:
     for longest in _LONGEST:
         shortener = Shortener(solution, longest)
         fold.add, fold.ring.work = shortener.add, _MAX_WORK
+        fold.distributes = longest < _LONGEST[0]
         fold.assign({})
         with suppress(TooLarge):
             form = shortener.shortest(fold(expression))

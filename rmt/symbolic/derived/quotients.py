@@ -218,7 +218,7 @@ class Ring:
         variables = polynomial.variables
         return self._interned(self._expanded(polynomial, variables), variables)
 
-    def _spend(self, terms: int) -> None:
+    def spend(self, terms: int) -> None:
         self.work -= terms
         if terms > self.max_terms or self.work < 0:
             raise TooLarge
@@ -234,13 +234,13 @@ class Ring:
             polynomial = factor.polynomial.project_to_context(context, mapping)
             for _ in range(power):
                 result *= polynomial
-                self._spend(len(result))
+                self.spend(len(result))
         return result
 
     def _factored(self, polynomial: Any, variables: list[Variable]) -> Quotient:
         # Each factorisation has a fixed cost too.
         self.work -= 20
-        self._spend(len(polynomial))
+        self.spend(len(polynomial))
         if polynomial.total_degree() > self.max_terms // 20:
             raise TooLarge
         content, factors = polynomial.factor()

@@ -1,6 +1,5 @@
 """The shortest of the forms that the equations allow, and names for what stays long."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -19,8 +18,6 @@ class Shortener:
     def add(self, terms: list[Quotient]) -> Quotient:
         if self._solution.open and any(term.depends_on(self._solution.open) for term in terms):
             return self._ring.total(terms)
-        if any(factor.varies for term in terms for factor in term.powers):
-            return self._add_varying(terms)
         try:
             total = self._ring.total(terms)
         except TooLarge:
@@ -35,27 +32,6 @@ class Shortener:
             return self._named(*terms)
         names = (self._named(factor.quotient) ** total.powers[factor] for factor in long)
         return total / total.part(long) * product(names)
-
-    def _add_varying(self, terms: list[Quotient]) -> Quotient:
-        """Only coefficients are named, since a mean must still see the profiles."""
-        if sum(term.size for term in terms) > self._longest:
-            groups = defaultdict(list)
-            for term in terms:
-                varying = term.part(factor for factor in term.powers if factor.varies)
-                groups[varying].append(term / varying)
-            terms = [varying * self._as_monomial(self.add(c)) for varying, c in groups.items()]
-        total = self._ring.total(terms)
-        for factor, k in total.powers.items():
-            if factor.varies and k > 0 and factor.size > self._longest:
-                profiles = [x for x in factor.variables if x.varies]
-                parts = self._ring.coefficients(factor.quotient, profiles).items()
-                short = self._ring.total(m * self._as_monomial(c) for m, c in parts)
-                total *= (short / factor.quotient) ** k
-        return total
-
-    def _as_monomial(self, quotient: Quotient) -> Quotient:
-        sums = quotient.part(f for f in quotient.powers if not isinstance(f, Variable))
-        return quotient / sums * self._named(sums) if sums.powers else quotient
 
     def _named(self, *terms: Quotient) -> Quotient:
         if terms not in self._names:

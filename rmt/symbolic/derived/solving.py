@@ -18,7 +18,7 @@ from rmt.symbolic.derived.quotients import (
     Variable,
     number,
 )
-from rmt.symbolic.derived.variables import Given, Integral, Unknown
+from rmt.symbolic.derived.variables import Given, Integral, Radical, Unknown
 from rmt.theory.cavity.inverses import without_shifts
 from rmt.theory.cavity.limits import Root, System
 
@@ -62,17 +62,17 @@ class _Elimination:
 
     def run(self) -> None:
         sides = self._sides()
-        rank = {x: self._rank(x, own, sides) for x, own in zip(self._open, sides, strict=True)}
-        scales = {x: self._scale(x, sides) for x in self._open}
+        own = dict(zip(self._open, sides, strict=True))
+        rank = {x: self._rank(x, own[x], sides) for x in self._open}
         while step := min(self._steps(sides), key=lambda s: (rank[s[0]], s[1].size), default=None):
             x, value = step
             if not value.depends_on(self._open):
                 self._require_signs(value)
             self._replace(x, value)
             sides = self._sides()
-        for x in list(self._open):
-            self._open.append(scaled := Unknown(x.value * scales[x].value))
-            self._replace(x, scaled.quotient / scales[x])
+        for x, scale in [(x, self._scale(x, own[x], sides)) for x in self._open]:
+            self._open.append(scaled := Unknown(x.value * scale.value))
+            self._replace(x, scaled.quotient / scale)
         if self._open and not self._merged():
             self._keep(self._equations(self._sides(), notes_branch=True))
         self._fold.assign(self._values)
@@ -83,18 +83,23 @@ class _Elimination:
 
     def _replace(self, x: Unknown, value: Quotient) -> None:
         self._open.remove(x)
-        self._values = {r: self._ring.substituted(q, x, value) for r, q in self._values.items()}
+        values = {r: self._ring.substituted(q, x, value) for r, q in self._values.items()}
+        self._values = {r: self._fold.reduced(q) for r, q in values.items()}
+
+    def _is_ratio(self, x: Factor) -> bool:
+        if isinstance(x, Radical):
+            return any(map(self._is_ratio, x.base.powers))
+        return isinstance(x, Given) and x.name in self._fold.witness.arguments.sizes
 
     def _rank(self, x: Unknown, own: Quotient, sides: list[Quotient]) -> tuple[bool, int]:
         """The last to go is one under an integral, and then one that sums over the first size."""
-        sizes = self._fold.witness.arguments.sizes
-        ratios = [f for f in own.powers if isinstance(f, Given) and f.name in sizes]
+        ratios = list(filter(self._is_ratio, own.powers))
         return any(x in y.inside for side in sides for y in side.variables), -len(ratios)
 
-    def _scale(self, x: Unknown, sides: list[Quotient]) -> Quotient:
+    def _scale(self, x: Unknown, own: Quotient, sides: list[Quotient]) -> Quotient:
         """The c for which v = cx is positive, and a denominator reads 1 + sv."""
         integrals = [y for side in sides for y in side.variables if isinstance(y, Integral)]
-        sizes, scale = self._fold.witness.arguments.sizes, ONE
+        scale = ONE
         for f in (*(y.integrand for y in integrals), *sides):
             found = [d for d, k in f.powers.items() if k < 0 and d is not x and d.degree(x) == 1]
             if found:
@@ -107,9 +112,15 @@ class _Elimination:
                     if y.is_positive
                     and not y.varies
                     and not y.quotient.depends_on(self._open)
-                    and (k < 0 or (isinstance(y, Given) and y.name in sizes))
+                    and (k < 0 or self._is_ratio(y))
                 )
                 break
+        # A variance that is one number stands in front of the unknown's own equation.
+        scale /= own.part(
+            y
+            for y, k in own.powers.items()
+            if isinstance(y, Given | Radical) and y.is_positive and k > 0 and not self._is_ratio(y)
+        )
         return -scale if scale.value * x.value < 0 else scale
 
     def _vanishing(self, residual: Quotient) -> list[Factor]:
@@ -120,7 +131,7 @@ class _Elimination:
 
     def _residuals(self, sides: list[Quotient]) -> list[Quotient]:
         pairs = zip(self._values.values(), sides, strict=True)
-        return [self._ring.total([left, -right]) for left, right in pairs]
+        return [self._fold.reduced(self._ring.total([left, -right])) for left, right in pairs]
 
     def _steps(self, sides: list[Quotient]) -> Iterator[tuple[Unknown, Quotient]]:
         """Each unknown that an equation gives in the others, with no integral of them."""

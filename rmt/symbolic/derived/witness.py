@@ -11,9 +11,10 @@ from rmt._common.profiles import Profile, rational
 from rmt.errors import AccuracyError, InputError
 from rmt.symbolic.derived.quotients import Quotient, number
 from rmt.symbolic.derived.variables import Given
+from rmt.theory.cavity.entrywise import Call
 from rmt.theory.cavity.expression import Atom, Symbol
 from rmt.theory.cavity.graph import reachable
-from rmt.theory.cavity.limits import Average, Limits, ProfileValue, Root, System
+from rmt.theory.cavity.limits import Limits, ProfileValue, Root, System
 from rmt.theory.cavity.numerical import evaluate
 from rmt.theory.cavity.setting import Setting
 from rmt.theory.cavity.spaces import Segment
@@ -49,13 +50,15 @@ class Witness:
         is_scaled = self.fixed.keys() & set(arguments.sizes)
         self.unit = rational(self._point[arguments.sizes[0]]) if is_scaled else Fraction(1)
         nodes = reachable(limits.nodes())
-        self._under_roots = {
-            atom.name
-            for node in nodes
-            if isinstance(node, Average)
-            for atom, power in node.integrand.factors
-            if isinstance(atom, ProfileValue) and power.denominator > 1
-        }
+        parts = [part for node in nodes if isinstance(node, Atom) for part in node.arguments()]
+        parts += [x for x, _ in limits.requirements if not isinstance(x, System)]
+        factors = (factor for part in (*parts, *limits.expressions) for factor in part.factors)
+        under_roots = [atom for atom, power in factors if power.denominator > 1]
+        self._under_roots = {x.name for x in under_roots if isinstance(x, ProfileValue)}
+        # The other parameters' signs do not matter to the formula, so none is assumed.
+        self._signed = set(
+            reachable([*under_roots, *(x for x in nodes if isinstance(x, System | Call))])
+        )
         lists = [p.values for p in arguments.profiles.values()]
         self.is_given = not any(map(_is_symbolic, self._point.values())) and not any(
             x is None or (x.dtype == object and any(map(_is_symbolic, x))) for x in lists
@@ -115,7 +118,8 @@ class Witness:
         value = np.float64(self.setting.values[name])
         if name in sizes:
             return number(self.unit) * self._variable(name, value / float(self.unit), True)
-        return self._variable(name, value, _is_positive(self.arguments.numbers[name]))
+        is_positive = atom in self._signed and _is_positive(self.arguments.numbers[name])
+        return self._variable(name, value, is_positive)
 
     def _variable(self, name: str, value: Any, is_positive: bool, segment: Any = None) -> Quotient:
         if (name, segment) not in self.variables:

@@ -19,6 +19,7 @@ from rmt.symbolic.derived.solving import Solution, is_only_positive_root
 from rmt.symbolic.derived.variables import Applied, Given, Integral, Named, Radical, Unknown
 from rmt.symbolic.named_terms import Family, NamedLaw
 from rmt.symbolic.statement import Formula
+from rmt.symbolic.typesetting import as_latex, as_text
 from rmt.theory.arithmetic.base import Number
 from rmt.theory.cavity.spaces import Segment
 
@@ -45,6 +46,12 @@ class DerivedFormula(Formula):
     """
 
     values: Mapping[Number, float] = field(default_factory=dict)
+
+    def _as_text(self, expression: Any) -> str:
+        return as_text(expression, leads_with_plus=True)
+
+    def _as_latex(self, expression: Any) -> str:
+        return as_latex(expression, leads_with_plus=True)
 
 
 class Writer:
