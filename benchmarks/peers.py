@@ -9,12 +9,13 @@ HERE = Path(__file__).parent
 HOME = Path(os.environ.get("PEER_ENVIRONMENTS", HERE.parent / ".venv-peers"))
 
 
-def peer_python(package):
+def peer_python(package, requirements=()):
     """The interpreter of the package's environment, which is built on first use."""
     python = HOME / package / "bin" / "python"
     if not python.exists():
         venv.create(HOME / package, with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", package], check=True)
+        wanted = requirements or [package]
+        subprocess.run([python, "-m", "pip", "install", "-q", *wanted], check=True)
     return python
 
 

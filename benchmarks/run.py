@@ -19,6 +19,7 @@ TITLES = {
     "symbolic": "Exact algebra",
     "formula": "Printed formulas",
     "experiments": "Limits of experiments",
+    "derived_formulas": "Formulas of experiments",
     "simulation": "Simulation",
     "table1": "Table 1",
     "workers": "Workers",

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import sympy
 
+from rmt import experiments
+from rmt._common.profiles import Profile
 from rmt.symbolic.asymptotics import expand
 from rmt.symbolic.closed_forms import (
     bias_arguments,
@@ -16,6 +18,7 @@ from rmt.symbolic.closed_forms import (
     risk_formula,
     transform_formula,
 )
+from rmt.symbolic.derived.formulas import derived_formulas
 from rmt.symbolic.named_terms import Mean
 from rmt.symbolic.notation import ETA, LAM, OMEGA, RATIO, V_TREATMENT, V
 from rmt.symbolic.stand_ins import InM, InV
@@ -32,6 +35,7 @@ from rmt.theory.arithmetic.base import Number
 from rmt.theory.arithmetic.limits import MAX_WORK
 from rmt.theory.arithmetic.rational import RationalFunctions
 from rmt.theory.ridge.averages import DEGREE
+from rmt.theory.tracing.arguments import Arguments
 
 HIGHEST_ORDER = 3
 
@@ -67,6 +71,7 @@ def check_identities(
         _large_penalty(claims),
         *_in_integrals(claims),
         _higher_powers(),
+        *_derived(claims),
     ]
 
 
@@ -98,31 +103,48 @@ def _general_population() -> tuple[InV, Callable[..., Identity]]:
     return law, identity
 
 
+def _valued(formula: Formula, expression: Number = None) -> Number:
+    """A form for an abstract H, with its integrals taken under the general population."""
+    law, _ = _general_population()
+
+    def mean(f: Number, s: Number, _: Number) -> Number:
+        at_zero = f.xreplace({s: sympy.S.Zero})
+        atoms = zip(law.masses.points, law.masses.masses, strict=True)
+        return at_zero + sum(m * (f.xreplace({s: x}) - at_zero) for x, m in atoms) / RATIO
+
+    values = {x: value.replace(Mean, mean) for x, value in formula.integrals.items()}
+    expression = formula.expression if expression is None else expression
+    return expression.xreplace(values).xreplace({RATIO: law.law.ratio})
+
+
+def _derived(claims: _Claims) -> Iterator[Identity]:
+    """What the cavity rules make of the estimators' numpy code, with its equation for v."""
+    law, identity = _general_population()
+    printed = _printed_zprior(lambda j, k: claims.psi(law, j, k, LAM), law.law.ratio)
+    for name, function, published in (
+        ("Theorem 1", experiments.naive, OMEGA * (1 - LAM * V) / (1 - (LAM - ETA) * V)),
+        ("the printed Z-prior formula", experiments.zprior, printed),
+    ):
+        arguments = Arguments.checked(function, {"N": 1, "P": 2}, {"s": Profile("P")})
+        formula = derived_formulas(arguments)[None]
+        bias = _valued(formula).xreplace({sympy.Symbol("signal", positive=True): sympy.S.One})
+        residuals = (_valued(formula, eq.lhs - eq.rhs) for eq in formula.equations.values())
+        yield identity(f"{name}, derived from numpy code", bias - published, *residuals)
+
+
 def _in_integrals(claims: _Claims) -> Iterator[Identity]:
     law, identity = _general_population()
-    ratio, masses = law.law.ratio, law.masses
-
-    def valued(formula: Formula) -> Number:
-        """A form for an abstract H, with its integrals taken under the law."""
-
-        def mean(f: Number, s: Number, _: Number) -> Number:
-            at_zero = f.xreplace({s: sympy.S.Zero})
-            atoms = zip(masses.points, masses.masses, strict=True)
-            return at_zero + sum(m * (f.xreplace({s: x}) - at_zero) for x, m in atoms) / RATIO
-
-        values = {x: value.replace(Mean, mean) for x, value in formula.integrals.items()}
-        return formula.expression.xreplace(values).xreplace({RATIO: ratio})
 
     def psi(j: int, k: int) -> Number:
         return claims.psi(law, j, k, LAM)
 
     yield identity(
         "biases in named integrals",
-        valued(bias_formula("naive", form="H")) - claims.naive(law, LAM, ETA, OMEGA),
-        valued(bias_formula("zprior", form="H")) - claims.zprior(law, LAM, ETA, OMEGA),
+        _valued(bias_formula("naive", form="H")) - claims.naive(law, LAM, ETA, OMEGA),
+        _valued(bias_formula("zprior", form="H")) - claims.zprior(law, LAM, ETA, OMEGA),
     )
     mu = sympy.Symbol("mu", positive=True)
-    named = valued(bias_formula("zprior", form="H", lam_treatment=mu))
+    named = _valued(bias_formula("zprior", form="H", lam_treatment=mu))
     solved = {mu: mu - (law.equation(V_TREATMENT, mu).lhs - 1) / V_TREATMENT}
     yield identity(
         "two penalties in named integrals",
@@ -131,10 +153,10 @@ def _in_integrals(claims: _Claims) -> Iterator[Identity]:
     orders = [(j, k) for j in range(1, HIGHEST_ORDER + 1) for k in range(j + 1)]
     yield identity(
         "ψ, the transform and the risks in named integrals",
-        *(valued(psi_formula(j, k, form="H")) - psi(j, k) for j, k in orders),
-        valued(transform_formula(form="H")) - psi(1, 0),
-        valued(risk_formula("prediction", form="H")) - prediction_risk(law, LAM, ETA),
-        valued(risk_formula("estimation", form="H")) - estimation_risk(law, LAM, ETA),
+        *(_valued(psi_formula(j, k, form="H")) - psi(j, k) for j, k in orders),
+        _valued(transform_formula(form="H")) - psi(1, 0),
+        _valued(risk_formula("prediction", form="H")) - prediction_risk(law, LAM, ETA),
+        _valued(risk_formula("estimation", form="H")) - estimation_risk(law, LAM, ETA),
     )
 
 

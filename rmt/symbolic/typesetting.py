@@ -131,14 +131,18 @@ class _ExactPython(_Python):
         return str(number)
 
 
-def as_text(expression: Any, bracketed: Collection[Number] = (), leads_with_plus: bool = False) -> str:
+def as_text(
+    expression: Any, bracketed: Collection[Number] = (), leads_with_plus: bool = False
+) -> str:
     """A mean under a `bracketed` law is in angle brackets, and any other is an integral."""
     printer = _Text()
     printer.bracketed, printer.leads_with_plus = bracketed, leads_with_plus
     return printer.doprint(expression)
 
 
-def as_latex(expression: Any, bracketed: Collection[Number] = (), leads_with_plus: bool = False) -> str:
+def as_latex(
+    expression: Any, bracketed: Collection[Number] = (), leads_with_plus: bool = False
+) -> str:
     printer = _Latex()
     printer.bracketed, printer.leads_with_plus = bracketed, leads_with_plus
     return printer.doprint(expression)

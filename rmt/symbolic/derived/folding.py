@@ -128,6 +128,9 @@ class Folding:
     def reduced(self, quotient: Quotient) -> Quotient:
         """With no power of a radical that reaches its order."""
         for x in reversed(quotient.variables):
-            if isinstance(x, Radical):
+            if isinstance(x, Radical) and not all(
+                0 <= k < x.order if factor is x else factor.degree(x) < x.order
+                for factor, k in quotient.powers.items()
+            ):
                 quotient = self.ring.substituted(quotient, x, x.base, x.order)
         return quotient

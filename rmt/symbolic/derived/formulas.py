@@ -20,14 +20,14 @@ from rmt.theory.cavity.limits import System
 from rmt.theory.cavity.rules import SINGULAR
 from rmt.theory.tracing.arguments import Arguments
 
-MAX_STEPS = 5_000
-MAX_SYMBOLS = 5_000
+MAX_STEPS = 2_500
+MAX_SYMBOLS = 25_000
 # The most terms in one polynomial, and in all those of one attempt.
-_MAX_TERMS, _MAX_WORK = 3_000, 600_000
-# Sums are named from each of these sizes in turn, and the shortest formula is kept.
-_LONGEST = (3_000, 40, 12)
-# A formula this short is not improved on.
-_SHORT = 80
+_MAX_TERMS, _MAX_WORK = 3_000, 300_000
+# An attempt may take means term by term, and names the sums past one size. It is the last if the
+# shortest formula so far is within another size.
+_NAMED = 25
+_ATTEMPTS = ((False, _MAX_TERMS, 80), (True, _MAX_TERMS, 80), (True, _NAMED, 1_500), (True, 1, 0))
 _TOO_LARGE = (
     "the formula would be too long to read; limit() and sd() give its values. Write some "
     "parameters into the function as numbers, or return its parts in a dict"
@@ -52,7 +52,7 @@ def derived_formulas(arguments: Arguments, of: str = "limit") -> dict[Any, Deriv
     witness = Witness(arguments, trace, limits)
     fold = Folding(Ring(_MAX_TERMS, _MAX_WORK), witness)
     solution, formulas = Solution(fold), {}
-    fold.add = Shortener(solution, _LONGEST[1]).add
+    fold.add = Shortener(solution, _NAMED).add
     lines = {x: text.removesuffix(SINGULAR) for x, text in limits.requirements}
     line = trace.line
     try:
@@ -77,15 +77,17 @@ def derived_formulas(arguments: Arguments, of: str = "limit") -> dict[Any, Deriv
 
 def _shortest(solution: Solution, expression: Expression) -> Quotient:
     fold, forms = solution.fold, {}
-    for longest in _LONGEST:
+    for distributes, longest, enough in _ATTEMPTS:
+        if distributes and longest == _MAX_TERMS and (forms or not fold.witness.arguments.profiles):
+            continue
         shortener = Shortener(solution, longest)
         fold.add, fold.ring.work = shortener.add, _MAX_WORK
-        fold.distributes = longest < _LONGEST[0]
+        fold.distributes = distributes
         fold.assign({})
         with suppress(TooLarge):
             form = shortener.shortest(fold(expression))
             forms[form] = written_size(form)
-            if forms[form] <= _SHORT:
+            if min(forms.values()) <= enough:
                 break
     if min(forms.values(), default=np.inf) > MAX_SYMBOLS:
         raise TooLarge

@@ -14,6 +14,8 @@ from flint import fmpz_mpoly_ctx
 _serials = count()
 # A sum that cancels to this share of its terms, at the given values, may be zero.
 _CANCELLED = 1e-8
+# In the terms of one sum.
+_MAX_FACTORS = 100
 
 
 class TooLarge(Exception):
@@ -163,6 +165,8 @@ class Ring:
         if len(terms) < 2:
             return terms[0] if terms else ZERO
         factors = dict.fromkeys(factor for term in terms for factor in term.powers)
+        if len(factors) > _MAX_FACTORS:
+            raise TooLarge
         least = {factor: min(term.powers.get(factor, 0) for term in terms) for factor in factors}
         common = Quotient(
             Fraction(1, math.lcm(*(term.coefficient.denominator for term in terms))),

@@ -7,6 +7,9 @@ from rmt.symbolic.derived.quotients import Factor, Quotient, TooLarge, Variable,
 from rmt.symbolic.derived.solving import Solution, solved_for
 from rmt.symbolic.derived.variables import Given, Integral, Named, Unknown
 
+# A smaller sum gains little from the equations, and a larger one takes long.
+_WORTH_SHORTENING = (25, 300)
+
 
 class Shortener:
     """Adds terms, and names each factor of the sum that is longer than `longest`."""
@@ -26,7 +29,8 @@ class Shortener:
             return self._named(*terms)
         if all(factor.size <= self._longest for factor in total.powers):
             return total
-        total = self.shortest(total)
+        if _WORTH_SHORTENING[0] <= total.size <= _WORTH_SHORTENING[1]:
+            total = self.shortest(total)
         long = [factor for factor in total.powers if factor.size > self._longest]
         if total.part(long).size > 2 * sum(term.size for term in terms):
             return self._named(*terms)

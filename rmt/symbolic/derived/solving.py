@@ -100,21 +100,22 @@ class _Elimination:
         """The c for which v = cx is positive, and a denominator reads 1 + sv."""
         integrals = [y for side in sides for y in side.variables if isinstance(y, Integral)]
         scale = ONE
-        for f in (*(y.integrand for y in integrals), *sides):
-            found = [d for d, k in f.powers.items() if k < 0 and d is not x and d.degree(x) == 1]
-            if found:
-                terms = self._ring.by_power(found[0], x)
-                free = self._ring.coefficients(terms[0], self._open).get(ONE, ONE)
-                ratio = terms[1] / free
-                scale = number(ratio.coefficient) * ratio.part(
-                    y
-                    for y, k in ratio.powers.items()
-                    if y.is_positive
-                    and not y.varies
-                    and not y.quotient.depends_on(self._open)
-                    and (k < 0 or self._is_ratio(y))
-                )
-                break
+        found = [
+            (f not in [y.integrand for y in integrals], d.size, d.serial, d)
+            for f in (*(y.integrand for y in integrals), *sides)
+            for d, k in f.powers.items()
+            if k < 0 and d is not x and d.degree(x) == 1
+        ]
+        if found:
+            terms = self._ring.by_power(min(found)[-1], x)
+            ratio = terms[1] / self._ring.coefficients(terms[0], self._open).get(ONE, ONE)
+            scale = number(ratio.coefficient) * ratio.part(
+                y
+                for y, k in ratio.powers.items()
+                if y.is_positive
+                and not (y.varies or y.quotient.depends_on(self._open))
+                and (k < 0 or self._is_ratio(y))
+            )
         # A variance that is one number stands in front of the unknown's own equation.
         scale /= own.part(
             y

@@ -35,7 +35,7 @@ _FUNCTIONS = {
     "log_abs": lambda x: sympy.log(sympy.Abs(x)),
     "where": lambda test, x, y: sympy.Piecewise((x, sympy.Ne(test, 0)), (y, True)),
 }
-_RELATIONS = {1: sympy.Gt, 0: sympy.Eq, -1: sympy.Lt}
+_RELATIONS = {1: sympy.Gt, 0: sympy.Eq}
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,7 +60,8 @@ class Writer:
     def __init__(self, solution: Solution, result: Quotient, signs: Mapping[Quotient, int]) -> None:
         self._ring, self._witness = solution.fold.ring, solution.fold.witness
         self._arguments, self._result = self._witness.arguments, result
-        signs = {**signs, **dict.fromkeys(solution.conditions, 1)}
+        signs = {x * number(sign or 1): abs(sign) for x, sign in signs.items()}
+        signs |= dict.fromkeys(solution.conditions, 1)
         self._signs = {x: sign for x, sign in signs.items() if x and not x.sign}
         self._variables = in_order(reached([result, *self._signs]))
         self._taken = {*self._arguments.numbers, *self._arguments.profiles}
