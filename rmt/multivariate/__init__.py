@@ -1,0 +1,1 @@
+"""From a plain data matrix to its factors, its covariance and its signal."""
