@@ -109,7 +109,7 @@ def _vector(name: str, values: Any) -> Any:
     array = np.array(values, dtype=None if isinstance(values, np.ndarray) else object)
     if array.ndim != 1 or not array.size:
         raise InputError(f"{name} must be a list of one or more numbers, not {shown(values)}")
-    objects = array if array.dtype == object else []
+    objects: Any = array if array.dtype == object else []
     kinds = set(map(type, objects))
     if any(hasattr(kind, "_mpf_") or hasattr(kind, "free_symbols") for kind in kinds):
         finite_floats(name, [x for x in objects if not getattr(x, "free_symbols", None)], 1)

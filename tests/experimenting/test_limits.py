@@ -31,3 +31,10 @@ def test_an_mpmath_number_gives_the_working_precision():
         found = rmt.Experiment(zprior, {"N": 1, "P": 2}, lam=lam, eta=eta, s=H).limit()
         expected = rmt.zprior_bias(rmt.SampleCovariance(2, [1, 3, 10]), lam, eta)
         assert abs(found / expected - 1) < 1e-58
+
+
+def test_a_deep_cancellation_is_not_taken_for_zero():
+    def quotient(xp, rng, N, lam):
+        return (1 + lam - xp.exp(lam**2)) / lam
+
+    assert rmt.Experiment(quotient, {"N": 1}, lam=1e-150).limit() == pytest.approx(1, rel=1e-10)

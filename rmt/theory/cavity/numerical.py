@@ -1,6 +1,7 @@
 """A limit's values to stated digits: in float64, and again in decimals where it cancels."""
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from rmt.theory.cavity.number_systems import FLOATS, Decimals, Floats
 from rmt.theory.cavity.setting import Setting
 
 FLOAT_DIGITS = 11
-# A value that cancels by this many digits is zero, and a divisor that does is refused.
-MAX_CANCELLED_DIGITS = 100
+# A value that cancels by this many digits is zero, and a divisor that does is refused. An input
+# far from 1 adds digits, since its powers cancel too.
+_CANCELLED_DIGITS, _DIGITS_A_DECADE = 50, 8
 _MAX_ROUNDS = 6
 # Points × cells evaluated together.
 _BLOCK = 50_000
@@ -74,8 +76,9 @@ def _to_digits(limits: Limits, nodes: list[Any], setting: Setting, digits: int) 
     pending = np.ones(setting.shape, bool)
     numbers = FLOATS
     starts: dict[System, Any] = {}
+    most = sys.maxsize
     for _ in range(_MAX_ROUNDS):
-        is_last = numbers.digits >= digits + MAX_CANCELLED_DIGITS
+        is_last = numbers.digits >= most
         with numbers.working():
             done = Pass(nodes, numbers, setting, starts)
             at = done.evaluation
@@ -102,7 +105,8 @@ def _to_digits(limits: Limits, nodes: list[Any], setting: Setting, digits: int) 
                 "the result is not a finite number: it divides by zero, or takes a function "
                 "outside its domain" + _first_point(setting, ~np.isfinite(errors).all(axis=-1))
             )
-        numbers = Decimals(_next_digits(numbers.digits, digits, lost[~is_done]))
+        most = digits + _CANCELLED_DIGITS + math.ceil(_DIGITS_A_DECADE * _decades(setting))
+        numbers = Decimals(_next_digits(numbers.digits, digits, most, lost[~is_done]))
         if setting.shape:
             pending[pending] = ~is_done
             setting = setting.at(~is_done)
@@ -113,12 +117,19 @@ def _to_digits(limits: Limits, nodes: list[Any], setting: Setting, digits: int) 
     )
 
 
-def _next_digits(used: int, wanted: int, lost: Any) -> int:
+def _next_digits(used: int, wanted: int, most: int, lost: Any) -> int:
     """Where everything cancelled, the loss is only known to be at least the digits used."""
     worst = float(np.nan_to_num(lost, nan=np.inf, posinf=np.inf).max(initial=0))
     if worst < used - 2 and wanted + worst > used - 1:
         return math.ceil(wanted + worst) + 4
-    return wanted + 26 if used < wanted + 26 else max(wanted + MAX_CANCELLED_DIGITS, 2 * used)
+    return wanted + 26 if used < wanted + 26 else most if used < most else 2 * used
+
+
+def _decades(setting: Setting) -> float:
+    """How far from 1 the inputs reach."""
+    lists = [profile.values for profile in setting.profiles.values() if profile.values is not None]
+    logs = (abs(np.log10(abs(FLOATS.numbers(x)))) for x in [*setting.values.values(), *lists])
+    return max((np.max(x, where=np.isfinite(x), initial=0) for x in logs), default=0)
 
 
 def _first_point(setting: Setting, fails: Any) -> str:
