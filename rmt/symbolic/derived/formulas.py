@@ -76,7 +76,8 @@ def derived_formulas(arguments: Arguments, of: str = "limit") -> dict[Any, Deriv
 
 
 def _shortest(solution: Solution, expression: Expression) -> Quotient:
-    fold, forms = solution.fold, {}
+    fold = solution.fold
+    forms: dict[Quotient, int] = {}
     for distributes, longest, enough in _ATTEMPTS:
         if distributes and longest == _MAX_TERMS and (forms or not fold.witness.arguments.profiles):
             continue

@@ -142,7 +142,7 @@ ZERO, ONE = number(0), number(1)
 
 
 def product(quotients: Iterable[Quotient]) -> Quotient:
-    return math.prod(quotients, start=ONE)  # type: ignore[call-overload]
+    return math.prod(quotients, start=ONE)
 
 
 def in_order(factors: Iterable[Any]) -> list[Any]:

@@ -24,6 +24,7 @@ from rmt.theory.cavity.limits import Root, System
 
 MAX_SYSTEM = 40
 _MAX_MATCHES = 8
+_ROOT_TOLERANCE = 1e-2
 
 
 def solved_for(ring: Ring, equation: Factor, x: Variable) -> Quotient | None:
@@ -75,7 +76,16 @@ class _Elimination:
             self._replace(x, scaled.quotient / scale)
         if self._open and not self._merged():
             self._keep(self._equations(self._sides(), notes_branch=True))
+        self._require_physical()
         self._fold.assign(self._values)
+
+    def _require_physical(self) -> None:
+        """The roots in the new unknowns must be those that the solver certified."""
+        for root, quotient in self._values.items():
+            certified, value = self._fold.witness.roots[root], quotient.value
+            has_cancelled = quotient and not 0 < abs(value) < math.inf
+            if not has_cancelled and abs(value - certified) > _ROOT_TOLERANCE * abs(certified):
+                raise ZeroDivisionError
 
     def _sides(self) -> list[Quotient]:
         self._fold.assign(self._values)
@@ -128,7 +138,10 @@ class _Elimination:
         factors = [
             f for f, k in residual.powers.items() if k > 0 and f.quotient.depends_on(self._open)
         ]
-        return [f for f in factors if not abs(f.value) > 0] or factors
+        if vanishing := [f for f in factors if not abs(f.value) > 0]:
+            return vanishing
+        # Either it is zero whatever the unknowns are, or rounding hides the factor that vanishes.
+        return [] if residual.value == 0 else factors
 
     def _residuals(self, sides: list[Quotient]) -> list[Quotient]:
         pairs = zip(self._values.values(), sides, strict=True)
@@ -139,14 +152,14 @@ class _Elimination:
         residuals = self._residuals(sides)
         for (x, f), (y, g) in combinations(zip(self._values.values(), sides, strict=True), 2):
             if f and g and g.value != 0 and not (f / g).depends_on(self._open):
-                residuals.append(self._ring.total([x, -y * f / g]))
+                residuals.append(self._fold.reduced(self._ring.total([x, -y * f / g])))
         for residual in residuals:
             if len(factors := self._vanishing(residual)) != 1:
                 continue
             if all(y.inside.isdisjoint(self._open) for y in factors[0].variables):
-                for x in self._open:
-                    if (value := solved_for(self._ring, factors[0], x)) is not None:
-                        yield x, value
+                for unknown in self._open:
+                    if (value := solved_for(self._ring, factors[0], unknown)) is not None:
+                        yield unknown, value
 
     def _require_signs(self, quotient: Quotient) -> None:
         """An inverse ceases to exist, or the root changes branch, where a factor changes sign."""
@@ -165,7 +178,19 @@ class _Elimination:
                     self._require_signs(
                         residual.part(f for f in others if f.quotient.depends_on(self._open))
                     )
-        return list(dict.fromkeys(equations))
+        radicals = [x for f in equations for x in f.variables if isinstance(x, Radical)]
+        distinct: dict[frozenset[Factor], Factor] = {}
+        for equation in equations:
+            distinct.setdefault(self._identity(equation, radicals), equation)
+        return list(distinct.values())
+
+    def _identity(self, equation: Factor, radicals: list[Radical]) -> frozenset[Factor]:
+        """The same for equations that differ by a radical's factor, once each base is its power."""
+        quotient = equation.quotient
+        for x in radicals:
+            for base in (y for y in x.base.variables if y.quotient == x.base):
+                quotient = self._ring.substituted(quotient, base, x.quotient**x.order)
+        return frozenset(f for f in quotient.powers if f.quotient.depends_on(self._open))
 
     def _joined(self, factors: list[Factor]) -> Factor:
         """Where the given values do not tell the factors apart, the equation keeps them all."""

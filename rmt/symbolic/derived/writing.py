@@ -43,6 +43,13 @@ class DerivedFormula(Formula):
     """A `Formula` that knows its symbols' `values` at the experiment's first point.
 
     They include the roots, and are empty if a parameter is a symbol or a profile is abstract.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> formula = rmt.Experiment(rmt.experiments.naive, {"N": 1, "P": 2}, eta=0.4).formula()
+    >>> round(float(formula.expression.subs(formula.values)), 4)
+    0.7795
     """
 
     values: Mapping[Number, float] = field(default_factory=dict)

@@ -67,8 +67,17 @@ def both_forms(xp, rng, N, P, lam, s):
     return xp.trace(primal) + xp.trace(xp.linalg.inv(X @ X.T / N + lam * xp.eye(N))) / N
 
 
+def noisy_features(xp, rng, N, P, M, lam, beta, zeta):
+    X, W = rng.standard_normal((P, N)), rng.standard_normal((M, P))
+    F = xp.sqrt(zeta / P) * W @ X + xp.sqrt(beta) * rng.standard_normal((M, N))
+    R = xp.linalg.inv(F.T @ F / M + lam * xp.eye(N))
+    return {"trace": xp.trace(R) / N, "weighted": xp.trace(X.T @ X @ R) / (N * P)}
+
+
 THREE = {"N": 2, "P": 1, "M": 3}
 OTHERS = {
+    "noisy features": Experiment(noisy_features, THREE, lam=0.7, beta=1.3, zeta=2),
+    "tiny penalty": Experiment(resolvent, SIZES, lam=1e-6, s=H),
     "slogdet": Experiment(log_determinant, SIZES, lam=0.3, s=H),
     "slogdet, isotropic": Experiment(log_determinant, SIZES, lam=0.3, s=2),
     "sum": Experiment(two_covariances, THREE, lam=0.3, s=H, t=PROFILES["t"]),
