@@ -14,6 +14,7 @@ from .errors import WorkerError as WorkerError
 from .experimenting.experiment import Experiment as Experiment
 from .hybrid_risk import best_penalty as best_penalty
 from .hybrid_risk import risk as risk
+from .multivariate.factors import count_factors as count_factors
 from .simulation import draw_selection_bias as draw_selection_bias
 from .simulation import simulate as simulate
 from .theory import Discrete as Discrete

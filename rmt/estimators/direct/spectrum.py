@@ -3,11 +3,10 @@
 import numpy as np
 
 from rmt._common.checks import Floats
+from rmt._common.white_edge import CRITICAL_VALUE, white_edge
 from rmt.estimators.direct.space import Space
 from rmt.estimators.ridge.covariates import Covariates
 
-# The upper 1% point of the Tracy–Widom law.
-_CRITICAL_VALUE = 2.0234492814
 # In Tracy–Widom units. Noise seldom has a gap this wide below its top eigenvalue.
 _CLEAR_GAP = 5
 # Of the variance of the rows' squared lengths, over their squared mean.
@@ -22,14 +21,9 @@ def leading_count(rising: Floats, rows: int, columns: int) -> int:
         rows, columns = (len(rising), columns) if rows < columns else (rows, len(rising))
     k = np.arange(len(rising))
     tops = (rising / np.cumsum(rising))[::-1] * (rows - k) * (columns - k)
-    edge, unit = _edge(rows - k, max(columns, len(rising)) - k)
-    is_noise = tops <= edge + _CRITICAL_VALUE * unit
+    edge, unit = white_edge(rows - k, max(columns, len(rising)) - k)
+    is_noise = tops <= edge + CRITICAL_VALUE * unit
     return min(int(np.argmax(np.append(is_noise[:-1], True))), most)
-
-
-def _edge(rows: Floats | np.ndarray, columns: Floats | np.ndarray) -> tuple[Floats, Floats]:
-    a, b = np.sqrt(rows - 0.5), np.sqrt(columns - 0.5)
-    return (a + b) ** 2, (a + b) * np.cbrt(1 / a + 1 / b)
 
 
 def is_factors_and_noise(Z: Covariates, space: Space) -> bool:
@@ -66,7 +60,7 @@ def is_factors_and_noise(Z: Covariates, space: Space) -> bool:
 def _clear_factors(space: Space, columns: int) -> int:
     falling = space.eigenvalues[::-1]
     k = np.arange(1, leading_count(space.eigenvalues, space.dimension, columns) + 1)
-    edge, unit = _edge(space.dimension - k, columns - k)
+    edge, unit = white_edge(space.dimension - k, columns - k)
     return int(k[falling[k - 1] > falling[k] * (1 + _CLEAR_GAP * unit / edge)].max(initial=0))
 
 

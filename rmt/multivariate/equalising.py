@@ -1,0 +1,135 @@
+"""Scale rows and columns so that the noise has one variance throughout (theory/factors.md)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rmt._common.checks import Floats
+from rmt.multivariate.matrix import positive_part
+
+# A block stays in the processor's cache while it is scaled and multiplied.
+_BLOCK_ENTRIES, _MIN_BLOCK_SIDE = 100_000, 512
+# Of the mean. A row that equals the columns' means must not get an endless weight.
+_LEAST_VARIANCE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Scaled:
+    """The matrix `tall`, which is X or Xᵀ, with weights on its `long` and its `short` side.
+
+    `gram` is of the short side. X is centred again after its rows are weighted.
+    """
+
+    tall: Floats
+    is_wide: bool
+    long: Floats
+    short: Floats
+    gram: Floats
+    has_row_weights: bool = False
+
+    @property
+    def row_weights(self) -> Floats:
+        return self.short if self.is_wide else self.long
+
+    @property
+    def column_weights(self) -> Floats:
+        return self.long if self.is_wide else self.short
+
+    def eigenpairs(self) -> tuple[Floats, Floats]:
+        """The positive eigenvalues of the Gram matrix, falling, and their vectors."""
+        rising, vectors = np.linalg.eigh(self.gram)
+        falling = positive_part(rising, (len(self.row_weights),))
+        return falling, vectors[:, ::-1][:, : len(falling)]
+
+    def reweighted(self, variances: Floats) -> "Scaled":
+        """With the short side's noise variances divided out, which needs no pass over X."""
+        change = _weights(variances)
+        short, gram = self.short * change, self.gram * change * change[:, None]
+        if self.is_wide:
+            constant = short / np.linalg.norm(short)
+            gram -= np.outer(gram @ constant, constant)
+            gram -= np.outer(constant, constant @ gram)
+        return replace(self, short=short, gram=gram)
+
+
+def standardised(centred: Floats) -> Scaled:
+    is_wide = centred.shape[1] >= len(centred)
+    columns, rows = np.einsum("ij,ij->j", centred, centred) ** -0.5, np.ones(len(centred))
+    tall, long, short = (centred.T, columns, rows) if is_wide else (centred, rows, columns)
+    return Scaled(tall, is_wide, long, short, _gram(tall, long) * short * short[:, None])
+
+
+def equalised(Z: Scaled, falling: Floats, vectors: Floats) -> Scaled:
+    """Landa and Kluger's Dyson equaliser, from the eigenpairs of a standardised matrix.
+
+    A row's or column's noise variance is read from the resolvent's diagonal at the median
+    eigenvalue, where factors count for little however strong they are.
+    """
+    median = np.median(falling)
+    shares = _explained(vectors**2 @ (falling / (falling + median)))
+    long = _weights(_explained(_long_shares(Z, falling, vectors, median)))
+    if not (Z.is_wide or _has_unequal_rows(Z, long**-2)):
+        return Z.reweighted(shares)
+    long *= Z.long
+    gram = _gram(Z.tall, long)
+    if not Z.is_wide:
+        mean = long**2 @ Z.tall / np.linalg.norm(long)
+        gram -= np.outer(mean, mean)
+    gram *= Z.short * Z.short[:, None]
+    return replace(Z, long=long, gram=gram, has_row_weights=True).reweighted(shares)
+
+
+def residual_variances(falling: Floats, vectors: Floats, count: int) -> Floats:
+    """Along the short side, beside `count` factors and allowing for their leverage."""
+    squares = vectors[:, count:] ** 2
+    variances = squares @ falling[count:] / np.maximum(squares.sum(axis=1), _LEAST_VARIANCE)
+    return variances / variances.mean()
+
+
+def _explained(shares: Floats) -> Floats:
+    """From a ridge leverage to the same quadratic form with that row left out."""
+    return shares / np.maximum(1 - shares, 1e-12)
+
+
+def _weights(variances: Floats) -> Floats:
+    return np.maximum(variances / variances.mean(), _LEAST_VARIANCE) ** -0.5
+
+
+def _long_shares(Z: Scaled, falling: Floats, vectors: Floats, median: float) -> Floats:
+    """zᵀ(G + median)⁻¹z for each z of the long side."""
+    inverse = 1 / (falling + median)
+    # A narrow bulk takes one weight, which spares a product as large as two Gram matrices.
+    if falling[-1] < median / 2:
+        count, flat = len(falling), 0.0
+    else:
+        count = int(np.count_nonzero(falling > 1.5 * median))
+        flat = inverse[count:].mean()
+    squares = np.square((vectors[:, :count].T * Z.short) @ Z.tall.T)
+    shares = (inverse[:count] - flat) @ squares * Z.long**2
+    if Z.is_wide:
+        return shares + flat
+    return shares + flat * np.einsum("ij,ij,j->i", Z.tall, Z.tall, Z.short**2) if flat else shares
+
+
+def _has_unequal_rows(Z: Scaled, variances: Floats) -> bool:
+    """Whether rows differ by more than independent entries make them.
+
+    Weights that only follow chance would correlate a few skewed columns.
+    """
+    n, p = Z.tall.shape
+    fourth = sum(np.sum(np.square(np.square(Z.tall[part] * Z.short))) for part in _blocks(Z.tall))
+    return bool(p * variances.var() > 1.5 * (fourth * n / p - 1) + 0.5)
+
+
+def _blocks(tall: Floats) -> Iterator[slice]:
+    step = max(_BLOCK_ENTRIES // tall.shape[1], _MIN_BLOCK_SIDE, tall.shape[1])
+    return (slice(start, start + step) for start in range(0, len(tall), step))
+
+
+def _gram(tall: Floats, weights: Floats) -> Floats:
+    gram = np.zeros((tall.shape[1],) * 2)
+    for part in _blocks(tall):
+        block = tall[part] * weights[part, None]
+        gram += block.T @ block
+    return gram

@@ -1,0 +1,205 @@
+"""How many factors a data matrix has, and how strong they are."""
+
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rmt._common.checks import Floats, one_float
+from rmt._common.domains import between
+from rmt._common.output import Table
+from rmt._common.white_edge import CRITICAL_VALUE, LEVEL
+from rmt.multivariate.edge_tests import EdgeTests
+from rmt.multivariate.equalising import Scaled, equalised, residual_variances, standardised
+from rmt.multivariate.matrix import DataMatrix, checked_matrix, positive_part, small_gram
+from rmt.theory import Discrete, Empirical, SampleCovariance, TracyWidom
+from rmt.theory.covariance.deconvolution import estimate_population, independent_shape
+
+_LEVELS = between(1e-12, 0.2)
+# By whether the rows are weighted as well as the columns.
+_NARROWING = {False: 2, True: 3}
+_MOST_REFINEMENTS = 10
+_NO_GAP = (
+    "the spectrum has no clear gap: it is wider than white noise, and no leading eigenvalues "
+    "stand apart from the rest"
+)
+
+
+@dataclass(frozen=True)
+class Component:
+    """A principal component of X, once the noise of its rows and columns is equalised.
+
+    Attributes
+    ----------
+    eigenvalue : float
+        The sample's, in units of the noise variance.
+    p_value : float
+        Of the hypothesis that this component and all later ones are noise.
+    strength : float or None
+        The population's eigenvalue, in the same units. None unless the component is a factor.
+    overlap : float or None
+        The squared cosine between the sample's eigenvector and the population's.
+    """
+
+    eigenvalue: float
+    p_value: float
+    strength: float | None
+    overlap: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class FactorCount:
+    """What `count_factors` found. The components and the law are computed when first read.
+
+    Attributes
+    ----------
+    count : int or None
+        None where the spectrum has no clear gap.
+    reason : str or None
+        Why there is no count.
+    noise : float
+        The variance that the factors leave in a column, on average, in the units of X.
+    is_white : bool
+        Whether the equalised noise agrees with Marchenko–Pastur. If not, a gap gave the count.
+    level : float
+        The chance of finding a factor in noise.
+    """
+
+    count: int | None
+    reason: str | None
+    noise: float
+    is_white: bool
+    level: float
+    _noises: Floats = field(repr=False)
+    _tests: EdgeTests = field(repr=False)
+    _matrix: DataMatrix = field(repr=False)
+
+    @property
+    def names(self) -> tuple[Any, ...] | None:
+        """The columns' names, if X is a frame."""
+        return self._matrix.names
+
+    @property
+    def noise_by_column(self) -> dict[Any, float]:
+        """Each column's noise variance, under its name or position."""
+        return dict(zip(self.names or range(len(self._noises)), self._noises.tolist(), strict=True))
+
+    @cached_property
+    def components(self) -> tuple[Component, ...]:
+        """The factors, and then the first component that is not one."""
+        tests, count = self._tests, self.count or 0
+        if count == len(tests.falling):
+            return (Component(np.inf, 0.0, np.inf, 1.0),) * count
+        sample = tests.falling / tests.noise[count] / tests.rows
+        p_values = TracyWidom(1).sf(np.clip(tests.scores[: count + 1], -20, 200)).tolist()
+        spikes = [*zip(*_spikes(sample, count, tests), strict=True), (None, None)]
+        return tuple(Component(float(sample[k]), p_values[k], *spikes[k]) for k in range(count + 1))
+
+    @cached_property
+    def empirical(self) -> Empirical:
+        """The eigenvalues of the sample covariance of X as it was given."""
+        X = self._matrix.centred
+        falling = positive_part(np.linalg.eigvalsh(small_gram(X)), X.shape)
+        return Empirical(np.pad(falling, (0, X.shape[1] - len(falling))), self._matrix.rows)
+
+    @cached_property
+    def population(self) -> Discrete:
+        """The estimated spectrum of Σ, factors included. It does not rest on the count."""
+        return estimate_population(self.empirical)
+
+    @cached_property
+    def law(self) -> SampleCovariance:
+        """The law of covariates like these, in the units of X, for `naive_bias` and the rest."""
+        return SampleCovariance(self._matrix.columns / self._matrix.rows, self.population)
+
+    def table(self) -> Table:
+        """One row for each of `components`."""
+        return [{"component": k} | asdict(part) for k, part in enumerate(self.components, 1)]
+
+
+def count_factors(X: Any, level: float = LEVEL) -> FactorCount:
+    """Count the factors that the columns of X share.
+
+    X is centred, and the noise of its rows and columns is equalised (Landa and Kluger), so the
+    columns' units do not matter. If the bulk then agrees with Marchenko–Pastur, the count is that
+    of a sequential Tracy–Widom test. Otherwise the noise is correlated, and the count is the
+    place of the last clear gap (after Onatski), or None if there is none.
+
+    Parameters
+    ----------
+    X : array or data frame
+        N observations of P numeric variables, with N ≥ 4 and P ≥ 2.
+    level : float
+        The chance of finding a factor in noise, from 1e-12 to 0.2.
+
+    Returns
+    -------
+    FactorCount
+        With `count`, `reason`, `noise`, `components` and `law`.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(500, 5)) @ rng.normal(size=(5, 100)) + rng.normal(size=(500, 100))
+    >>> found = rmt.count_factors(X)
+    >>> found.count, round(found.noise, 1)
+    (5, 1.0)
+    """
+    level = one_float("level", level, _LEVELS)
+    return counted(checked_matrix(X, least_rows=4, least_columns=2), level)
+
+
+def counted(matrix: DataMatrix, level: float = LEVEL) -> FactorCount:
+    critical = CRITICAL_VALUE if level == LEVEL else float(TracyWidom(1).isf(level))
+    Z = standardised(matrix.centred)
+    falling, vectors = Z.eigenpairs()
+    if len(falling) <= min(matrix.rows, matrix.columns) / 3:
+        # So few dimensions hold factors and no noise.
+        tests = EdgeTests(falling, matrix.rows, matrix.columns, 0, critical)
+        return FactorCount(
+            len(falling), None, 0.0, False, level, np.zeros(matrix.columns), tests, matrix
+        )
+    Z, tests = _tested(equalised(Z, falling, vectors), critical)
+    count = tests.count
+    noises = tests.noise[count or 0] * np.mean(Z.row_weights**-2) / Z.column_weights**2
+    noises *= tests.rows * tests.columns / (matrix.rows * matrix.columns)
+    if not count:
+        noises = np.einsum("ij,ij->j", matrix.centred, matrix.centred) / matrix.rows
+    reason = _NO_GAP if count is None else None
+    return FactorCount(
+        count, reason, float(noises.mean()), tests.is_white, level, noises, tests, matrix
+    )
+
+
+def _tested(Z: Scaled, critical: float) -> tuple[Scaled, EdgeTests]:
+    """Factors leak into the weights of a short side, so refit those while that explains a misfit."""
+    rows, columns = len(Z.row_weights) - 1, len(Z.column_weights)
+    for left in reversed(range(_MOST_REFINEMENTS)):
+        falling, vectors = Z.eigenpairs()
+        shape = independent_shape(len(falling), rows, columns)
+        tests = EdgeTests(falling, *shape, _NARROWING[Z.has_row_weights], critical)
+        if not (left and tests.gap_count):
+            break
+        variances = residual_variances(falling, vectors, tests.gap_count)
+        if len(Z.long) * variances.var() < max(1, tests.excess_spread(tests.gap_count) / 10):
+            break
+        Z = Z.reweighted(variances)
+    return Z, tests
+
+
+def _spikes(sample: Floats, count: int, tests: EdgeTests) -> tuple[list[float], list[float]]:
+    """−1/v and −v/(xv′) at each outlier x, where v is the bulk's companion Stieltjes transform."""
+    x, n = sample[:count], tests.rows
+    if tests.is_white:
+        ratio = (tests.columns - count) / n
+        middle = x + 1 - ratio
+        strengths = np.maximum(middle + np.sqrt(np.maximum(middle**2 - 4 * x, 0)), 0) / 2
+        strengths = np.maximum(strengths, 1 + ratio**0.5)
+        overlaps = (1 - ratio / (strengths - 1) ** 2) / (1 + ratio / (strengths - 1))
+    else:
+        inverses, zeros = 1 / (x[:, None] - sample[count:]), n - len(sample)
+        v = (inverses.sum(axis=1) + zeros / x) / (n - count)
+        slope = (np.square(inverses).sum(axis=1) + zeros / x**2) / (n - count)
+        strengths, overlaps = 1 / v, v / (x * slope)
+    return strengths.tolist(), np.clip(overlaps, 0, 1).tolist()
