@@ -15,6 +15,8 @@ from .experimenting.experiment import Experiment as Experiment
 from .hybrid_risk import best_penalty as best_penalty
 from .hybrid_risk import risk as risk
 from .multivariate.factors import count_factors as count_factors
+from .multivariate.shrinkage import NonlinearShrinkage as NonlinearShrinkage
+from .multivariate.shrinkage import shrink_covariance as shrink_covariance
 from .simulation import draw_selection_bias as draw_selection_bias
 from .simulation import simulate as simulate
 from .theory import Discrete as Discrete

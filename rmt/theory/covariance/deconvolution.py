@@ -1,41 +1,48 @@
 """The spectrum of Σ, estimated from one sample spectrum. See theory/population.md."""
 
-import math
-
 import numpy as np
 
 from rmt._common.checks import Floats
 from rmt.errors import InputError
 from rmt.theory.covariance.empirical import Empirical
+from rmt.theory.covariance.oracle import expected_oracle
+from rmt.theory.covariance.population_models import Fit, weighted_fits
 from rmt.theory.laws.discrete import Discrete
-
-_SPREAD_ANCHORS, _TOP_ANCHORS = 48, 16
-_EVEN_CANDIDATES = 40
-_HEIGHTS = np.array([1, 3, 9])
-# Against equations whose noise is about 1: the totals bind, and the ridge only breaks ties.
-_BINDING, _RIDGE = 1e3, 1e-4
 
 
 def estimate_population(law: Empirical) -> Discrete:
     """The P eigenvalues of Σ, for the independent rows whose sample spectrum is `law`.
 
-    The weights are multiplicities, and the mean is that of `law`. If the columns were centred,
-    `law.n` should be N − 1.
+    They are a posterior mean over smooth, clustered and spiked spectra. The weights are
+    multiplicities, and the mean is that of `law`. If the columns were centred, `law.n` should
+    be N − 1. Eigenvalues of rounding size count as zero.
     """
     if not isinstance(law, Empirical):
         raise InputError(f"law must be Empirical, not {type(law).__name__}")
     law._require_floats("estimating a population")
     every = law.eigenvalues.astype(float)
-    positive = np.sort(every[every > 0])
-    if not positive.size:
+    if not every.any():
         return Discrete([0.0], [len(every)])
-    rows, columns = independent_shape(len(positive), law.n, len(every))
-    unit = positive[-1]
-    points, counts = _whole_eigenvalues(*_fitted_counts(positive / unit, rows, columns), columns)
-    points *= unit * (positive / unit).sum() / (points @ counts)
-    if null := len(every) - columns:
-        points, counts = np.append(0, points), np.append(null, counts)
-    return Discrete(points, counts)
+    x = _above_rounding(every, law.n)
+    rows, columns = independent_shape(len(x), law.n, len(every))
+    unit, x = x[-1], x / x[-1]
+    fits = weighted_fits(x, rows, columns)
+    mean = np.sum([weight * _whole_eigenvalues(fit) for weight, fit in fits], axis=0)
+    mean = unit * _with_sum(mean, x.sum())
+    return Discrete(*np.unique(np.append(np.zeros(len(every) - columns), mean), return_counts=True))
+
+
+def shrunk_eigenvalues(x: Floats, rows: int, columns: int, power: int) -> Floats:
+    """The posterior mean of uᵀΣᵖᵒʷᵉʳu for all P sample eigenvectors u, by rising eigenvalue.
+
+    `x` holds the positive eigenvalues, rising, of a table of full rank.
+    """
+    unit, x = x[-1], x / x[-1]
+    mean = np.zeros(columns)
+    for weight, fit in weighted_fits(x, rows, columns):
+        points = _with_sum(np.exp(fit.logs), x.sum(), fit.counts)
+        mean += weight * expected_oracle(points, fit.counts, rows, power)
+    return unit**power * (_with_sum(mean, x.sum()) if power == 1 else mean)
 
 
 def independent_shape(rank: int, rows: int, columns: int) -> tuple[int, int]:
@@ -49,56 +56,29 @@ def independent_shape(rank: int, rows: int, columns: int) -> tuple[int, int]:
     return (rank, columns) if rows < min(columns, 2 * rank) else (rows, rank)
 
 
-def _fitted_counts(x: Floats, rows: int, columns: int) -> tuple[Floats, Floats]:
-    """Candidates s and counts c ≥ 0 with Σ c·s/(s − w) ≈ Σ x/(x − z) at many complex z."""
-    from scipy.optimize import nnls
-
-    ratio, anchors = columns / rows, _anchors(x)
-    # Lower than this, the transform would see where single eigenvalues happened to fall,
-    # or detail finer than the candidates can follow.
-    lowest = 16 / math.sqrt(rows) + math.log(x[-1] / x[0]) / _SPREAD_ANCHORS
-    lowest = min(lowest, 1) / max(ratio, 1) ** 0.25
-    z = np.ravel(anchors * (1 + 1j * lowest * _HEIGHTS[:, None]))
-    observed = (1 / (x - z[:, None])) @ x
-    w = z / (1 - observed / rows)
-
-    least = x[0] / (1 + math.sqrt(ratio)) ** 2 / (1 + 30 * min(ratio, 1) ** 2)
-    candidates = np.concatenate(
-        [
-            np.geomspace(least, x[-1], _EVEN_CANDIDATES),
-            abs(w[: len(anchors)]),
-            anchors / max(ratio, 1),
-        ]
-    )
-    candidates = np.sort(np.minimum(candidates, x[-1]))
-    precision = w.imag / abs(w)
-    terms = precision[:, None] * candidates / (candidates - w[:, None])
-    observed *= precision
-
-    # In these units no candidate's share can pass 1, which keeps the system well scaled.
-    most = np.minimum(columns, x.sum() / candidates)
-    totals = _BINDING * math.sqrt(len(x)) * np.array([most / columns, most * candidates / x.sum()])
-    system = np.vstack([terms.real * most, terms.imag * most, totals, _RIDGE * np.eye(len(most))])
-    wanted = np.zeros(len(system))
-    wanted[: 2 * len(z) + 2] = *observed.real, *observed.imag, *[_BINDING * math.sqrt(len(x))] * 2
-    counts = most * nnls(system, wanted, maxiter=100 * len(most))[0]
-    return candidates[counts > 0], counts[counts > 0]
+def _above_rounding(every: Floats, rows: int) -> Floats:
+    """The positive eigenvalues, rising, without those below a cliff that rounding explains."""
+    x = np.sort(every[every > 0])
+    cliff = x[:-1] < 1e-4 * x[1:]
+    tiny = x[:-1] < 1e-14 * x[-1]
+    # In a wide table, a small Σ cannot explain a few small eigenvalues, whatever the precision.
+    few = (rows < len(every)) & (np.arange(1, len(x)) < len(x) / 2)
+    last = np.flatnonzero(cliff & (tiny | few)).max(initial=-1)
+    return x[last + 1 :]
 
 
-def _anchors(x: Floats) -> Floats:
-    """The largest eigenvalues, and points spread evenly in a blend of rank and logarithm."""
-    logs = np.log(x)
-    # A long gap holds no eigenvalue, so it is not worth many points.
-    reach = np.append(0, np.cumsum(np.minimum(np.diff(logs), 0.5)))
-    path = np.linspace(0, 1, len(x)) + reach / (reach[-1] + 0.1)
-    spread = np.exp(np.interp(np.linspace(0, path[-1], _SPREAD_ANCHORS), path, logs))
-    return np.append(spread, x[-_TOP_ANCHORS:])
-
-
-def _whole_eigenvalues(points: Floats, counts: Floats, columns: int) -> tuple[Floats, Floats]:
-    """The mean of each 1/P of the mass, which joins a spike that two candidates shared."""
-    ends = np.append(0, np.cumsum(counts))
-    ends = ends / ends[-1] * columns
-    cuts = np.unique([np.floor(ends), np.ceil(ends)])
+def _whole_eigenvalues(fit: Fit) -> Floats:
+    """The mean of each 1/P of the mass, rising."""
+    order = np.argsort(fit.logs)
+    points, ends = np.exp(fit.logs[order]), np.append(0, np.cumsum(fit.counts[order]))
+    ends *= round(ends[-1]) / ends[-1]
+    cuts = np.unique([np.floor(ends + 1e-9), np.ceil(ends - 1e-9)])
     shared = np.minimum(cuts[1:, None], ends[1:]) - np.maximum(cuts[:-1, None], ends[:-1])
-    return shared.clip(0) @ points / np.diff(cuts), np.diff(cuts)
+    return np.repeat(shared.clip(0) @ points / np.diff(cuts), np.diff(cuts).astype(int))
+
+
+def _with_sum(values: Floats, total: float, counts: Floats | float = 1.0) -> Floats:
+    """Each value moves in proportion to its variance, so a spike's error stays off the bulk."""
+    shift = (total - (counts * values).sum()) / (counts * values**2).sum()
+    values = values * (1 + np.clip(shift * values, -0.3, 0.3))
+    return values * (total / (counts * values).sum())

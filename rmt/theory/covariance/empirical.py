@@ -5,7 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import Floats, finite_floats, require_size, whole_number
+from rmt._common.checks import (
+    Floats,
+    finite_floats,
+    require_count,
+    require_size,
+    require_unmasked,
+    whole_number,
+)
 from rmt._common.design import Design, FixedDesign
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
@@ -21,23 +28,28 @@ from rmt.theory.spectra.empirical import SampleSpectrum
 from rmt.theory.spectra.population import PopulationMasses
 
 MAX_RANK = 20_000
+# Of the largest eigenvalue: what a decomposition in float32 can leave in place of a zero.
+_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
 class Empirical(GramLaw):
-    """The P eigenvalues of XᵀX/n for one matrix X with n rows, each with mass 1/P."""
+    """The P eigenvalues of XᵀX/n for one matrix X with n rows, each with mass 1/P.
+
+    Rounding errors in place of zeros, of either sign, are set to zero.
+    """
 
     eigenvalues: Any
     n: int = field()  # required: it does not take `GramLaw.n` as its default
 
     def __post_init__(self) -> None:
-        eigenvalues = eigenvalue_list("eigenvalues", self.eigenvalues)
-        object.__setattr__(self, "eigenvalues", eigenvalues)
         object.__setattr__(self, "n", whole_number("n", self.n, least=1))
+        eigenvalues = eigenvalue_list("eigenvalues", _without_rounding(self.eigenvalues, self.n))
+        object.__setattr__(self, "eigenvalues", eigenvalues)
         if (rank := np.count_nonzero(eigenvalues != 0)) > self.n:
             raise InputError(
                 f"eigenvalues has {rank} positive entries, but n = {self.n} rows allow at most "
-                f"{self.n}; set the rounding errors to zero, or use Empirical.from_data"
+                f"{self.n}; check n, or use Empirical.from_data"
             )
 
     @classmethod
@@ -84,6 +96,23 @@ class Empirical(GramLaw):
             raise InputError(f"n is {n}, but this empirical law comes from {self.n} rows")
         eigenvalues = self.eigenvalues.astype(float)
         return FixedDesign(n, len(eigenvalues), eigenvalues[eigenvalues > 0])
+
+
+def _without_rounding(eigenvalues: Any, n: int) -> Any:
+    """Negative values, and any past the n largest, show how large the rounding errors are."""
+    require_count("eigenvalues", eigenvalues, MAX_EIGENVALUES)
+    require_unmasked("eigenvalues", eigenvalues)
+    try:
+        values = np.asarray(eigenvalues)
+    except ValueError:
+        return eigenvalues
+    if values.dtype.kind != "f" or values.ndim != 1 or not values.size:
+        return eigenvalues
+    rising = np.sort(values).astype(float)
+    error = max(-rising[0], rising[:-n].max(initial=0))
+    if not 0 < error <= _ROUNDING * rising[-1] < np.inf:
+        return eigenvalues
+    return np.where(values > 4 * error, values, 0)
 
 
 def squared_singular_values(matrix: Floats) -> Floats:

@@ -1,0 +1,185 @@
+"""Smooth, clustered and spiked models of Σ's spectrum, each with its evidence.
+
+See theory/population.md.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from rmt._common.checks import Floats
+from rmt.theory.covariance.spectral_likelihood import SpectralLikelihood
+
+_EVEN_BLOCKS, _END_BLOCKS, _GAPS, _TOP = 24, 10, 12, 12
+_MOST_CLUSTERS, _MOST_STEPS = 6, 25
+_WIGGLES = (0.05, 0.4)
+_SPIKE_COST = 2.0
+# Prior standard deviations, of logarithms.
+_LEVEL, _CLUSTER, _SHARE, _SPIKE = 3.0, 1.2, 1.0, 1.5
+
+
+class Fit(NamedTuple):
+    """One model's most probable eigenvalues exp(logs), with their counts."""
+
+    logs: Floats
+    counts: Floats
+    log_evidence: float
+    misfit: float
+
+
+def weighted_fits(x: Floats, rows: int, columns: int) -> list[tuple[float, Fit]]:
+    """The models that matter, with their posterior probabilities. `x` is positive and rising."""
+    likelihood = SpectralLikelihood(x, rows, columns)
+    fits = list(_Models(likelihood, x, rows, columns).fits())
+    # If no model fits within the noise, the noise is larger than the limit says.
+    excess = max(1, min(fit.misfit for fit in fits) / len(likelihood.observed))
+    evidence = np.array([fit.log_evidence + fit.misfit * (1 - 1 / excess) / 2 for fit in fits])
+    weights = np.exp(evidence - evidence.max())
+    weights[weights < 0.01] = 0
+    return [(w, fit) for w, fit in zip(weights / weights.sum(), fits, strict=True) if w]
+
+
+class _Models:
+    """The sorted eigenvalues are cut into blocks, which are single at the top."""
+
+    def __init__(self, likelihood: SpectralLikelihood, x: Floats, rows: int, columns: int) -> None:
+        self.likelihood, self.columns = likelihood, columns
+        logs = np.log(np.append(np.full(columns - len(x), x[0]), x))
+        gaps = np.diff(logs)
+        ends = np.geomspace(1, max(columns / 8, 1), _END_BLOCKS)
+        cuts = [np.linspace(0, columns, _EVEN_BLOCKS + 1), ends[::2], columns - ends]
+        cuts += [columns - np.arange(_TOP), np.argsort(-gaps)[:_GAPS] + 1]
+        self.cuts = np.unique(np.concatenate(cuts).round().clip(0)).astype(int)
+        self.counts = np.diff(self.cuts).astype(float)
+        self.ranks = (self.cuts[1:] + self.cuts[:-1]) / (2 * columns)
+        self.sample = np.add.reduceat(logs, self.cuts[:-1]) / self.counts
+
+        # The start is Ledoit and Péché's shrinkage, with the sample's own transform.
+        at = np.exp(self.sample)
+        z = at * (1 + 1j / np.cbrt(rows))
+        start = at / abs(1 - (1 / (x - z[:, None])) @ x / rows) ** 2
+        if null := columns - len(x):
+            start[self.cuts[:-1] < null] = rows / null * min(rows / (1 / x).sum(), x.sum() / rows)
+        self.start = np.sort(np.log(start))
+
+        # A gap is a candidate for the end of the spikes if it is wide for the gaps below it.
+        widths = gaps[::-1][: len(x) // 2 + 3]
+        below = np.array([widths[k : k + 4].mean() for k in range(1, min(len(widths), 200))])
+        prominence = widths[: len(below)] / (below + 0.5 / rows)
+        allowed = np.isin(columns - 1 - np.arange(len(below)), self.cuts[2:])
+        best = np.argsort(-prominence * allowed)[:2]
+        self.spike_blocks = [
+            int((self.cuts[:-1] >= columns - 1 - k).sum())
+            for k in best
+            if allowed[k] and prominence[k] > 2
+        ]
+
+    def fits(self) -> Iterator[Fit]:
+        yield self._irregular()
+        for spikes in [0, *self.spike_blocks]:
+            smooth = [self._smooth(spikes, wiggle) for wiggle in _WIGGLES]
+            yield from smooth
+            last = -math.inf
+            for clusters in range(1, min(_MOST_CLUSTERS, len(self.counts) - spikes) + 1):
+                yield (fit := self._clustered(spikes, clusters, np.sort(smooth[-1].logs)))
+                hopeless = clusters > 2 and fit.log_evidence < smooth[-1].log_evidence - 10
+                if fit.log_evidence < last or hopeless:
+                    break
+                last = fit.log_evidence
+
+    def _irregular(self) -> Fit:
+        """Each step between blocks is free, on the scale of the sample's step."""
+        size = len(self.counts)
+        steps = np.hypot(np.diff(self.sample), 2 * np.diff(self.ranks))
+        basis = (np.tri(size, size - 1, -1) - (self.ranks[1:] < 0.5)) * steps
+        basis = np.column_stack([np.full(size, _LEVEL), basis])
+        centre = np.full(size, np.median(self.start))
+        return self._fit(centre, basis, self.start, self.counts, 0, log_prior=-1)
+
+    def _smooth(self, spikes: int, wiggle: float) -> Fit:
+        """The logarithm is linear in the rank and in its logarithms from either end, plus waves."""
+        bulk = len(self.counts) - spikes
+        u = self.ranks[:bulk] * self.columns / self.cuts[bulk]
+        top, orders = -np.log(1 - u), np.arange(1, 9)
+        along = (u + top / top[-1]) / 2
+        waves = wiggle * np.sin(np.pi * np.outer(along, orders)) / orders**1.5
+        trends = [np.full(bulk, _LEVEL), 1.5 * (u - 0.5), 0.5 * (top - 1), 0.4 * np.log(u + 0.05)]
+        basis = np.column_stack([*trends, waves])
+        return self._with_spikes(spikes, basis, self.start[:bulk], self.counts[:bulk], 0, 0)
+
+    def _clustered(self, spikes: int, clusters: int, guide: Floats) -> Fit:
+        """A few values with free shares. One value is white noise."""
+        bulk = len(self.counts) - spikes
+        guide, counts = guide[:bulk], self.counts[:bulk]
+        centres = np.interp((np.arange(clusters) + 0.5) / clusters, self.ranks[:bulk], guide)
+        centres += 0.02 * np.arange(clusters)
+        for _ in range(4):
+            members = (abs(guide - centres[:, None]).argmin(0) == np.c_[:clusters]) * counts + 1e-3
+            shares = members.sum(1)
+            centres = np.log(members @ np.exp(guide) / shares)
+        shares = (shares + 1) * counts.sum() / (shares + 1).sum()
+        basis = np.column_stack([np.full(clusters, _LEVEL), _CLUSTER * np.eye(clusters)])
+        # The clusters can be named in any order.
+        log_prior = math.lgamma(clusters + 1) - clusters + 1 if clusters > 1 else 1
+        return self._with_spikes(spikes, basis, centres, shares, clusters, log_prior)
+
+    def _with_spikes(
+        self, spikes: int, bulk: Floats, start: Floats, counts: Floats, free: int, log_prior: float
+    ) -> Fit:
+        size, width = bulk.shape
+        basis = np.zeros((size + spikes, width + spikes))
+        basis[:size, :width], basis[size:, width:] = bulk, _SPIKE * np.eye(spikes)
+        first = len(self.counts) - spikes
+        centre = np.append(np.full(size, np.median(self.start)), self.start[first:])
+        start, counts = np.append(start, self.start[first:]), np.append(counts, self.counts[first:])
+        log_prior += -_SPIKE_COST * math.sqrt(spikes)
+        return self._fit(centre, basis, start, counts, free, log_prior)
+
+    def _fit(
+        self,
+        centre: Floats,
+        basis: Floats,
+        start: Floats,
+        counts: Floats,
+        free: int,
+        log_prior: float,
+    ) -> Fit:
+        """Gauss–Newton and Laplace's evidence for logs = centre + basis·θ, θ standard normal.
+
+        The first `free` counts keep only their sum: their logarithms are parameters too.
+        """
+        width, total = basis.shape[1], counts[:free].sum()
+        identity = np.eye(width + free)
+        theta = np.linalg.solve(basis.T @ basis + 1e-3 * np.eye(width), basis.T @ (start - centre))
+        shares = np.log(counts[:free] * free / (total or 1)) / _SHARE
+        theta, step = np.append(theta, shares), np.zeros(width + free)
+        least = math.inf
+        for _ in range(_MOST_STEPS):
+            trial = theta + step
+            logs, counts = centre + basis @ trial[:width], counts.copy()
+            if free:
+                shares = np.exp(_SHARE * trial[width:])
+                counts[:free] = shares * (total / shares.sum())
+            terms, slopes = self.likelihood.terms(logs)
+            residual = self.likelihood.observed - counts @ terms
+            misfit = residual @ residual
+            if misfit + trial @ trial > least:
+                step = step / 3
+                continue
+            theta, least = trial, misfit + trial @ trial
+            jacobian = (basis.T * counts) @ slopes
+            if free:
+                moved = terms[:free] - counts[:free] @ terms[:free] / total
+                jacobian = np.vstack([jacobian, _SHARE * counts[:free, None] * moved])
+            curvature, gradient = jacobian @ jacobian.T + identity, jacobian @ residual - theta
+            # Where the data are nearly exact, rounding would lose the prior's part.
+            curvature += 1e-11 * identity * curvature
+            kept = logs, counts, misfit
+            step = np.linalg.solve(curvature, gradient)
+            if step @ gradient < 0.02 + 0.002 * least:
+                break
+            step /= max(1, abs(basis @ step[:width]).max(), abs(step[width:]).max(initial=0))
+        log_evidence = log_prior - (least + np.linalg.slogdet(curvature)[1]) / 2
+        return Fit(kept[0], kept[1], log_evidence, kept[2])
