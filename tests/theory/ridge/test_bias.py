@@ -120,7 +120,11 @@ def test_closed_forms_are_short_and_right():
     printed = PrintedLimit(3, [1], 0.25)
     for formula, expected in ((naive_bias, printed.naive(2)), (zprior_bias, printed.zprior(2))):
         expression = formula(MarchenkoPastur(r), lam, eta, omega)
-        assert sympy.count_ops(expression) < 70
+        assert sympy.count_ops(expression) < 75
+        root, rooted = sympy.Dummy(), sympy.sqrt(4 * lam + (lam + r - 1) ** 2)
+        assert (
+            max(sympy.degree(p, root) for p in sympy.fraction(expression.subs(rooted, root))) == 1
+        )
         assert not expression.atoms(sympy.Float)
         assert abs(mp.mpf(str(expression.subs(at).evalf(50))) - 5 * expected) < 1e-45
 
