@@ -12,7 +12,14 @@ import rmt
 from rmt import estimators, simulation
 
 # These hold results, constants and an error.
-NOT_CALLED = {"SPLITS", "SeparationError", "Hyperparameters", "AIPWWeights", "Diagnostics"}
+NOT_CALLED = {
+    "SPLITS",
+    "OverlapError",
+    "SeparationError",
+    "Hyperparameters",
+    "AIPWWeights",
+    "Diagnostics",
+}
 NOT_CALLED |= {"Data", "DirectFit", "Estimate", "Replicates", "Simulation"}
 
 
@@ -66,7 +73,7 @@ def test_a_spoiled_argument_gets_an_answer_or_a_clear_error(name, function, argu
         ("fit_gp", {"process": np.nan}, "process"),
         ("NaiveRidge", {"lam": [[1, 2], [3]]}, "lam"),
         ("replicate", {"study": None}, "study"),
-        ("audit", {"exclude": None}, "exclude"),
+        ("audit", {"exclude": 0.5}, "exclude"),
         ("verify", {"formulas": {"naive": 1}}, "must be a function"),
         ("ridge_coefficients", {"X": np.tile(X, 100), "lam": np.ones(10**6)}, "penalties"),
     ],

@@ -7,6 +7,7 @@ from typing import Any
 
 from rmt._common.checks import floats, one_float, one_of, shown, whole_number
 from rmt.errors import InputError
+from rmt.simulation.parallel.replication import MAX_REPLICATES
 from rmt.simulation.parallel.workers import Progress, workers
 from rmt.theory import GramLaw, Law
 from rmt.theory.covariance.base import Companion
@@ -84,13 +85,13 @@ def verify(
         one_float("eta", eta),
         one_float("omega", omega),
         None if lam_treatment is None else one_float("lam_treatment", lam_treatment),
-        whole_number("reps", reps, MIN_REPS),
+        whole_number("reps", reps, MIN_REPS, MAX_REPLICATES),
     )
     if max_reps is None and bias_alone and law is None:
         # The sharp rows judge a formula of one's own; more of the coarse ones would add only time.
         max_reps = model.reps
     most = default_max_reps(model.reps) if max_reps is None else max_reps
-    most = whole_number("max_reps", most, model.reps)
+    most = whole_number("max_reps", most, model.reps, MAX_REPLICATES)
 
     @cache
     def checks_at(reps: int) -> list[Check]:

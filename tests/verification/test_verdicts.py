@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rmt.verification.budget import Costly
+from rmt.verification.budget import Costly, settle
 from rmt.verification.extrapolation import SimulatedMean, average, extrapolate
 from rmt.verification.report import Comparison, judge
-from rmt.verification.run import _settle
 
 
 def comparison(theory=1.0, simulated=1.0, **rest):
@@ -101,5 +100,5 @@ def test_a_costly_check_runs_again_only_on_request(spare, verdict):
 
         return [check, Costly(check)]
 
-    report = _settle(checks_at, 100, 1600, 0, 0.001, False, spare)
+    report = settle(checks_at, 100, 1600, 0, 0.001, False, spare)
     assert [row.verdict for row in report.rows] == ["agrees", verdict]

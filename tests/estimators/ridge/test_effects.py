@@ -127,6 +127,7 @@ def test_scikit_learn_conventions():
         "alpha": None,
         "standardise": True,
         "noise": "direct",
+        "level": 0.95,
     }
     X, y, a = data(20, 3)
     assert estimator.fit(X, y, treatment=a) is estimator
