@@ -27,7 +27,7 @@ def estimate_population(law: Empirical) -> Discrete:
     rows, columns = independent_shape(len(x), law.n, len(every))
     unit, x = x[-1], x / x[-1]
     fits = weighted_fits(x, rows, columns)
-    mean = np.sum([weight * _whole_eigenvalues(fit) for weight, fit in fits], axis=0)
+    mean = np.sum([weight * _eigenvalues(fit) for weight, fit in fits], axis=0)
     mean = unit * _with_sum(mean, x.sum())
     return Discrete(*np.unique(np.append(np.zeros(len(every) - columns), mean), return_counts=True))
 
@@ -38,10 +38,16 @@ def shrunk_eigenvalues(x: Floats, rows: int, columns: int, power: int) -> Floats
     `x` holds the positive eigenvalues, rising, of a table of full rank.
     """
     unit, x = x[-1], x / x[-1]
-    mean = np.zeros(columns)
+    mean, null = np.zeros(columns), columns - len(x)
     for weight, fit in weighted_fits(x, rows, columns):
-        points = _with_sum(np.exp(fit.logs), x.sum(), fit.counts)
-        mean += weight * expected_oracle(points, fit.counts, rows, power)
+        points, counts = _sorted(fit)
+        values = expected_oracle(_with_sum(points, x.sum(), counts), counts, rows, power)
+        if fit.graded:
+            # Where blocks are further apart than the noise, their steps show in the oracle.
+            starts = np.unique((np.cumsum(counts) - counts - null).clip(0))
+            sizes = np.diff(starts, append=len(x))
+            values[null:] = _graded(np.add.reduceat(values[null:], starts) / sizes, sizes)
+        mean += weight * values
     return unit**power * (_with_sum(mean, x.sum()) if power == 1 else mean)
 
 
@@ -67,14 +73,26 @@ def _above_rounding(every: Floats, rows: int) -> Floats:
     return x[last + 1 :]
 
 
-def _whole_eigenvalues(fit: Fit) -> Floats:
-    """The mean of each 1/P of the mass, rising."""
+def _sorted(fit: Fit) -> tuple[Floats, np.ndarray]:
+    counts = fit.counts.round().astype(int)
     order = np.argsort(fit.logs)
-    points, ends = np.exp(fit.logs[order]), np.append(0, np.cumsum(fit.counts[order]))
-    ends *= round(ends[-1]) / ends[-1]
-    cuts = np.unique([np.floor(ends + 1e-9), np.ceil(ends - 1e-9)])
-    shared = np.minimum(cuts[1:, None], ends[1:]) - np.maximum(cuts[:-1, None], ends[:-1])
-    return np.repeat(shared.clip(0) @ points / np.diff(cuts), np.diff(cuts).astype(int))
+    order = order[counts[order] > 0]
+    return np.exp(fit.logs[order]), counts[order]
+
+
+def _eigenvalues(fit: Fit) -> Floats:
+    return (_graded if fit.graded else np.repeat)(*_sorted(fit))
+
+
+def _graded(means: Floats, counts: np.ndarray) -> Floats:
+    """Blocks that keep their means, each with the gentler of the slopes to its two neighbours."""
+    centres = np.cumsum(counts) - (counts + 1) / 2
+    slopes = np.pad(np.diff(np.log(means)) / np.diff(centres), 1)
+    slopes = np.median([slopes[1:], slopes[:-1], np.zeros(len(means))], axis=0)
+    offsets = np.arange(counts.sum()) - np.repeat(centres, counts)
+    shape = np.exp(np.repeat(slopes, counts) * offsets)
+    totals = np.add.reduceat(shape, np.cumsum(counts) - counts)
+    return shape * np.repeat(means * counts / totals, counts)
 
 
 def _with_sum(values: Floats, total: float, counts: Floats | float = 1.0) -> Floats:

@@ -4,6 +4,10 @@ import numpy as np
 
 from rmt._common.checks import Floats
 
+_MOST_ROUNDS = 40
+# An interval that holds eigenvalues is cut up until the oracle changes by less than this share.
+_STEP = 0.03
+
 
 def expected_oracle(points: Floats, counts: Floats, rows: int, power: int) -> Floats:
     """The mean of uᵀΣᵖᵒʷᵉʳu for each of the P sample eigenvectors u, by rising eigenvalue.
@@ -11,17 +15,17 @@ def expected_oracle(points: Floats, counts: Floats, rows: int, power: int) -> Fl
     Σ has the positive eigenvalues `points`, each `counts` times.
     """
     columns = round(counts.sum())
-    u, y = _support(points, counts, rows)
-    offsets = points - u[:, None]
-    overlaps = counts * points / (offsets**2 + y[:, None] ** 2)
-    values = overlaps @ points**power / overlaps.sum(1)
-    # The number of sample eigenvalues below z(u + iy), in closed form.
-    below = y * overlaps.sum(1) + (columns - rows) * np.arctan2(y, u)
-    below = np.maximum.accumulate((below + np.arctan2(y[:, None], offsets) @ counts) / np.pi)
-    totals = np.append(0, np.cumsum(np.diff(below) * (values[1:] + values[:-1]) / 2))
+    below, values = _profile(points, counts, rows, power)
     null = max(columns - rows, 0)
+    # Summed from the small end, so that a large value's rounding stays off the others.
+    if power < 0:
+        below, values = -below[::-1], values[::-1]
+    totals = np.append(0, np.cumsum(np.diff(below) * (values[1:] + values[:-1]) / 2))
+    # The margins keep a far larger neighbour, across a gap, out of each mean.
     cuts = np.linspace(below[0], below[-1], columns - null + 1)
-    means = np.diff(np.interp(cuts, below, totals)) / np.diff(cuts)
+    low, high = cuts[:-1] + 1e-6, cuts[1:] - 1e-6
+    means = (np.interp(high, below, totals) - np.interp(low, below, totals)) / (high - low)
+    means = means[::power]
     if not null:
         return means
     # The null space sits at the w < 0 where z(w) = 0. Newton's steps rise to it from w = 0.
@@ -35,19 +39,44 @@ def expected_oracle(points: Floats, counts: Floats, rows: int, power: int) -> Fl
     return np.append(np.full(null, overlaps @ points**power / overlaps.sum()), means)
 
 
-def _support(points: Floats, counts: Floats, rows: int) -> tuple[Floats, Floats]:
-    """Points w = u + iy on the curve Σ c·s²/|s − w|² = N, with y = 0 in the spectrum's gaps."""
+def _profile(points: Floats, counts: Floats, rows: int, power: int) -> tuple[Floats, Floats]:
+    """The number of sample eigenvalues below each of many places, and the oracle there."""
     masses = counts * points**2 / rows
-    reach = np.sqrt(np.cumsum(masses[np.argsort(points)]))
-    nodes = np.cos(np.linspace(0, np.pi, max(9, 120 // len(points) | 1)))
-    around = points[:, None] + 1.02 * np.sqrt(masses)[:, None] * nodes
-    wider = np.sort(points)[:, None] + reach[:, None] * np.array([-1, -0.5, 0.5, 1])
-    u = np.unique(np.append(around, wider))
-    squares = (points - u[:, None]) ** 2
+
+    def at(u: Floats) -> Floats:
+        offsets = points - u[:, None]
+        squares = offsets**2
+        y = _height(squares, masses)
+        overlaps = counts * points / (squares + y[:, None] ** 2)
+        below = y * overlaps.sum(1) + (counts.sum() - rows) * np.arctan2(y, u)
+        below += np.arctan2(y[:, None], offsets) @ counts
+        # Left of zero the angles count a tall table's missing columns.
+        below = (below / np.pi).clip(0)
+        return np.array([u, below, overlaps @ points**power / overlaps.sum(1)])
+
+    around = points[:, None] + np.sqrt(masses)[:, None] * [-1.01, -0.5, 0.5, 1.01]
+    reach = 1.01 * np.sqrt(masses.sum())
+    grid = at(np.unique(np.append(around, [points.min() - reach, points.max() + reach])))
+    for _ in range(_MOST_ROUNDS):
+        u, below, values = grid
+        change, held = abs(np.diff(values)) / np.minimum(values[1:], values[:-1]), np.diff(below)
+        coarse = (change * np.minimum(3 * held, 1) > _STEP) & (held > 1e-9)
+        if not coarse.any():
+            break
+        inner = u[:-1][coarse, None] + np.diff(u)[coarse, None] * [0.25, 0.5, 0.75]
+        grid = np.hstack([grid, at(inner.ravel())])
+        grid = grid[:, np.argsort(grid[0])]
+    return np.maximum.accumulate(grid[1]), grid[2]
+
+
+def _height(squares: Floats, masses: Floats) -> Floats:
+    """The y at which Σ mass/(square + y²) = 1, or 0 in the spectrum's gaps."""
     # The reciprocal of the sum is concave in y², so Newton's steps rise to the root.
     height = (masses - squares).max(1).clip(0)
-    for _ in range(8):
+    for _ in range(40):
         inverse = 1 / (squares + height[:, None])
         total = inverse @ masses
         height = (height + total * (total - 1) / (inverse**2 @ masses)).clip(0)
-    return u, np.sqrt(height)
+        if total.max() < 1 + 1e-5:
+            break
+    return np.sqrt(height)

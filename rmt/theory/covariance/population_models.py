@@ -4,7 +4,6 @@ See theory/population.md.
 """
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,26 +12,33 @@ from rmt._common.checks import Floats
 from rmt.theory.covariance.spectral_likelihood import SpectralLikelihood
 
 _EVEN_BLOCKS, _END_BLOCKS, _GAPS, _TOP = 24, 10, 12, 12
+# Blocks are also cut at this step in the logarithm, up to a number of times.
+_WIDTH, _MOST_LEVELS = 0.5, 40
 _MOST_CLUSTERS, _MOST_STEPS = 6, 25
 _WIGGLES = (0.05, 0.4)
-_SPIKE_COST = 2.0
+# In units of log evidence.
+_SPIKE_COST, _NEGLIGIBLE = 2.0, 5.0
 # Prior standard deviations, of logarithms.
 _LEVEL, _CLUSTER, _SHARE, _SPIKE = 3.0, 1.2, 1.0, 1.5
 
 
 class Fit(NamedTuple):
-    """One model's most probable eigenvalues exp(logs), with their counts."""
+    """One model's most probable eigenvalues exp(logs), with their whole counts.
+
+    If it is `graded`, each stands for a block of a spectrum that rises through it.
+    """
 
     logs: Floats
     counts: Floats
     log_evidence: float
     misfit: float
+    graded: bool = True
 
 
 def weighted_fits(x: Floats, rows: int, columns: int) -> list[tuple[float, Fit]]:
     """The models that matter, with their posterior probabilities. `x` is positive and rising."""
     likelihood = SpectralLikelihood(x, rows, columns)
-    fits = list(_Models(likelihood, x, rows, columns).fits())
+    fits = _Models(likelihood, x, rows, columns).fits()
     # If no model fits within the noise, the noise is larger than the limit says.
     excess = max(1, min(fit.misfit for fit in fits) / len(likelihood.observed))
     evidence = np.array([fit.log_evidence + fit.misfit * (1 - 1 / excess) / 2 for fit in fits])
@@ -51,6 +57,9 @@ class _Models:
         ends = np.geomspace(1, max(columns / 8, 1), _END_BLOCKS)
         cuts = [np.linspace(0, columns, _EVEN_BLOCKS + 1), ends[::2], columns - ends]
         cuts += [columns - np.arange(_TOP), np.argsort(-gaps)[:_GAPS] + 1]
+        reach = np.append(0, np.cumsum(np.minimum(gaps, _WIDTH)))
+        levels = np.arange(0, reach[-1], max(_WIDTH, reach[-1] / _MOST_LEVELS))
+        cuts.append(np.searchsorted(reach, levels))
         self.cuts = np.unique(np.concatenate(cuts).round().clip(0)).astype(int)
         self.counts = np.diff(self.cuts).astype(float)
         self.ranks = (self.cuts[1:] + self.cuts[:-1]) / (2 * columns)
@@ -76,18 +85,21 @@ class _Models:
             if allowed[k] and prominence[k] > 2
         ]
 
-    def fits(self) -> Iterator[Fit]:
-        yield self._irregular()
-        for spikes in [0, *self.spike_blocks]:
-            smooth = [self._smooth(spikes, wiggle) for wiggle in _WIGGLES]
-            yield from smooth
-            last = -math.inf
+    def fits(self) -> list[Fit]:
+        fits = [self._irregular()]
+        for spikes in [*self.spike_blocks, 0]:
+            fits += [self._smooth(spikes, wiggle) for wiggle in _WIGGLES]
+            smooth, last = fits[-1], -math.inf
             for clusters in range(1, min(_MOST_CLUSTERS, len(self.counts) - spikes) + 1):
-                yield (fit := self._clustered(spikes, clusters, np.sort(smooth[-1].logs)))
-                hopeless = clusters > 2 and fit.log_evidence < smooth[-1].log_evidence - 10
+                rival = max(fit.log_evidence for fit in fits)
+                fit = self._clustered(spikes, clusters, np.sort(smooth.logs), rival)
+                if fit.log_evidence > rival - _NEGLIGIBLE:
+                    fits.append(fit)
+                hopeless = clusters > 2 and fit.log_evidence < smooth.log_evidence - 10
                 if fit.log_evidence < last or hopeless:
                     break
                 last = fit.log_evidence
+        return fits
 
     def _irregular(self) -> Fit:
         """Each step between blocks is free, on the scale of the sample's step."""
@@ -109,7 +121,7 @@ class _Models:
         basis = np.column_stack([*trends, waves])
         return self._with_spikes(spikes, basis, self.start[:bulk], self.counts[:bulk], 0, 0)
 
-    def _clustered(self, spikes: int, clusters: int, guide: Floats) -> Fit:
+    def _clustered(self, spikes: int, clusters: int, guide: Floats, rival: float) -> Fit:
         """A few values with free shares. One value is white noise."""
         bulk = len(self.counts) - spikes
         guide, counts = guide[:bulk], self.counts[:bulk]
@@ -123,7 +135,15 @@ class _Models:
         basis = np.column_stack([np.full(clusters, _LEVEL), _CLUSTER * np.eye(clusters)])
         # The clusters can be named in any order.
         log_prior = math.lgamma(clusters + 1) - clusters + 1 if clusters > 1 else 1
-        return self._with_spikes(spikes, basis, centres, shares, clusters, log_prior)
+        fit = self._with_spikes(spikes, basis, centres, shares, clusters, log_prior)
+        if clusters > 1 and fit.log_evidence > rival - _NEGLIGIBLE:
+            # Part of an eigenvalue would land in the gap between two clusters.
+            order = np.argsort(fit.logs[:clusters])
+            whole = np.diff(np.cumsum(fit.counts[order]).round(), prepend=0)
+            refit = self._with_spikes(spikes, basis, fit.logs[order], whole, 0, 0)
+            cost = max(refit.misfit - fit.misfit, 0) / 2
+            fit = refit._replace(log_evidence=fit.log_evidence - cost)
+        return fit._replace(graded=False)
 
     def _with_spikes(
         self, spikes: int, bulk: Floats, start: Floats, counts: Floats, free: int, log_prior: float
