@@ -1,4 +1,7 @@
-"""Runs every benchmark, and writes docs/speed.md. With arguments, it renews only those scripts."""
+"""Runs every benchmark, and writes results.md and docs/speed.md.
+
+With arguments, it renews only those scripts.
+"""
 
 import os
 import platform
@@ -9,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 HERE = Path(__file__).parent
-PAGE = HERE.parent / "docs" / "speed.md"
+RESULTS, PAGE = HERE / "results.md", HERE.parent / "docs" / "speed.md"
 TITLES = {
     "startup": "Start-up",
     "bias": "Bias",
@@ -30,15 +33,38 @@ TITLES = {
     "priors": "Induced priors",
     "sweep": "Every function and command",
 }
-METHOD = """# Speed
-
-`make speed` writes this page, in about ten minutes. One script runs alone as
-`python benchmarks/NAME.py`. Each peer package gets an environment of its own under `.venv-peers`.
-
+# The manual shows the rows of each script that start with one of these.
+HEADLINES = {
+    "startup": ["`rmtcalc bias"],
+    "bias": ["`naive_bias`, 10,000 penalties, 1000 eigenvalues, AR", "Marchenko–Pastur transform"],
+    "density": ["1000 points, H = (1, 3, 10), r = 0.5"],
+    "closed_forms": ["Marchenko–Pastur pdf", "Marchenko–Pastur cdf", "Tracy–Widom cdf, β = 1"],
+    "symbolic": [""],
+    "experiments": ["`naive`", "`dml`"],
+    "derived_formulas": [""],
+    "simulation": ["A replicate, N = 500, P = 1000, 20 penalties, Σ = I"],
+    "audit": ["`audit`"],
+    "aipw": ["`fit_aipw`, 10,000 × 700, lam = 0"],
+    "gaussian_process": ["`fit_gp`, 500 × 20, nonlinear"],
+    "spectra_from_data": [""],
+}
+METHOD = """\
 A row times both sides in one run, on one thread, and keeps the fastest repeat. Our time includes
-building the law, except for one Marchenko–Pastur value against `norm.cdf`. The ratio is the
-baseline's time over ours, so a goal below 1 is a cap on our cost.
+building the law or tracing the experiment. The ratio is the baseline's time over ours, so a goal
+below 1 is a cap on our cost.
+"""
+RESULTS_HEAD = f"""# Every benchmark
 
+`make speed` writes this page, in about a quarter of an hour. One script runs alone as
+`python benchmarks/NAME.py`. Each peer package gets an environment of its own under `.venv-peers`.
+auto-fpt is timed if `AUTO_FPT` holds the path of a clone.
+
+{METHOD}One Marchenko–Pastur value against `norm.cdf` is timed with its law built.
+"""
+PAGE_HEAD = f"""# Speed
+
+{METHOD}
+`make speed` writes this page and [every other row](../benchmarks/results.md).
 """
 COLUMNS = "| Work | rmtcalc | Baseline | Its time | Ratio | Goal |\n|---|---|---|---|---|---|\n"
 SWEEP = """\
@@ -63,8 +89,17 @@ def measured(name):
     return (SWEEP if name == "sweep" else COLUMNS) + rows
 
 
+def headlines(tables):
+    for name, starts in HEADLINES.items():
+        rows = tables.get(name, "").splitlines(keepends=True)[2:]
+        yield from (row for row in rows if row.startswith(tuple(f"| {start}" for start in starts)))
+
+
 if __name__ == "__main__":
-    kept = dict(re.findall(r"`(\w+)\.py`\n\n(.*?\n)(?=\n## |\Z)", PAGE.read_text("utf-8"), re.S))
-    tables = kept | {name: measured(name) for name in sys.argv[1:] or TITLES}
-    sections = [f"## {TITLES[name]}: `{name}.py`\n\n{tables[name]}" for name in TITLES]
-    PAGE.write_text("\n".join([f"{METHOD}The machine: {machine()}.\n", *sections]), "utf-8")
+    new = {name: measured(name) for name in sys.argv[1:] or TITLES}
+    pattern = r"`(\w+)\.py`\n\n(.*?\n)(?=\n## |\Z)"
+    tables = dict(re.findall(pattern, RESULTS.read_text("utf-8"), re.S)) | new
+    sections = [f"## {TITLES[k]}: `{k}.py`\n\n{tables[k]}" for k in TITLES if k in tables]
+    hardware = f"The machine: {machine()}.\n"
+    RESULTS.write_text("\n".join([RESULTS_HEAD, hardware, *sections]), "utf-8")
+    PAGE.write_text("\n".join([PAGE_HEAD, hardware, COLUMNS + "".join(headlines(tables))]), "utf-8")

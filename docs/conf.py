@@ -4,6 +4,7 @@ project = "rmtcalc"
 extensions = ["myst_parser", "sphinx.ext.autodoc"]
 root_doc = "docs/index"
 include_patterns = ["CONTRIBUTING.md", "docs/*", "theory/*.md", "verification/*.md"]
+include_patterns += ["benchmarks/results.md"]
 myst_heading_anchors = 3
 default_role = "code"
 autodoc_member_order = "bysource"

@@ -17,6 +17,8 @@ DESIGN = {"X": X, "treatment": A}
 DATA = DESIGN | {"outcome": Y}
 RIDGE = DATA | {"lam": 1.0, "intercept": True}
 EFFECT = RIDGE | {"standardise": False}
+SURVEY = {"cluster": np.arange(72) // 4, "weights": 1 + X[:, 1] ** 2, "level": 0.9}
+SURVEY |= {"controls": np.cos(X[:, :1])}
 FOLDS = {"folds": 2, "intercept": True, "clip": 0.01, "seed": 0, "standardise": True}
 REPEATS = {"repeats": 2, "level": 0.9}
 CHAINS = {"prior_inclusion": 0.5, "slab": 1.0, "intercept": True, "seed": 0}
@@ -81,10 +83,12 @@ ESTIMATORS = [
     ("fit_direct", DATA | {"standardise": True}),
     ("fit_direct", DATA | {"weights": 1 + A, "controls": X[:, :1] ** 3, "level": 0.9}),
     ("fit_least_squares", DATA | {"standardise": False}),
-    ("fit_debiased", EFFECT | {"lam_treatment": 2.0}),
-    ("fit_naive", EFFECT | {"noise": "ridge"}),
+    ("fit_debiased", EFFECT | {"lam_treatment": 2.0, "level": 0.9}),
+    ("fit_naive", EFFECT | {"noise": "ridge", "level": 0.9}),
     ("fit_zprior", EFFECT | {"lam_treatment": None, "phi": None, "noise": "ridge"}),
-    ("fit_zprior", RIDGE | {"phi": PHI}),
+    ("fit_zprior", RIDGE | {"phi": PHI, "level": 0.9}),
+    ("fit_direct", DATA | SURVEY | {"fixed_effects": np.arange(72) % 3}),
+    ("fit_least_squares", DATA | SURVEY | {"fixed_effects": np.arange(72) % 3}),
     (
         "fit_gp",
         DATA
@@ -146,11 +150,13 @@ OTHERS = [
         {"data": X, "treatment": A, "outcome": Y, "lam": None, "alpha": None, "reps": 0, "seed": 0}
         | {"covariates": None, "exclude": (), "categorical": ()},
     ),
+    ("audit", {"data": X, "treatment": A, "outcome": Y, "treated": 1, "missing": -99} | SURVEY),
     ("reproduce", {"name": "table1"} | REPS | WORKERS),
     (
         "verify",
         {"law": LAW, "lam": 1.0, "eta": 1.0, "omega": 1.0, "lam_treatment": None, "reps": 50}
         | {"formulas": {"naive": rmt.naive_bias}, "seed": 0, "false_alarm_rate": 0.001}
+        | {"max_reps": 50}
         | WORKERS,
     ),
 ]
