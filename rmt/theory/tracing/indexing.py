@@ -6,7 +6,15 @@ from itertools import combinations
 from typing import Any
 
 from rmt.theory.cavity import program
-from rmt.theory.cavity.expression import ONE, ZERO, Rational, Substitution, atoms_in, total
+from rmt.theory.cavity.expression import (
+    ONE,
+    ZERO,
+    Expression,
+    Rational,
+    Substitution,
+    atoms_in,
+    total,
+)
 from rmt.theory.cavity.graph import reachable
 from rmt.theory.cavity.spaces import Mask, Space, joined, mask_of, segments_of
 from rmt.theory.tracing.arithmetic import add, multiply, subtract
@@ -33,8 +41,14 @@ ONE_ENTRY = (
 def selected(recorder: Recorder, test: Entries) -> Space | None:
     """Where a combination of masks is 1. None unless it is 0 everywhere else."""
     assert test.space is not None
-    space = test.space.resolved()
-    masks = [node.space for node in reachable(atoms_in([test.value])) if isinstance(node, Mask)]
+    key = test.value, test.space.resolved()
+    if key not in recorder.selections:
+        recorder.selections[key] = _selected(*key)
+    return test.space if recorder.selections[key] == key[1] else recorder.selections[key]
+
+
+def _selected(test: Expression, space: Space) -> Space | None:
+    masks = [node.space for node in reachable(atoms_in([test])) if isinstance(node, Mask)]
     kept: list[Any] = []
     for segment in segments_of(space.axis, [space, *masks]):
         if space in segment.inside:
@@ -43,16 +57,15 @@ def selected(recorder: Recorder, test: Entries) -> Space | None:
                 return (ONE if atom.space in inside else ZERO) if isinstance(atom, Mask) else None
 
             try:
-                value = Substitution(on_segment)(test.value)
+                value = Substitution(on_segment)(test)
             except ZeroDivisionError:
                 return None
             if value not in (ZERO, ONE):
                 return None
             kept += segment.space.intervals if value else ()
-    if space.within(tuple(sorted(kept))) == space:
-        return test.space
-    space.axis.is_sliced = True
-    return space.within(tuple(sorted(kept)))
+    part = space.within(joined(sorted(kept)))
+    space.axis.is_sliced |= part != space
+    return part
 
 
 def _share(recorder: Recorder, space: Space, bound: Any, default: int) -> Rational:

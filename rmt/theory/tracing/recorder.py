@@ -86,6 +86,8 @@ class Recorder:
         self.guards: dict[Any, Guard] = {}
         # These must hold too for the result to be differentiable.
         self.kinks: list[Guard] = []
+        # The part of a space that each mask picks, which folds ask for again and again.
+        self.selections: dict[tuple[Expression, Space], Space | None] = {}
         self.lines: dict[Node, str] = {}
         # Symbols that the function used as plain numbers, and the sign that each branch found.
         self.fixed: dict[Atom, Expression] = {}
