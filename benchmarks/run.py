@@ -27,6 +27,7 @@ TITLES = {
     "table1": "Table 1",
     "workers": "Workers",
     "audit": "The audit",
+    "spectra_from_data": "Factors and covariances",
     "aipw": "Cross-fit AIPW",
     "gaussian_process": "Gaussian processes",
     "spike_slab": "Spike-and-slab",

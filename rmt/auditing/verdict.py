@@ -48,6 +48,7 @@ def too_few_clusters(sample: Observations, is_automatic: bool) -> str | None:
     return f"{lead} makes only {count} clusters, and an interval needs at least {MIN_CLUSTERS}."
 
 
+@np.errstate(all="ignore")
 def absorbed_by_controls(sample: Observations) -> str | None:
     """Names the controls that determine the treatment or the outcome, if any do."""
     columns = np.empty((len(sample.X), 0)) if sample.controls is None else sample.controls
@@ -66,6 +67,6 @@ def absorbed_by_controls(sample: Observations) -> str | None:
             if values is None:
                 continue
             left = np.linalg.norm(controls.residual(values - values.mean()))
-            if left <= ABSORBED * values.std() * len(values) ** 0.5:
+            if left <= ABSORBED * values.std() * len(values) ** 0.5 < np.inf:
                 return f"Controlling for {names} leaves no variation in {role}."
     return None
