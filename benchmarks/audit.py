@@ -24,17 +24,23 @@ def whole_audit(*arguments, **options):
     return rmt.audit(*arguments, **options).to_dict()
 
 
-def against_the_decomposition(n, p, binary=False):
+def against_the_decomposition(n, p, binary=False, is_linear=False):
+    """A binary treatment is a thresholded dose.
+
+    With the dose's own outcome a nonlinear term is selected here, so AIPW is fitted twice.
+    """
     X, *vectors = data(n, p)
     if binary:
         vectors[0] = vectors[0] > 0
+    if is_linear:
+        vectors[1] = vectors[0] + X.sum(axis=1) / p**0.5 + np.random.default_rng(0).normal(size=n)
     ours = best_time(lambda: whole_audit(X, *vectors), 2)
     floor = best_time(lambda: np.linalg.eigh(X.T @ X if p < n else X @ X.T), 2)
     tracemalloc.start()
     rmt.audit(X, *vectors)
     peak = tracemalloc.get_traced_memory()[1] / X.nbytes
     tracemalloc.stop()
-    kind = ", binary, with cross-fit AIPW" * binary
+    kind = ", binary, with cross-fit AIPW" * binary + ", linear outcome" * is_linear
     work = f"`audit`, {n:,} × {p:,}{kind} (allocates {peak:.2g} times the data)"
     report(work, ours, "Gram matrix and `eigh`", floor, 1 / 10 if binary else 1 / 5)
 
@@ -62,5 +68,6 @@ if __name__ == "__main__":
     for shape in ((2000, 2000), (100_000, 200), (200, 50_000)):
         against_the_decomposition(*shape)
     against_the_decomposition(100_000, 200, binary=True)
+    against_the_decomposition(100_000, 200, binary=True, is_linear=True)
     against_no_fixed_effect()
     against_double_ml()
