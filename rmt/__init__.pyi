@@ -14,6 +14,7 @@ from .errors import WorkerError as WorkerError
 from .experimenting.experiment import Experiment as Experiment
 from .hybrid_risk import best_penalty as best_penalty
 from .hybrid_risk import risk as risk
+from .multivariate.denoising import denoise as denoise
 from .multivariate.factors import count_factors as count_factors
 from .multivariate.shrinkage import NonlinearShrinkage as NonlinearShrinkage
 from .multivariate.shrinkage import shrink_covariance as shrink_covariance

@@ -105,6 +105,11 @@ LINES = {
         "ridge --p 3 --reps 5 --plot a.svg --title A --force",
     ],
     "reproduce": ["table1 --reps 2 --seed 1 --jobs 1 --out out --force --format csv"],
+    "spectrum": [
+        "table.csv --exclude g --level 0.05 --separator , --decimal . --encoding utf-8",
+        "table.xlsx --sheet Sheet1 --columns a,y,x1 --covariance out.csv --format csv",
+        "matrix.txt --plot a.svg --title A --force",
+    ],
     "verify": [
         "--ratio 2 --lam 1 --eta 1 --omega 1 --lam-treatment 1 --reps 50 --seed 1 --jobs 1 "
         "--out out --force --format csv",

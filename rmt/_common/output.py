@@ -49,6 +49,12 @@ def as_csv(table: Table) -> str:
     return text.getvalue()
 
 
+def inert(cell: Any) -> Any:
+    """A spreadsheet would run a name that starts like a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
+
+
 def as_markdown(table: Table) -> str:
     lines = [list(table[0]), ["---"] * len(table[0])]
     lines += [[readable(cell).replace("|", r"\|") for cell in row.values()] for row in table]

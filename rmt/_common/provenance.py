@@ -7,6 +7,7 @@ MAKER = "rmtcalc, a random-matrix calculator"
 
 # A CSV has no room for a mark, so it is known by its first columns.
 _CSV_OPENINGS = (
+    "cleaned_covariance,",
     "covariates,gamma,n,kind,quantity,",
     "eta,ratio,kind,estimator,lam,",
     "factors,n,noise_sd,method,variant,",

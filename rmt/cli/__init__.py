@@ -20,6 +20,7 @@ COMMANDS = {
     "limit": "The limit of your own estimator, written in numpy.",
     "prior": "The selection bias that a prior implies.",
     "reproduce": "Rerun a published study.",
+    "spectrum": "The factors, noise and covariance of your own table.",
     "verify": "Check the formulas against simulation.",
 }
 
@@ -51,6 +52,8 @@ def _load(name: str) -> click.Command | None:
             from rmt.cli.commands.prior import command
         case "reproduce":
             from rmt.cli.commands.reproduce import command
+        case "spectrum":
+            from rmt.cli.commands.spectrum import command
         case "verify":
             from rmt.cli.commands.verify import command
         case _:

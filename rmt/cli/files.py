@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 from tokenize import TokenError
@@ -12,6 +13,13 @@ import numpy as np
 
 import rmt
 from rmt._common.checks import Floats, finite_floats, require_size
+from rmt.auditing.tables.columns import table_columns
+from rmt.auditing.tables.measurements import (
+    Measurements,
+    measurements,
+    refuse_doubtful_header,
+    starts_with_column_numbers,
+)
 from rmt.auditing.tables.spellings import may_be_data
 from rmt.cli.options import stacked
 from rmt.cli.writing import note_input
@@ -40,6 +48,12 @@ def read(path: str | Path, **defaults: Any) -> Any:
     return rmt.read_table(path, **defaults | click.get_current_context().meta.get(__name__, {}))
 
 
+def listed_names(lists: Sequence[str], columns: Collection[str]) -> list[str]:
+    """Split at commas, except a name that has a comma in it."""
+    split = ([text] if text in columns else text.split(",") for text in lists)
+    return [name for names in split for name in names if name.strip()]
+
+
 def read_matrix(name: str) -> Floats:
     if name.lower().endswith(".npy"):
         return finite_floats(name, _read_npy(name), ndim=2)
@@ -52,6 +66,20 @@ def read_matrix(name: str) -> Floats:
                 "it may be a header or row numbers: delete it, or move it if it is data"
             )
     return matrix
+
+
+def read_data(path: Path, columns: Sequence[str], exclude: Sequence[str]) -> Measurements:
+    """The numeric columns of a table, or of a matrix whose columns are called x0, x1, ..."""
+    if path.suffix.lower() == ".npy":
+        table = table_columns(_read_npy(str(path)), str(path))
+        table.is_array = False
+    else:
+        table = table_columns(read(path, require_header=False))
+        if starts_with_column_numbers(table):
+            table = table_columns(read(path))
+        else:
+            refuse_doubtful_header(table)
+    return measurements(table, *(listed_names(x, table.names) for x in (columns, exclude)))
 
 
 def read_list(name: str) -> Floats:

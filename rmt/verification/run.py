@@ -14,6 +14,7 @@ from rmt.theory.covariance.base import Companion
 from rmt.verification.budget import default_max_reps, settle
 from rmt.verification.checks.aipw import aipw_grid
 from rmt.verification.checks.bias import BIAS_FORMULAS, BiasCheck, bias_grid
+from rmt.verification.checks.denoising import denoising_grid
 from rmt.verification.checks.identities import identities
 from rmt.verification.checks.induced_priors import induced_prior_grid
 from rmt.verification.checks.logistic import logistic_grid
@@ -36,6 +37,7 @@ GRIDS = (
     induced_prior_grid,
     aipw_grid,
     logistic_grid,
+    denoising_grid,
 )
 
 

@@ -1,14 +1,14 @@
 """`rmtcalc audit`: how biased an estimate from the user's own table is, and what to report."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 import rmt
-from rmt._common.output import as_json
-from rmt.cli.files import read, reading_options
+from rmt._common.output import as_json, inert
+from rmt.cli.files import listed_names, read, reading_options
 from rmt.cli.numbers import number
 from rmt.cli.options import format_option, given
 from rmt.cli.printing import progress_bar, show, show_source, show_text
@@ -67,7 +67,7 @@ def command(file: Path, html: Path | None, latex: bool, style: str, **options: A
     table = read(file)
     for role in ("covariates", "exclude", "categorical", "controls"):
         if lists := options.pop(role):
-            options[role] = _names(lists, table.columns)
+            options[role] = listed_names(lists, table.columns)
     if lists := options.pop("missing"):
         options["missing"] = _missing_codes(lists)
     with progress_bar() as progress, workers(progress=progress):
@@ -77,30 +77,18 @@ def command(file: Path, html: Path | None, latex: bool, style: str, **options: A
     if style == "json":
         show_source(as_json(report.to_dict()).rstrip())
     elif style == "csv":
-        show([{k: _inert(v) for k, v in row.items()} for row in report.estimate_rows()], style)
+        show([{k: inert(v) for k, v in row.items()} for row in report.estimate_rows()], style)
     elif latex:
         show_source(report.latex())
     else:
         show_text(str(report))
 
 
-def _names(lists: Sequence[str], columns: Collection[str]) -> list[str]:
-    """Split at commas, except a name that has a comma in it."""
-    split = ([text] if text in columns else text.split(",") for text in lists)
-    return [name for names in split for name in names if name.strip()]
-
-
 def _missing_codes(lists: Sequence[str]) -> dict[str | None, list[str]]:
     """By column. The key None stands for all the others."""
     codes: dict[str | None, list[str]] = {}
     for column, _, text in (each.rpartition("=") for each in lists):
-        if not (found := _names([text], ())):
+        if not (found := listed_names([text], ())):
             raise click.UsageError("--missing needs codes, such as -99, or the word none")
         codes.setdefault(column or None, []).extend([] if text == "none" else found)
     return codes
-
-
-def _inert(cell: Any) -> Any:
-    """A spreadsheet would run a name that starts like a formula."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if is_formula else cell
