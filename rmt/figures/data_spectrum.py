@@ -13,6 +13,9 @@ from rmt._common.plotting import HEADROOM
 from rmt.figures.histogram import BINS, CURVE_POINTS, FAR_ABOVE
 from rmt.theory import Law
 
+# A density this many times the tallest bar has bulks much narrower than a bin.
+SPIKY = 2
+
 
 def draw_spectrum(sample: Floats, population: Floats, law: Law, count: int, title: str) -> Figure:
     """Both spectra fall, and the first `count` eigenvalues are marked as factors."""
@@ -55,9 +58,13 @@ def _plot_density(axes: Axes, positive: Floats, columns: int, law: Law, logarith
     zeros = columns - len(positive)
     label = f"Eigenvalues ({zeros:,} zeros are not shown)" if zeros else "Eigenvalues"
     axes.stairs(heights, from_axis(edges), fill=True, color=SAMPLE_COLOUR, label=label)
-    x = from_axis(np.linspace(*ends, CURVE_POINTS)[1:])
+    x, label = from_axis(np.linspace(*ends, CURVE_POINTS)[1:]), "Fitted law"
     curve = law.pdf(x) * (x * math.log(10) if logarithmic else 1)
-    axes.plot(x, curve, color=LAW_COLOUR, linewidth=1.1, label="Fitted law")
+    if curve.max() > SPIKY * heights.max():
+        x, label = from_axis(edges), "Fitted law, averaged over each bin"
+        curve = np.repeat(np.diff(law.cdf(x)) / np.diff(edges), 2)
+        x = np.repeat(x, 2)[1:-1]
+    axes.plot(x, curve, color=LAW_COLOUR, linewidth=1.1, label=label)
     axes.set(
         xscale="log" if logarithmic else "linear",
         xlim=from_axis(edges[[0, -1]]),

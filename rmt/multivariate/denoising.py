@@ -16,7 +16,7 @@ _MOST_ROUNDS = 5
 # The noise variances have settled once their logarithms move by less, in root mean square.
 _SETTLED = 0.02
 # Variances count as equal until their spread is this many standard errors above chance.
-_UNEQUAL_MARGIN = 3
+_UNEQUAL_MARGIN = 4
 # A component that lies this much in one row or column may be only its units.
 _MOST_LEVERAGE = 0.9
 # An entry of a random unit vector has a square of up to this many times the mean.

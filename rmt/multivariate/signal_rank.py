@@ -35,7 +35,7 @@ def signal_rank(found: Decomposition, rows: int, columns: int) -> int:
     scale = root * ((n + 0.5) ** -0.5 + (p + 0.5) ** -0.5) ** (1 / 3)
     margin = np.hypot(_EDGE_MARGIN * scale / root**2, _VARIANCE_MARGIN * np.sqrt(2 / (n * p)))
     # Each further rank is one more chance of a false find, and leaves less noise to judge by.
-    margin *= 1 + 4 * (k - 1) / len(eigenvalues)
+    margin *= 1 + 5 * np.maximum(k - 2, 0) / len(eigenvalues)
     is_outside = last > variance * root**2 * np.exp(margin)
 
     # Whatever the noise, its jth singular value is below its edge by a multiple of j^(2/3).
