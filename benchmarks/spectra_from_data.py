@@ -23,6 +23,14 @@ def counting(n, p):
     timing.report(f"`count_factors`, {n:,} × {p:,}", ours, "Gram matrix and `eigh`", floor, 1 / 3)
 
 
+def denoising(n, p):
+    X = draw(n, p)
+    ours = timing.best_time(lambda: rmt.denoise(X))
+    floor = timing.best_time(lambda: np.linalg.svd(X, full_matrices=False))
+    timing.report(f"`denoise`, {n:,} × {p:,}", ours, "numpy's `svd`", floor, 1)
+
+
 if __name__ == "__main__":
     counting(2000, 1000)
     counting(200, 50_000)
+    denoising(2000, 1000)

@@ -48,7 +48,7 @@ def test_it_beats_truncation_at_the_true_rank(kind, shape, strengths):
 
 @pytest.mark.parametrize("strengths", [[1.2], [4, 3], [30, 20]])
 def test_it_beats_truncation_on_a_small_matrix(strengths):
-    assert error_ratio(strengths, 20, 12, "white", reps=30) < 1
+    assert error_ratio(strengths, 20, 12, "white", reps=400) < 1
 
 
 def test_strengths_that_fade_into_the_noise():
