@@ -28,7 +28,7 @@ def estimate_population(law: Empirical) -> Discrete:
     unit, x = x[-1], x / x[-1]
     fits = weighted_fits(x, rows, columns)
     mean = np.sum([weight * _eigenvalues(fit) for weight, fit in fits], axis=0)
-    mean = unit * _with_sum(mean, x.sum())
+    mean = unit * _with_trace(mean, x.sum(), rows)
     return Discrete(*np.unique(np.append(np.zeros(len(every) - columns), mean), return_counts=True))
 
 
@@ -41,14 +41,14 @@ def shrunk_eigenvalues(x: Floats, rows: int, columns: int, power: int) -> Floats
     mean, null = np.zeros(columns), columns - len(x)
     for weight, fit in weighted_fits(x, rows, columns):
         points, counts = _sorted(fit)
-        values = expected_oracle(_with_sum(points, x.sum(), counts), counts, rows, power)
+        values = expected_oracle(points, counts, rows, power)
         if fit.graded:
             # Where blocks are further apart than the noise, their steps show in the oracle.
             starts = np.unique((np.cumsum(counts) - counts - null).clip(0))
             sizes = np.diff(starts, append=len(x))
             values[null:] = _graded(np.add.reduceat(values[null:], starts) / sizes, sizes)
         mean += weight * values
-    return unit**power * (_with_sum(mean, x.sum()) if power == 1 else mean)
+    return unit**power * (_with_trace(mean, x.sum(), rows) if power == 1 else mean)
 
 
 def independent_shape(rank: int, rows: int, columns: int) -> tuple[int, int]:
@@ -95,8 +95,12 @@ def _graded(means: Floats, counts: np.ndarray) -> Floats:
     return shape * np.repeat(means * counts / totals, counts)
 
 
-def _with_sum(values: Floats, total: float, counts: Floats | float = 1.0) -> Floats:
-    """Each value moves in proportion to its variance, so a spike's error stays off the bulk."""
-    shift = (total - (counts * values).sum()) / (counts * values**2).sum()
-    values = values * (1 + np.clip(shift * values, -0.3, 0.3))
-    return values * (total / (counts * values).sum())
+def _with_trace(values: Floats, trace: float, rows: int) -> Floats:
+    """The trace is unbiased. The bulk makes it up within its own noise, and the top the rest."""
+    # A lone variance has least squared error at N/(N + 2) of its unbiased estimate.
+    values = values / (1 + 2 / rows * values**2 / (values @ values))
+    bulk = np.minimum(values, 3 * np.median(values))
+    noise = np.sqrt(2 / (rows * len(values)))
+    values = values + bulk * np.clip((trace - values.sum()) / bulk.sum(), -noise, noise)
+    values *= 1 + np.clip((trace - values.sum()) * values / (values @ values), -0.3, 0.3)
+    return values * (trace / values.sum())

@@ -6,7 +6,7 @@ import numpy as np
 
 from rmt._common.checks import Floats
 
-_MOST_POINTS = 48
+_MOST_POINTS, _LEAST_FREEDOM = 48, 16
 # The points' angle above the real axis, in standard deviations of a lone eigenvalue's logarithm.
 _CLEARANCE = 3.0
 _SECOND_ORDER = 2.0
@@ -64,8 +64,10 @@ def _points(x: Floats, rows: int, columns: int) -> tuple[np.ndarray, Floats]:
     """Points above the spectrum, as near as its noise allows, and that noise over their height."""
     # A wide table's eigenvalues are all lifted by a common amount, which does not fluctuate.
     lift = x[0] * max(1 - math.sqrt(rows / columns), 0)
-    logs = np.log(x - lift)
-    noise = np.sqrt(2 / np.minimum(abs(rows - columns) + 1 + np.arange(len(x)), rows))
+    freedom = np.minimum(abs(rows - columns) + 1 + np.arange(len(x)), rows)
+    # A nearly square table's least eigenvalues are far from Gaussian, and can be almost zero.
+    kept = freedom >= min(_LEAST_FREEDOM, freedom[len(x) // 2])
+    logs, noise = np.log(x - lift)[kept], np.sqrt(2 / freedom[kept])
     steps = np.diff(logs)
     angles = np.clip(_CLEARANCE * noise, np.minimum(steps, 1).sum() / _MOST_POINTS + 0.02, 2)
     # A long gap holds no eigenvalue, so it is not worth many points.

@@ -82,3 +82,30 @@ def test_collinear_columns_stay_at_zero():
 def test_a_limit_law_is_refused():
     with pytest.raises(rmt.InputError, match="Empirical"):
         rmt.estimate_population(rmt.MarchenkoPastur(1))
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+@pytest.mark.parametrize("n", [99, 100])
+def test_rounding_in_centred_data_counts_as_zero(kind, n):
+    X = (100 + np.random.default_rng(0).normal(size=(100, 400))).astype(kind)
+    X -= X.mean(axis=0)
+    for law in rmt.Empirical.from_data(X), rmt.Empirical(np.linalg.eigvalsh(X.T @ X / n), n):
+        assert estimate(law) == pytest.approx(1, abs=0.25)
+
+
+def test_negative_rounding_is_accepted_and_a_negative_eigenvalue_is_not():
+    values = np.linalg.eigvalsh(np.cov(np.random.default_rng(0).normal(size=(150, 60))))
+    assert np.count_nonzero(rmt.Empirical(values, 59).eigenvalues) == 59
+    for wrong, n in (values - 0.01, 59), (values, 58):
+        with pytest.raises(rmt.InputError, match="eigenvalues"):
+            rmt.Empirical(wrong, n)
+
+
+def test_noise_has_no_false_zeros():
+    assert min(estimate(sample(np.ones(400), 200, seed))[0] for seed in range(20)) > 0.5
+
+
+@pytest.mark.parametrize("n", [50, 400])
+def test_a_vast_spike_leaves_the_noise_alone(n):
+    found = estimate(sample(np.append(np.ones(99), 1e8), n))
+    assert found[:-1] == pytest.approx(1, abs=0.25)
