@@ -151,6 +151,7 @@ OTHERS = [
         | {"covariates": None, "exclude": (), "categorical": ()},
     ),
     ("audit", {"data": X, "treatment": A, "outcome": Y, "treated": 1, "missing": -99} | SURVEY),
+    ("shrink_covariance", {"X": X, "precision": False}),
     ("denoise", {"X": X, "rank": None}),
     ("denoise", {"X": X, "rank": 1}),
     ("reproduce", {"name": "table1"} | REPS | WORKERS),

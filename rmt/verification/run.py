@@ -21,6 +21,7 @@ from rmt.verification.checks.logistic import logistic_grid
 from rmt.verification.checks.penalties import penalty_grid
 from rmt.verification.checks.risk import risk_grid
 from rmt.verification.checks.selection import selection_grid
+from rmt.verification.checks.shrinkage import shrinkage_grid
 from rmt.verification.checks.spectral_grid import checks_of_law, spectral_grid
 from rmt.verification.ensembles import has_free_population
 from rmt.verification.report import Check, Formula, Report, checked_rate
@@ -38,6 +39,7 @@ GRIDS = (
     aipw_grid,
     logistic_grid,
     denoising_grid,
+    shrinkage_grid,
 )
 
 
