@@ -7,10 +7,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from rmt._common.checks import Floats
-from rmt._common.white_edge import white_edge
+from rmt._common.white_edge import CRITICAL_VALUE, white_edge
 
 # Of `excess_spread`, whose standard deviation is 2 for white noise.
-_WHITE_SPREAD = 5
+_WHITE_SPREAD = 9
+# Taking out the top eigenvalue of noise lowers it by about this.
+_SELECTION = 1
 # The mean of white noise's second eigenvalue, in Tracy–Widom units.
 _SECOND_MEAN = -3.2624
 # The eigenvalues below a gap that give it a unit, and the allowance for that unit's error.
@@ -39,11 +41,20 @@ class EdgeTests:
 
     @cached_property
     def white_scores(self) -> Floats:
-        """Of each eigenvalue as the top of white noise, at the shape that those above it leave."""
+        """Of each eigenvalue as the top of noise that is white but for a slight excess spread."""
+        excess = np.clip(self._bulk_excess + _SELECTION, 0, _WHITE_SPREAD + _SELECTION)
+        return self._scores_at(excess - self.narrowing)
+
+    @cached_property
+    def _bulk_excess(self) -> float:
+        return self.excess_spread(int(np.argmax(self._scores_at(-self.narrowing) <= CRITICAL_VALUE)))
+
+    def _scores_at(self, spread: float) -> Floats:
+        """Each eigenvalue is judged at the shape that those above it leave."""
         k = np.arange(len(self.falling))
         n, p = self.rows - k, self.columns - k
         edge, unit = white_edge(n, p)
-        scores = (self.falling / self.noise - edge / (1 + self.narrowing / np.sqrt(n * p))) / unit
+        scores = (self.falling / self.noise - edge * np.exp(spread / np.sqrt(n * p))) / unit
         scores[-1] = -np.inf
         return scores
 
@@ -63,7 +74,7 @@ class EdgeTests:
         edge, unit = white_edge(self.rows - k, self.columns - k)
         # No noise has a finer unit than white noise. A coarse one is a steep, convex spectrum.
         units = np.maximum(fitted, unit / edge)
-        scores[:tested] = -np.diff(logs)[:tested] / (units * (_MARGIN + units)) + _SECOND_MEAN
+        scores[:tested] = -np.diff(logs)[:tested] / (units * (_MARGIN + 3 * units)) + _SECOND_MEAN
         return scores
 
     @cached_property
@@ -85,7 +96,7 @@ class EdgeTests:
         """On a smooth spectrum the test peels eigenvalues off until the rest fit, so few may go."""
         size, count = len(self.falling), self.white_count
         is_few = count <= size / 2 and count - self.gap_count <= max(2, size / 10)
-        return is_few and self.excess_spread(count) <= _WHITE_SPREAD
+        return is_few and self._bulk_excess <= _WHITE_SPREAD
 
     @property
     def count(self) -> int | None:

@@ -9,7 +9,7 @@ from rmt._common.checks import Floats
 from rmt.multivariate.matrix import positive_part
 
 # A block stays in the processor's cache while it is scaled and multiplied.
-_BLOCK_ENTRIES, _MIN_BLOCK_SIDE = 100_000, 512
+_BLOCK_ENTRIES, _MIN_BLOCK_SIDE = 400_000, 512
 # Of the mean. A row that equals the columns' means must not get an endless weight.
 _LEAST_VARIANCE = 1e-6
 
@@ -35,6 +35,9 @@ class Scaled:
     @property
     def column_weights(self) -> Floats:
         return self.long if self.is_wide else self.short
+
+    def eigenvalues(self) -> Floats:
+        return positive_part(np.linalg.eigvalsh(self.gram), (len(self.row_weights),))
 
     def eigenpairs(self) -> tuple[Floats, Floats]:
         """The positive eigenvalues of the Gram matrix, falling, and their vectors."""
@@ -63,12 +66,14 @@ def standardised(centred: Floats) -> Scaled:
 def equalised(Z: Scaled, falling: Floats, vectors: Floats) -> Scaled:
     """Landa and Kluger's Dyson equaliser, from the eigenpairs of a standardised matrix.
 
-    A row's or column's noise variance is read from the resolvent's diagonal at the median
-    eigenvalue, where factors count for little however strong they are.
+    A row's or column's noise variance is read from the resolvent's diagonal, where factors count
+    for little however strong they are.
     """
-    median = np.median(falling)
-    shares = _explained(vectors**2 @ (falling / (falling + median)))
-    long = _weights(_explained(_long_shares(Z, falling, vectors, median)))
+    ridge = _ridge(falling, len(Z.long))
+    # Centring leaves each row 1 − 1/N of a dimension.
+    room = 1 - Z.is_wide / len(vectors)
+    shares = _explained(vectors**2 @ (falling / (falling + ridge)) / room)
+    long = _weights(_explained(_long_shares(Z, falling, vectors, ridge)))
     if not (Z.is_wide or _has_unequal_rows(Z, long**-2)):
         return Z.reweighted(shares)
     long *= Z.long
@@ -87,6 +92,14 @@ def residual_variances(falling: Floats, vectors: Floats, count: int) -> Floats:
     return variances / variances.mean()
 
 
+def _ridge(falling: Floats, long: int) -> float:
+    """A larger one gives steadier variances, but lets more of each strong factor into them."""
+    median, ratio = np.median(falling), len(falling) / long
+    edge = median * (1 + ratio**0.5) ** 2 / (1 - ratio / 3)
+    strong = np.count_nonzero(falling > 2 * edge)
+    return float(median * (max(len(falling) / strong / 4, 1) ** 0.5 if strong else 20))
+
+
 def _explained(shares: Floats) -> Floats:
     """From a ridge leverage to the same quadratic form with that row left out."""
     return shares / np.maximum(1 - shares, 1e-12)
@@ -96,9 +109,9 @@ def _weights(variances: Floats) -> Floats:
     return np.maximum(variances / variances.mean(), _LEAST_VARIANCE) ** -0.5
 
 
-def _long_shares(Z: Scaled, falling: Floats, vectors: Floats, median: float) -> Floats:
-    """zᵀ(G + median)⁻¹z for each z of the long side."""
-    inverse = 1 / (falling + median)
+def _long_shares(Z: Scaled, falling: Floats, vectors: Floats, ridge: float) -> Floats:
+    """zᵀ(G + ridge)⁻¹z for each z of the long side."""
+    inverse, median = 1 / (falling + ridge), np.median(falling)
     # A narrow bulk takes one weight, which spares a product as large as two Gram matrices.
     if falling[-1] < median / 2:
         count, flat = len(falling), 0.0

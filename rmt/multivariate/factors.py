@@ -20,6 +20,8 @@ _LEVELS = between(1e-12, 0.2)
 # By whether the rows are weighted as well as the columns.
 _NARROWING = {False: 2, True: 3}
 _MOST_REFINEMENTS = 10
+# Of count × long side/short side², about a tenth of the spread that factors add to the weights.
+_LEAST_LEAK = 0.1
 _NO_GAP = (
     "the spectrum has no clear gap: it is wider than white noise, and no leading eigenvalues "
     "stand apart from the rest"
@@ -150,38 +152,40 @@ def count_factors(X: Any, level: float = LEVEL) -> FactorCount:
     return counted(checked_matrix(X, least_rows=4, least_columns=2), level)
 
 
-def counted(matrix: DataMatrix, level: float = LEVEL) -> FactorCount:
+def counted(matrix: DataMatrix, level: float = LEVEL, rows: int | None = None) -> FactorCount:
+    """`rows` counts the dimensions left to a column, if more than its mean was taken out."""
+    rows = rows or matrix.rows
     critical = CRITICAL_VALUE if level == LEVEL else float(TracyWidom(1).isf(level))
     Z = standardised(matrix.centred)
     falling, vectors = Z.eigenpairs()
-    if len(falling) <= min(matrix.rows, matrix.columns) / 3:
+    if len(falling) <= min(rows, matrix.columns) / 3:
         # So few dimensions hold factors and no noise.
-        tests = EdgeTests(falling, matrix.rows, matrix.columns, 0, critical)
+        tests = EdgeTests(falling, rows, matrix.columns, 0, critical)
         return FactorCount(
             len(falling), None, 0.0, False, level, np.zeros(matrix.columns), tests, matrix
         )
-    Z, tests = _tested(equalised(Z, falling, vectors), critical)
+    Z, tests = _tested(equalised(Z, falling, vectors), rows, critical)
     count = tests.count
     noises = tests.noise[count or 0] * np.mean(Z.row_weights**-2) / Z.column_weights**2
-    noises *= tests.rows * tests.columns / (matrix.rows * matrix.columns)
+    noises *= tests.rows * tests.columns / (rows * matrix.columns)
     if not count:
-        noises = np.einsum("ij,ij->j", matrix.centred, matrix.centred) / matrix.rows
+        noises = np.einsum("ij,ij->j", matrix.centred, matrix.centred) / rows
     reason = _NO_GAP if count is None else None
     return FactorCount(
         count, reason, float(noises.mean()), tests.is_white, level, noises, tests, matrix
     )
 
 
-def _tested(Z: Scaled, critical: float) -> tuple[Scaled, EdgeTests]:
-    """Factors leak into the weights of a short side, so refit those while that explains a misfit."""
-    rows, columns = len(Z.row_weights) - 1, len(Z.column_weights)
+def _tested(Z: Scaled, rows: int, critical: float) -> tuple[Scaled, EdgeTests]:
+    """Factors leak into the weights of a short side, so refit them while that matters."""
+    columns = len(Z.column_weights)
     for left in reversed(range(_MOST_REFINEMENTS)):
-        falling, vectors = Z.eigenpairs()
+        falling = Z.eigenvalues()
         shape = independent_shape(len(falling), rows, columns)
         tests = EdgeTests(falling, *shape, _NARROWING[Z.has_row_weights], critical)
-        if not (left and tests.gap_count):
+        if not left or len(Z.long) * tests.gap_count < _LEAST_LEAK * len(Z.short) ** 2:
             break
-        variances = residual_variances(falling, vectors, tests.gap_count)
+        variances = residual_variances(*Z.eigenpairs(), tests.gap_count)
         if len(Z.long) * variances.var() < max(1, tests.excess_spread(tests.gap_count) / 10):
             break
         Z = Z.reweighted(variances)
