@@ -57,6 +57,17 @@ def weak(rng, n, p, times):
     return white(rng, n, p) + np.outer(rng.normal(size=n), direction)
 
 
+def counts_of_groups(rng, n=300, p=600):
+    """Depth varies, so centring leaves all four profiles in the means."""
+    profiles = np.exp(rng.normal(1, 0.7, p) + 0.3 * rng.normal(size=(4, p)))
+    return rng.poisson(profiles[np.arange(n) % 4] * rng.lognormal(0, 0.3, (n, 1)))
+
+
+def panel(rng, n=250, p=120):
+    noise = lfilter([1], [1, -0.3], autoregressive(rng, n, p, 0.3), axis=0)
+    return 0.5 * signal(rng, n, p, 3) + noise * rng.uniform(0.5, 2, p)
+
+
 NO_FACTOR = (0, None)
 KINDS = {
     "Five factors, any units, 500 × 100": (
@@ -80,6 +91,9 @@ KINDS = {
     "AR(0.5) noise, 200 × 100": (NO_FACTOR, lambda r: autoregressive(r, 200, 100, 0.5)),
     "AR(0.9) noise, 200 × 100": (NO_FACTOR, lambda r: autoregressive(r, 200, 100, 0.9)),
     "A power law, 200 × 100": (NO_FACTOR, lambda r: power_law(r, 200, 100)),
+    # These were written after the rule was fixed, and played no part in it.
+    "Poisson counts of unequal depth, four groups, 300 × 600": ((4,), counts_of_groups),
+    "Three factors, noise AR(0.3) down rows and across columns, 250 × 120": ((3,), panel),
 }
 
 

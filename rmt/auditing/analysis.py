@@ -306,7 +306,7 @@ def _with_ridge(report: Report, effects: ComparedEffects, reps: int, seed: int) 
         naive_bias_in_se=biases["naive"].estimate / naive.se if naive and naive.se else None,
         biases=biases,
         _predictions=Predictions(
-            data.positive, data.dimension, effects.columns, model, lam, reach, seed
+            data.positive, data.dimension, effects.penalised_columns(), model, lam, reach, seed
         ),
     )
 

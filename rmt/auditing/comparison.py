@@ -37,6 +37,12 @@ class ComparedEffects(RobustEffects):
             return None
         return Scaling(Z.means, 1 / Z.weights, Z.weights == 0)
 
+    def penalised_columns(self) -> Floats:
+        """A copy of the covariates in use, standardised and beside the controls."""
+        assert self._basis is not None
+        Z = self._basis.covariates
+        return Z.dense(slice(None) if Z.weights.all() else np.flatnonzero(Z.weights))
+
     def penalised(self) -> Estimate:
         """Ridge on the standardised treatment and covariates, with the ridge model's interval."""
         naive = self.naive()

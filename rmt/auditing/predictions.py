@@ -14,13 +14,13 @@ from rmt.hybrid_risk import risk
 from rmt.theory import Empirical
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Predictions:
-    """From the positive eigenvalues and the fitted model, so a report keeps none of the data."""
+    """The `covariates` are held only until the spectrum is read, and never enter a pickle."""
 
     eigenvalues: Floats
     rows: int
-    columns: int
+    covariates: Floats
     model: Parameters
     lam: float
     largest_omega: float
@@ -28,7 +28,12 @@ class Predictions:
 
     @cached_property
     def spectrum(self) -> SpectrumFit:
-        return fit_spectrum(self.eigenvalues, self.rows, self.columns)
+        fit = fit_spectrum(self.covariates, self.eigenvalues, self.rows)
+        self.covariates = np.empty((0, 0))
+        return fit
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"spectrum": self.spectrum} | vars(self)
 
     @cached_property
     def by_penalty(self) -> Table:

@@ -1,19 +1,15 @@
-"""The covariates' spectrum, as factors plus white noise and as a sample from any population."""
+"""The covariates' spectrum, as factors plus noise and as a sample from any population."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import Floats, floats_in, require_size, whole_number
-from rmt._common.domains import POSITIVE
-from rmt.theory import Discrete, Empirical, MarchenkoPastur, SampleCovariance
-from rmt.theory.covariance.deconvolution import estimate_population, independent_shape
-
-LEVEL = 0.01
-# TracyWidom(1).isf(LEVEL). Solving Painlevé II for it would cost more than the rest of the fit.
-CRITICAL_VALUE = 2.0234492814
+from rmt._common.checks import Floats, whole_number
+from rmt._common.white_edge import LEVEL
+from rmt.multivariate.factors import counted
+from rmt.multivariate.matrix import DataMatrix
+from rmt.theory import Discrete, Empirical, MarchenkoPastur, SampleCovariance, estimate_population
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,31 +17,23 @@ class SpectrumFit:
     """Two readings of one spectrum. `population` and `law` hold whether or not `bulk_fits`."""
 
     empirical: Empirical
-    factors: int  # eigenvalues that a sequential Tracy–Widom test at `level` sets apart
-    bulk: MarchenkoPastur  # at the shape that the factors leave
-    residual: Floats  # the other positive eigenvalues, rising, per row of that shape
-    bulk_distance: float  # Kolmogorov's, between `residual` and the positive part of `bulk`
+    rank: int
+    factors: int  # of `count_factors`, or 0 where it gives a `reason` in place of a count
+    reason: str | None
+    noise: float  # the variance that the factors leave in a covariate, on average
+    bulk_fits: bool  # whether that noise is white, once its rows and columns are equalised
+    bulk: MarchenkoPastur | None  # at the shape that the factors leave, unless they leave nothing
+    residual: Floats  # the other equalised eigenvalues, rising, per row of that shape
     population: Discrete
     level: float = LEVEL
 
     @property
-    def noise(self) -> float:
-        """The variance of the white noise in one covariate."""
-        return float(self.bulk.scale)
-
-    @property
-    def rank(self) -> int:
-        return self.factors + len(self.residual)
-
-    @property
-    def bulk_fits(self) -> bool:
-        """Whether the covariates look like few factors plus white noise; if not, the count is moot.
-
-        On a smooth spectrum the test peels eigenvalues off until the rest fit, so both must hold.
-        """
-        size = len(self.residual)
-        is_close = self.bulk_distance <= 0.02 + (1 + math.log(size) / 2) / size
-        return is_close and self.factors <= self.rank / 5
+    def bulk_distance(self) -> float | None:
+        """Kolmogorov's, between `residual` and the positive part of `bulk`."""
+        if self.bulk is None:
+            return None
+        below, size = 1 - self.bulk.sf(self.residual) * max(self.bulk.ratio, 1), len(self.residual)
+        return float(abs(below - (np.arange(size) + 0.5) / size).max() + 0.5 / size)
 
     @property
     def law(self) -> SampleCovariance:
@@ -63,8 +51,9 @@ class SpectrumFit:
             "rank": self.rank,
             "noise": self.noise,
             "factors": self.factors,
+            "reason": self.reason,
             "level": self.level,
-            "bulk_ratio": float(self.bulk.ratio),
+            "bulk_ratio": float(self.bulk.ratio) if self.bulk else None,
             "bulk_distance": self.bulk_distance,
             "bulk_fits": self.bulk_fits,
             "eigenvalues": self.empirical.eigenvalues[::-1][: self.rank].tolist(),
@@ -75,36 +64,19 @@ class SpectrumFit:
         }
 
 
-def fit_spectrum(eigenvalues: Any, rows: int, columns: int) -> SpectrumFit:
-    """Fit the positive eigenvalues of XᵀX/rows, where `rows` is N − 1 for centred columns."""
-    rows, columns = whole_number("rows", rows, least=1), whole_number("columns", columns, least=1)
-    rising = np.sort(floats_in("eigenvalues", eigenvalues, POSITIVE, ndim=1))
-    rank = whole_number("the number of eigenvalues", len(rising), least=1)
-    require_size("the number of eigenvalues", rank, min(rows, columns))
-    empirical = Empirical(np.append(np.zeros(columns - rank), rising), rows)
-
-    n, p = independent_shape(rank, rows, columns)
-    factors = _count_factors(rising, n, p)
-    n_left, p_left = n - factors, p - factors
-    residual = rising[: rank - factors] * n / n_left
-    bulk = MarchenkoPastur(p_left / n_left, float(residual.sum() / p_left))
-    distance = _distance(residual, bulk)
-    return SpectrumFit(empirical, factors, bulk, residual, distance, estimate_population(empirical))
-
-
-def _count_factors(rising: Floats, rows: int, columns: int) -> int:
-    """The least k whose next eigenvalue could be the top of (rows − k) × (columns − k) noise."""
-    k = np.arange(len(rising))
-    # Sums of squares in units of the noise variance, which the same eigenvalues estimate.
-    tops = (rising / np.cumsum(rising))[::-1] * (rows - k) * (columns - k)
-    # The constants of `largest_eigenvalue`, for every k at once.
-    a, b = np.sqrt(rows - k - 0.5), np.sqrt(columns - k - 0.5)
-    is_noise = tops <= (a + b) * (a + b + CRITICAL_VALUE * np.cbrt(1 / a + 1 / b))
-    is_noise[-1] = True
-    return int(np.argmax(is_noise))
-
-
-def _distance(residual: Floats, bulk: MarchenkoPastur) -> float:
-    below = 1 - bulk.sf(residual) * max(bulk.ratio, 1)
-    size = len(residual)
-    return float(abs(below - (np.arange(size) + 0.5) / size).max() + 0.5 / size)
+def fit_spectrum(centred: Floats, eigenvalues: Floats, rows: int) -> SpectrumFit:
+    """For columns with `rows` dimensions left, and the positive eigenvalues of XᵀX/rows."""
+    rank, columns = len(eigenvalues), centred.shape[1]
+    empirical = Empirical(np.append(np.zeros(columns - rank), np.sort(eigenvalues)), rows)
+    found = counted(DataMatrix(centred, np.zeros(columns), None, None), rows=rows)
+    return SpectrumFit(
+        empirical,
+        rank,
+        found.count or 0,
+        found.reason,
+        found.noise,
+        found.is_white,
+        found.bulk,
+        found.residual,
+        estimate_population(empirical),
+    )

@@ -11,8 +11,8 @@ from rmt._common.white_edge import CRITICAL_VALUE, white_edge
 
 # Of `excess_spread`, whose standard deviation is 2 for white noise.
 _WHITE_SPREAD = 9
-# Taking out the top eigenvalue of noise lowers it by about this.
-_SELECTION = 1
+# Taking out an eigenvalue of noise that passed the test lowers it by about this.
+_SELECTION = 3
 # The mean of white noise's second eigenvalue, in Tracy–Widom units.
 _SECOND_MEAN = -3.2624
 # The eigenvalues below a gap that give it a unit, and the allowance for that unit's error.
@@ -24,7 +24,7 @@ class EdgeTests:
     """Two tests of each of the `falling` eigenvalues of a `rows` × `columns` matrix.
 
     Scores are on the Tracy–Widom scale. `narrowing` is what weights that were fitted to the same
-    data take from the spread of white noise.
+    data take from the spread of white noise. Rough weights leave a spread of their own.
     """
 
     falling: Floats
@@ -32,6 +32,7 @@ class EdgeTests:
     columns: int
     narrowing: float
     critical: float
+    has_rough_weights: bool = False
 
     @cached_property
     def noise(self) -> Floats:
@@ -42,12 +43,20 @@ class EdgeTests:
     @cached_property
     def white_scores(self) -> Floats:
         """Of each eigenvalue as the top of noise that is white but for a slight excess spread."""
-        excess = np.clip(self._bulk_excess + _SELECTION, 0, _WHITE_SPREAD + _SELECTION)
-        return self._scores_at(excess - self.narrowing)
+        measured = min(self._bulk_excess, _WHITE_SPREAD)
+        excess = measured + _SELECTION
+        if not self.has_rough_weights:
+            # The first standard deviation is then put down to chance.
+            excess = min(excess, 2 * (measured - 2))
+        return self._scores_at(max(excess, 0) - self.narrowing)
+
+    @cached_property
+    def _beyond_white(self) -> int:
+        return int(np.argmax(self._scores_at(-self.narrowing) <= CRITICAL_VALUE))
 
     @cached_property
     def _bulk_excess(self) -> float:
-        return self.excess_spread(int(np.argmax(self._scores_at(-self.narrowing) <= CRITICAL_VALUE)))
+        return self.excess_spread(self._beyond_white)
 
     def _scores_at(self, spread: float) -> Floats:
         """Each eigenvalue is judged at the shape that those above it leave."""
@@ -94,7 +103,7 @@ class EdgeTests:
     @cached_property
     def is_white(self) -> bool:
         """On a smooth spectrum the test peels eigenvalues off until the rest fit, so few may go."""
-        size, count = len(self.falling), self.white_count
+        size, count = len(self.falling), self._beyond_white
         is_few = count <= size / 2 and count - self.gap_count <= max(2, size / 10)
         return is_few and self._bulk_excess <= _WHITE_SPREAD
 

@@ -9,9 +9,13 @@ from rmt._common.checks import Floats
 from rmt.multivariate.matrix import positive_part
 
 # A block stays in the processor's cache while it is scaled and multiplied.
-_BLOCK_ENTRIES, _MIN_BLOCK_SIDE = 400_000, 512
+_BLOCK_ENTRIES, _MIN_BLOCK_SIDE = 100_000, 512
 # Of the mean. A row that equals the columns' means must not get an endless weight.
 _LEAST_VARIANCE = 1e-6
+# Single precision leaves three digits of an eigenvalue with this share of the largest.
+_SINGLE_RANGE = 1e-4
+# In median eigenvalues, where there is no strong factor.
+_STEADY_RIDGE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,7 @@ class Scaled:
     short: Floats
     gram: Floats
     has_row_weights: bool = False
+    has_rough_weights: bool = False
 
     @property
     def row_weights(self) -> Floats:
@@ -56,11 +61,19 @@ class Scaled:
         return replace(self, short=short, gram=gram)
 
 
-def standardised(centred: Floats) -> Scaled:
+def standardised(centred: Floats) -> tuple[Scaled, Floats, Floats]:
+    """X with columns of unit length, and its eigenpairs."""
     is_wide = centred.shape[1] >= len(centred)
     columns, rows = np.einsum("ij,ij->j", centred, centred) ** -0.5, np.ones(len(centred))
     tall, long, short = (centred.T, columns, rows) if is_wide else (centred, rows, columns)
-    return Scaled(tall, is_wide, long, short, _gram(tall, long) * short * short[:, None])
+    if is_wide:
+        # This Gram matrix only chooses weights, and is most of a wide matrix's cost.
+        Z = Scaled(tall, is_wide, long, short, _gram(tall, long, np.float32))
+        falling, vectors = Z.eigenpairs()
+        if len(falling) == len(short) - 1 and falling[-1] > _SINGLE_RANGE * falling[0]:
+            return Z, falling, vectors
+    Z = Scaled(tall, is_wide, long, short, _gram(tall, long) * short * short[:, None])
+    return Z, *Z.eigenpairs()
 
 
 def equalised(Z: Scaled, falling: Floats, vectors: Floats) -> Scaled:
@@ -70,6 +83,7 @@ def equalised(Z: Scaled, falling: Floats, vectors: Floats) -> Scaled:
     for little however strong they are.
     """
     ridge = _ridge(falling, len(Z.long))
+    Z = replace(Z, has_rough_weights=bool(ridge < _STEADY_RIDGE * np.median(falling)))
     # Centring leaves each row 1 − 1/N of a dimension.
     room = 1 - Z.is_wide / len(vectors)
     shares = _explained(vectors**2 @ (falling / (falling + ridge)) / room)
@@ -97,7 +111,7 @@ def _ridge(falling: Floats, long: int) -> float:
     median, ratio = np.median(falling), len(falling) / long
     edge = median * (1 + ratio**0.5) ** 2 / (1 - ratio / 3)
     strong = np.count_nonzero(falling > 2 * edge)
-    return float(median * (max(len(falling) / strong / 4, 1) ** 0.5 if strong else 20))
+    return float(median * (max(len(falling) / strong / 4, 1) ** 0.5 if strong else _STEADY_RIDGE))
 
 
 def _explained(shares: Floats) -> Floats:
@@ -140,9 +154,9 @@ def _blocks(tall: Floats) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, len(tall), step))
 
 
-def _gram(tall: Floats, weights: Floats) -> Floats:
+def _gram(tall: Floats, weights: Floats, dtype: type = np.float64) -> Floats:
     gram = np.zeros((tall.shape[1],) * 2)
     for part in _blocks(tall):
-        block = tall[part] * weights[part, None]
+        block = (tall[part] * weights[part, None]).astype(dtype, copy=False)
         gram += block.T @ block
     return gram

@@ -13,12 +13,12 @@ from rmt._common.white_edge import CRITICAL_VALUE, LEVEL
 from rmt.multivariate.edge_tests import EdgeTests
 from rmt.multivariate.equalising import Scaled, equalised, residual_variances, standardised
 from rmt.multivariate.matrix import DataMatrix, checked_matrix, positive_part, small_gram
-from rmt.theory import Discrete, Empirical, SampleCovariance, TracyWidom
+from rmt.theory import Discrete, Empirical, MarchenkoPastur, SampleCovariance, TracyWidom
 from rmt.theory.covariance.deconvolution import estimate_population, independent_shape
 
 _LEVELS = between(1e-12, 0.2)
 # By whether the rows are weighted as well as the columns.
-_NARROWING = {False: 2, True: 3}
+_NARROWING = {False: 2, True: 3.5}
 _MOST_REFINEMENTS = 10
 # Of count × long side/short side², about a tenth of the spread that factors add to the weights.
 _LEAST_LEAK = 0.1
@@ -99,6 +99,19 @@ class FactorCount:
         return tuple(Component(float(sample[k]), p_values[k], *spikes[k]) for k in range(count + 1))
 
     @cached_property
+    def residual(self) -> Floats:
+        """The equalised eigenvalues below the factors, rising, at the scale of `bulk`."""
+        rest = self._tests.falling[self.count or 0 :][::-1]
+        return rest / rest.sum() * self.noise * (self._tests.columns - (self.count or 0))
+
+    @cached_property
+    def bulk(self) -> MarchenkoPastur | None:
+        """White noise of variance `noise`, at the shape that the factors leave, if any."""
+        tests, count = self._tests, self.count or 0
+        ratio = (tests.columns - count) / (tests.rows - count)
+        return MarchenkoPastur(ratio, self.noise) if self.noise else None
+
+    @cached_property
     def empirical(self) -> Empirical:
         """The eigenvalues of the sample covariance of X as it was given."""
         X = self._matrix.centred
@@ -156,8 +169,7 @@ def counted(matrix: DataMatrix, level: float = LEVEL, rows: int | None = None) -
     """`rows` counts the dimensions left to a column, if more than its mean was taken out."""
     rows = rows or matrix.rows
     critical = CRITICAL_VALUE if level == LEVEL else float(TracyWidom(1).isf(level))
-    Z = standardised(matrix.centred)
-    falling, vectors = Z.eigenpairs()
+    Z, falling, vectors = standardised(matrix.centred)
     if len(falling) <= min(rows, matrix.columns) / 3:
         # So few dimensions hold factors and no noise.
         tests = EdgeTests(falling, rows, matrix.columns, 0, critical)
@@ -182,7 +194,9 @@ def _tested(Z: Scaled, rows: int, critical: float) -> tuple[Scaled, EdgeTests]:
     for left in reversed(range(_MOST_REFINEMENTS)):
         falling = Z.eigenvalues()
         shape = independent_shape(len(falling), rows, columns)
-        tests = EdgeTests(falling, *shape, _NARROWING[Z.has_row_weights], critical)
+        tests = EdgeTests(
+            falling, *shape, _NARROWING[Z.has_row_weights], critical, Z.has_rough_weights
+        )
         if not left or len(Z.long) * tests.gap_count < _LEAST_LEAK * len(Z.short) ** 2:
             break
         variances = residual_variances(*Z.eigenpairs(), tests.gap_count)

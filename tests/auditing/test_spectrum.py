@@ -1,17 +1,19 @@
 import json
+import pickle
 
 import numpy as np
 import pytest
 
 import rmt
-from rmt.auditing.spectrum import CRITICAL_VALUE, LEVEL, fit_spectrum
+from rmt._common.white_edge import CRITICAL_VALUE, LEVEL, white_edge
+from rmt.auditing.spectrum import fit_spectrum
 
 
-def fit_table(X):
-    X = (X - X.mean(axis=0)) / X.std(axis=0)
+def fit_table(X, standardise=True):
+    X = (X - X.mean(axis=0)) / (X.std(axis=0) if standardise else 1)
     values = np.linalg.svd(X, compute_uv=False)
     rows = len(X) - 1
-    return fit_spectrum(values[values > 1e-9 * values[0]] ** 2 / rows, rows, X.shape[1])
+    return fit_spectrum(X, values[values > 1e-9 * values[0]] ** 2 / rows, rows)
 
 
 def noise(n, p, seed=0):
@@ -23,11 +25,9 @@ def test_the_critical_value_is_tracy_and_widoms():
 
 
 @pytest.mark.parametrize(("n", "p"), [(100, 40), (30, 300)])
-@pytest.mark.parametrize(("nudge", "factors"), [(0.999, 0), (1.001, 1)])
-def test_a_factor_starts_at_the_largest_eigenvalues_quantile(n, p, nudge, factors):
-    top = nudge * rmt.largest_eigenvalue(rmt.MarchenkoPastur(p / n), n).isf(LEVEL)
-    others = min(n, p) - 1
-    assert fit_spectrum([top, *[(p - top) / others] * others], n, p).factors == factors
+def test_the_edge_is_the_largest_eigenvalues(n, p):
+    top = rmt.largest_eigenvalue(rmt.MarchenkoPastur(p / n), n)
+    assert white_edge(n, p) == pytest.approx((n * top.loc, n * top.scale))
 
 
 def test_centring_costs_a_rank():
@@ -39,8 +39,8 @@ def test_centring_costs_a_rank():
 def test_the_bulk_is_fitted_at_the_residual_shape():
     levels = []
     for seed in range(20):
-        X = noise(100, 110, seed) + noise(100, 5, seed + 100) @ noise(5, 110, seed + 200)
-        fit = fit_spectrum(np.linalg.eigvalsh(X @ X.T / 100), 100, 110)
+        X = noise(101, 110, seed) + noise(101, 5, seed + 100) @ noise(5, 110, seed + 200)
+        fit = fit_table(X, standardise=False)
         assert (fit.factors, fit.bulk.ratio, fit.bulk_fits) == (5, 105 / 95, True)
         levels.append(fit.noise)
     # The mean of the other eigenvalues is 0.95.
@@ -76,20 +76,29 @@ def test_more_rows_lower_the_bias():
     assert abs(more.bias) < abs(rmt.risk(fit.law, "naive", 199, 0.1, 1, method="formula").bias)
 
 
-def test_any_spectrum_is_fitted():
+def test_any_table_is_fitted():
     generator = np.random.default_rng(0)
-    for _ in range(150):
-        rows, columns = (int(10 ** generator.uniform(0, 5)) for _ in range(2))
-        rank = min(rows, columns, int(10 ** generator.uniform(0, 2.5)))
-        values = 10 ** generator.uniform(-generator.choice([0, 1e-9, 1, 16]), 0, rank)
-        fit = fit_spectrum(values, rows, columns)
-        assert fit.population.mean() == pytest.approx(values.sum() / columns)
+    for _ in range(100):
+        rows, columns, rank = (int(10 ** generator.uniform(0, 2)) for _ in range(3))
+        sizes = 10 ** generator.uniform(-generator.choice([0, 1, 8]), 0, rank)
+        X = generator.normal(size=(rows + 1, rank)) * sizes @ generator.normal(size=(rank, columns))
+        fit = fit_table(X)
+        assert fit.population.mean() == pytest.approx((rows + 1) / rows)
         assert fit.population.weights.sum() == columns
-        assert fit.factors < rank
+        assert fit.factors <= fit.rank
         json.dumps(fit.to_dict(), allow_nan=False)
 
 
-@pytest.mark.parametrize("values", [[], [0, 1], [1, np.nan], [1, 2, 3, 4]])
-def test_bad_eigenvalues_are_refused(values):
-    with pytest.raises(rmt.InputError, match="eigenvalues"):
-        fit_spectrum(values, 3, 5)
+@pytest.mark.parametrize("controls", [None, noise(300, 2, 5)])
+def test_the_audit_counts_the_factors_of_standardised_columns(controls):
+    X = noise(300, 5) @ noise(5, 60, 1) + noise(300, 60, 2)
+    report = rmt.audit(X, *noise(2, 300, 3), controls=controls)
+    X[:] = 0
+    assert (report.spectrum.factors, report.spectrum.bulk_fits) == (5, True)
+
+
+def test_a_pickled_report_holds_the_spectrum_and_not_the_covariates():
+    X = noise(2000, 30)
+    saved = pickle.dumps(rmt.audit(X, *noise(2, 2000, 3)))
+    assert len(saved) < X.nbytes / 4
+    assert pickle.loads(saved).spectrum.noise == pytest.approx(1, abs=0.01)

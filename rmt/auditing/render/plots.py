@@ -124,6 +124,7 @@ def _scree(fit: SpectrumFit) -> Figure:
 
 def _bulk(fit: SpectrumFit) -> Figure:
     figure, axes = _panel()
+    assert fit.bulk is not None
     ((low, high),) = fit.bulk.bulks()
     span = min(low, fit.residual[0]), max(high, fit.residual[-1])
     bins = int(np.clip(np.sqrt(2 * len(fit.residual)), 4, 40))

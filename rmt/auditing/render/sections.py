@@ -97,15 +97,20 @@ def _curves(heading: str, text: str, curves: Table, key: str, symbol: str) -> Se
 def _spectrum(report: Report) -> list[Section]:
     if (report.rank or 0) < _LEAST_RANK or (fit := report.spectrum) is None:
         return []
-    if fit.rank < _LEAST_RATIO * report.rows and not (fit.bulk_fits and fit.factors):
+    if fit.rank < _LEAST_RATIO * report.rows and not fit.factors:
         return []
     shape = "The covariates do not look like a few factors plus white noise."
+    if fit.factors:
+        shape = (
+            f"A clear gap sets {counted(fit.factors, 'factor')} apart. The other eigenvalues do "
+            "not look like white noise."
+        )
     if fit.bulk_fits:
         shape = (
             f"A sequential Tracy–Widom test at the {fit.level:.0%} level finds "
-            f"{counted(fit.factors, 'factor') if fit.factors else 'no factor'}. The "
-            f"{'other ' if fit.factors else ''}eigenvalues agree with white noise of variance "
-            f"{number(fit.noise)}, where each covariate has variance 1."
+            f"{counted(fit.factors, 'factor') if fit.factors else 'no factor'}. With rows and "
+            f"columns equalised, the {'other ' if fit.factors else ''}eigenvalues agree with white "
+            f"noise of variance {number(fit.noise)}, where each covariate has variance 1."
         )
     sample = fit.empirical.eigenvalues[-fit.rank :]
     population = fit.population.points[fit.population.points > 0]
