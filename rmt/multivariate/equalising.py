@@ -106,6 +106,25 @@ def residual_variances(falling: Floats, vectors: Floats, count: int) -> Floats:
     return variances / variances.mean()
 
 
+def column_residuals(Z: Scaled, count: int) -> Floats:
+    """Each column's sum of squares beside `count` factors, unweighted, over 1 − its leverage."""
+    falling, vectors = Z.eigenpairs()
+    axes = vectors[:, :count]
+    if Z.is_wide:
+        axes = np.column_stack([axes, Z.short / np.linalg.norm(Z.short)])
+    scores = Z.tall @ (axes * Z.short[:, None])
+    sums = [
+        np.square(Z.tall[part] - scores[part] @ (axes.T / Z.short)).sum(axis=int(Z.is_wide))
+        for part in _blocks(Z.tall)
+    ]
+    if Z.is_wide:
+        squares, leverages = np.concatenate(sums), scores[:, :count] ** 2 @ (1 / falling[:count])
+        leverages *= Z.long**2
+    else:
+        squares, leverages = np.sum(sums, axis=0), np.vecdot(axes, axes)
+    return squares / np.maximum(1 - leverages, _LEAST_VARIANCE)
+
+
 def _ridge(falling: Floats, long: int) -> float:
     """A larger one gives steadier variances, but lets more of each strong factor into them."""
     median, ratio = np.median(falling), len(falling) / long

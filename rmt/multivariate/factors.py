@@ -11,7 +11,13 @@ from rmt._common.domains import between
 from rmt._common.output import Table
 from rmt._common.white_edge import CRITICAL_VALUE, LEVEL
 from rmt.multivariate.edge_tests import EdgeTests
-from rmt.multivariate.equalising import Scaled, equalised, residual_variances, standardised
+from rmt.multivariate.equalising import (
+    Scaled,
+    column_residuals,
+    equalised,
+    residual_variances,
+    standardised,
+)
 from rmt.multivariate.matrix import DataMatrix, checked_matrix, positive_part, small_gram
 from rmt.theory import Discrete, Empirical, MarchenkoPastur, SampleCovariance, TracyWidom
 from rmt.theory.covariance.deconvolution import estimate_population, independent_shape
@@ -52,7 +58,7 @@ class Component:
 
 @dataclass(frozen=True, eq=False)
 class FactorCount:
-    """What `count_factors` found. The components and the law are computed when first read.
+    """What `count_factors` found. All but these four are computed when first read.
 
     Attributes
     ----------
@@ -60,8 +66,6 @@ class FactorCount:
         None where the spectrum has no clear gap.
     reason : str or None
         Why there is no count.
-    noise : float
-        The variance that the factors leave in a column, on average, in the units of X.
     is_white : bool
         Whether the equalised noise agrees with Marchenko–Pastur. If not, a gap gave the count.
     level : float
@@ -70,12 +74,26 @@ class FactorCount:
 
     count: int | None
     reason: str | None
-    noise: float
     is_white: bool
     level: float
-    _noises: Floats = field(repr=False)
+    _scaled: Scaled = field(repr=False)
     _tests: EdgeTests = field(repr=False)
     _matrix: DataMatrix = field(repr=False)
+    _rows: int = field(repr=False)
+
+    @cached_property
+    def _noises(self) -> Floats:
+        count, X = self.count or 0, self._matrix.centred
+        if not count:
+            return np.einsum("ij,ij->j", X, X) / self._rows
+        if count == len(self._tests.falling):
+            return np.zeros(X.shape[1])
+        return column_residuals(self._scaled, count) / (self._rows - count)
+
+    @property
+    def noise(self) -> float:
+        """The variance that the factors leave in a column, on average, in the units of X."""
+        return float(self._noises.mean())
 
     @property
     def names(self) -> tuple[Any, ...] | None:
@@ -173,19 +191,10 @@ def counted(matrix: DataMatrix, level: float = LEVEL, rows: int | None = None) -
     if len(falling) <= min(rows, matrix.columns) / 3:
         # So few dimensions hold factors and no noise.
         tests = EdgeTests(falling, rows, matrix.columns, 0, critical)
-        return FactorCount(
-            len(falling), None, 0.0, False, level, np.zeros(matrix.columns), tests, matrix
-        )
+        return FactorCount(len(falling), None, False, level, Z, tests, matrix, rows)
     Z, tests = _tested(equalised(Z, falling, vectors), rows, critical)
-    count = tests.count
-    noises = tests.noise[count or 0] * np.mean(Z.row_weights**-2) / Z.column_weights**2
-    noises *= tests.rows * tests.columns / (rows * matrix.columns)
-    if not count:
-        noises = np.einsum("ij,ij->j", matrix.centred, matrix.centred) / rows
-    reason = _NO_GAP if count is None else None
-    return FactorCount(
-        count, reason, float(noises.mean()), tests.is_white, level, noises, tests, matrix
-    )
+    reason = _NO_GAP if tests.count is None else None
+    return FactorCount(tests.count, reason, tests.is_white, level, Z, tests, matrix, rows)
 
 
 def _tested(Z: Scaled, rows: int, critical: float) -> tuple[Scaled, EdgeTests]:

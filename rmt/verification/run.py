@@ -15,6 +15,7 @@ from rmt.verification.budget import default_max_reps, settle
 from rmt.verification.checks.aipw import aipw_grid
 from rmt.verification.checks.bias import BIAS_FORMULAS, BiasCheck, bias_grid
 from rmt.verification.checks.denoising import denoising_grid
+from rmt.verification.checks.factors import factor_grid
 from rmt.verification.checks.identities import identities
 from rmt.verification.checks.induced_priors import induced_prior_grid
 from rmt.verification.checks.logistic import logistic_grid
@@ -40,6 +41,7 @@ GRIDS = (
     logistic_grid,
     denoising_grid,
     shrinkage_grid,
+    factor_grid,
 )
 
 

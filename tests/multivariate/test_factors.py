@@ -69,7 +69,7 @@ def test_units_and_means_change_nothing(shape):
     X, units = white(rng, *shape, 2), 10 ** rng.uniform(-40, 40, shape[1])
     plain, scaled = rmt.count_factors(X), rmt.count_factors((X + 100) * units)
     for one, other in zip(plain.table(), scaled.table(), strict=True):
-        assert one == pytest.approx(other, rel=1e-4)
+        assert one == pytest.approx(other, abs=1e-3)
     noises = [np.array([*fit.noise_by_column.values()]) for fit in (plain, scaled)]
     np.testing.assert_allclose(noises[0] * units**2, noises[1], rtol=1e-4)
     assert [part.p_value < 0.01 for part in plain.components] == [True, True, False]

@@ -89,7 +89,9 @@ def test_without_an_outcome_only_the_design_is_shown(data):
 
 def test_a_bulk_that_does_not_fit_is_said_and_not_drawn(report):
     assert "agree with white noise" in unwrapped(report)
-    shape = {"eigenvalues": np.geomspace(1e-9, 20, 80), "rows": 199, "columns": 80}
+    rng, values = np.random.default_rng(0), np.geomspace(1e-9, 20, 80)
+    left, right = (np.linalg.qr(rng.normal(size=(n, 80)))[0] for n in (200, 80))
+    shape = {"eigenvalues": values, "rows": 199, "covariates": left * (199 * values) ** 0.5 @ right}
     smooth = replace(report, _predictions=replace(report._predictions, **shape))
     assert "do not look like a few factors" in unwrapped(smooth)
     assert "Tracy–Widom test" not in unwrapped(smooth)
