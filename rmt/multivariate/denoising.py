@@ -82,8 +82,7 @@ def shrinkage(kept: Floats, rest: Floats, rows: int, columns: int) -> Floats:
 
 def _first_variances(centred: Floats) -> tuple[Floats, Floats]:
     """Of the rows' and the columns' noise, with no rank assumed (Landa and Kluger's equaliser)."""
-    Z = standardised(centred)
-    Z = equalised(Z, *Z.eigenpairs())
+    Z = equalised(*standardised(centred))
     rows, columns = _floored(Z.row_weights**-2), Z.column_weights**-2
     return _pooled(rows, 2 / len(columns)), _pooled(columns, 2 / len(rows))
 

@@ -58,7 +58,9 @@ class Scaled:
             constant = short / np.linalg.norm(short)
             gram -= np.outer(gram @ constant, constant)
             gram -= np.outer(constant, constant @ gram)
-        return replace(self, short=short, gram=gram)
+        return replace(
+            self, short=short, gram=gram, has_row_weights=self.has_row_weights or self.is_wide
+        )
 
 
 def standardised(centred: Floats) -> tuple[Scaled, Floats, Floats]:
@@ -96,7 +98,10 @@ def equalised(Z: Scaled, falling: Floats, vectors: Floats) -> Scaled:
         mean = long**2 @ Z.tall / np.linalg.norm(long)
         gram -= np.outer(mean, mean)
     gram *= Z.short * Z.short[:, None]
-    return replace(Z, long=long, gram=gram, has_row_weights=True).reweighted(shares)
+    Z = replace(Z, long=long, gram=gram, has_row_weights=not Z.is_wide)
+    # Weights that only follow chance would cost a weak factor some of its strength.
+    spread, by_chance = len(long) * np.var(shares / shares.mean()), 2 + 6 * (2 / len(shares)) ** 0.5
+    return Z if Z.is_wide and spread < by_chance else Z.reweighted(shares)
 
 
 def residual_variances(falling: Floats, vectors: Floats, count: int) -> Floats:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rmt._common.checks import Floats, floats, require_size, shown
 from rmt.errors import InputError
@@ -92,9 +93,9 @@ def small_gram(centred: Floats) -> Floats:
     return gram
 
 
-def positive_part(rising: Floats, shape: tuple[int, ...]) -> Floats:
+def positive_part(rising: NDArray[np.floating[Any]], shape: tuple[int, ...]) -> Floats:
     """The eigenvalues of `small_gram` that are above rounding, falling."""
-    falling = rising[::-1][: shape[0] - 1]
+    falling = rising[::-1][: shape[0] - 1].astype(float)
     return falling[falling > 8 * _EPSILON * len(rising) ** 0.5 * falling[0]]
 
 

@@ -24,7 +24,9 @@ def factor_check(reps: int, count: Formula = count_factors) -> Check:
             Comparison(
                 "count_factors",
                 f"{ROWS} × {COLUMNS}, spike {SPIKE:g}: {name}",
-                *map(float, (ours, true, error)),
+                float(ours),
+                float(true),
+                float(error),
                 degrees_of_freedom=reps - 1,
                 allowance=ALLOWANCE * float(true),
             )
