@@ -11,6 +11,8 @@ from rmt.theory.covariance.deconvolution import independent_shape, shrunk_eigenv
 
 # Of the least other eigenvalue: the variance left where collinear columns have none.
 _COLLINEAR = 1e-6
+# Of the largest: any less would be lost in rounding.
+_VISIBLE = 1e-13
 
 
 def shrink_covariance(X: Any, *, precision: bool = False) -> Any:
@@ -100,8 +102,13 @@ def _shrunk(data: DataMatrix, power: int) -> tuple[Floats, Floats, float]:
     values = shrunk_eigenvalues(parts.eigenvalues[::-1], rows, columns, power)[::-1]
     rest = values[-1] if columns > rank else 0.0
     if columns < data.columns:
-        rest = (_COLLINEAR * (values**power).min()) ** power
-    return parts.axes(), values[:rank], float(rest)
+        variances = values**power
+        rest = max(_COLLINEAR * variances.min(), _VISIBLE * variances.max()) ** power
+    axes = parts.axes()
+    if parts.is_wide and parts.eigenvalues[-1] < 1e-6 * parts.eigenvalues[0]:
+        # Axes found across a wide table are only as orthogonal as it is well conditioned.
+        axes = np.linalg.qr(axes)[0]
+    return axes, values[:rank], float(rest)
 
 
 def _shape_of_rank(data: DataMatrix, rank: int) -> tuple[int, int]:

@@ -86,3 +86,8 @@ def test_it_serves_a_discriminant_with_more_columns_than_rows():
     fitted = rmt.NonlinearShrinkage().fit(X[:50])
     assert fitted.covariance_ @ fitted.precision_ == pytest.approx(np.eye(60), abs=1e-10)
     assert fitted.location_ == pytest.approx(X[:50].mean(axis=0))
+
+
+def test_duplicates_in_unequal_units_keep_the_inverse_positive():
+    X = np.tile(draw(80, np.geomspace(1, 1e11, 60)), 2)
+    np.linalg.cholesky(rmt.shrink_covariance(X, precision=True))
