@@ -8,11 +8,13 @@ import numpy as np
 from rmt._common.checks import Floats, whole_number
 from rmt.errors import InputError
 from rmt.multivariate.equalising import equalised, standardised
-from rmt.multivariate.matrix import checked_matrix, decompose
+from rmt.multivariate.matrix import Decomposition, checked_matrix, decompose
 from rmt.multivariate.signal_rank import signal_rank
 from rmt.theory.covariance.deconvolution import independent_shape
 
 _MOST_ROUNDS = 5
+# Of the largest singular value.
+_ROUNDING = 1e-13
 # The noise variances have settled once their logarithms move by less, in root mean square.
 _SETTLED = 0.02
 # Variances count as equal until their spread is this many standard errors above chance.
@@ -87,6 +89,17 @@ def _first_variances(centred: Floats) -> tuple[Floats, Floats]:
     return _pooled(rows, 2 / len(columns)), _pooled(columns, 2 / len(rows))
 
 
+def _decomposed(white: Floats) -> Decomposition:
+    """The Gram matrix squares the condition number, and so loses noise that is very faint."""
+    found = decompose(white)
+    if len(found.eigenvalues) == min(len(white) - 1, white.shape[1]):
+        return found
+    left, singular, right = np.linalg.svd(white, full_matrices=False)
+    rank = min(int(np.sum(singular > _ROUNDING * singular[0])), len(white) - 1)
+    vectors = left if found.is_wide else right.T
+    return Decomposition(white, singular[:rank] ** 2 / (len(white) - 1), vectors[:, :rank])
+
+
 def _floored(variances: Floats) -> Floats:
     """A row at the means, or a column that the signal explains, must not get all the weight."""
     return np.maximum(variances / variances.mean(), _LEAST_VARIANCE)
@@ -111,7 +124,7 @@ class _Fit:
         white = centred - (1 / rows) @ centred / np.sum(1 / rows)
         white /= np.sqrt(rows)[:, None]
         white /= np.sqrt(columns)
-        found, shape = decompose(white), (len(white) - 1, len(columns))
+        found, shape = _decomposed(white), (len(white) - 1, len(columns))
         values = found.eigenvalues / found.eigenvalues[0]
         is_exact = len(values) <= (min(shape) // 2 if rank is None else rank)
         if rank is None:

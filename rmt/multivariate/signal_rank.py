@@ -52,8 +52,10 @@ def signal_rank(found: Decomposition, rows: int, columns: int) -> int:
         # Coloured noise also looks white once enough of its top is gone.
         most = len(eigenvalues) / (2.5 if worthwhile > j else 3)
         is_plausible = j < most and 3 * worthwhile > 2 * j
-        if is_white and is_plausible and worthwhile > rank and not _is_serial(found, worthwhile):
-            rank = worthwhile
+        is_few = max(rank, worthwhile) > 0 and 0 < j - rank < len(eigenvalues) / 6 - 3
+        last_kept = int(j) + 1 if is_few else worthwhile * is_plausible
+        if is_white and last_kept > rank and not _is_serial(found, last_kept):
+            rank = last_kept
     return rank
 
 

@@ -85,6 +85,15 @@ def test_each_column_may_have_its_own_unit(scaled):
     assert found.mean(axis=0) == pytest.approx(X.mean(axis=0))
 
 
+def test_many_weak_components():
+    assert error_ratio(np.linspace(2.2, 1.3, 10), 200, 100, "white", reps=3) < 0.8
+
+
+def test_very_faint_noise_is_still_removed():
+    X, signal = draw([1e9, 1e8], 60, 30)
+    assert np.sum((rmt.denoise(X) - signal) ** 2) < 0.15 * np.sum((X - signal) ** 2)
+
+
 def test_a_signal_without_noise_is_kept():
     _, signal = draw([3, 1e-3], 50, 20)
     assert rmt.denoise(signal) == pytest.approx(signal)
