@@ -78,8 +78,8 @@ def shrinkage(kept: Floats, rest: Floats, rows: int, columns: int) -> Floats:
     """−2D(s)/(sD′(s)) at s² = `kept`, for noise of this shape whose s² are `rest`."""
     ratios = kept[:, None] / np.maximum(kept[:, None] - rest, 1e-12 * kept[:, None])
     first, second = ratios.sum(axis=1), (ratios**2).sum(axis=1)
-    zeros = (rows - len(rest), columns - len(rest))
-    return 1 / (sum((second + count) / (first + count) for count in zeros) - 1)
+    zeros = np.array([[rows], [columns]]) - len(rest)
+    return 1 / (np.sum((second + zeros) / (first + zeros), axis=0) - 1)
 
 
 def _first_variances(centred: Floats) -> tuple[Floats, Floats]:

@@ -28,7 +28,7 @@ def signal_rank(found: Decomposition, rows: int, columns: int) -> int:
     """The last of the falling eigenvalues to stand clear of those after it, counted from 1."""
     eigenvalues = found.eigenvalues / found.eigenvalues[0]
     k = np.arange(1, 2 * len(eigenvalues) // 3 + 1)
-    n, p, last = rows - k, columns - k, eigenvalues[k - 1]
+    n, p, last = rows - k.astype(float), columns - k.astype(float), eigenvalues[k - 1]
     first, second = (np.cumsum(eigenvalues[::-1] ** power)[::-1][k] for power in (1, 2))
     variance = first / (n * p)
     root = np.sqrt(n + 0.5) + np.sqrt(p + 0.5)

@@ -28,6 +28,7 @@ def found(rmtcalc, line):
         ("t.csv", lambda path: pd.DataFrame(X).to_csv(path, index=False)),
         ("t.csv", FRAME.set_index(pd.date_range("2024", periods=80)).to_csv),
         ("t.csv", lambda path: FRAME.to_csv(path, sep=";", decimal=",")),
+        ("t.csv", FRAME.assign(Date=range(45292, 45372)).to_csv),
         ("t.parquet", FRAME.assign(kind=["a", "b"] * 40).to_parquet),
     ],
 )

@@ -1,5 +1,6 @@
 """The columns of a table that are measurements, for the methods that take a plain matrix."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from rmt.errors import InputError
 
 # So many rising numbers in the first row, and not in the next, are years or wavelengths.
 MIN_NUMBERED_COLUMNS = 8
+_TIME = re.compile(r"(.*[ _.])?(date|day|week|month|quarter|year|period|time|timestamp)", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,10 @@ def measurements(table: Columns, named: Sequence[str], exclude: Sequence[str]) -
     asked = table.find("--columns", named)
     excluded = set(table.find("--exclude", exclude))
     special = {*table.categorical, *table.texts, *table.dates}
-    doubtful = special if asked else special | row_labels.candidates(table)
-    kept, converted, dropped = [], {}, {}
+    timed = {j for j, name in enumerate(table.names) if _TIME.fullmatch(name)}
+    doubtful = special if asked else special | timed | row_labels.candidates(table)
+    kept: list[int] = []
+    converted, dropped = {}, {}
     for j in (j for j in asked or range(len(table.names)) if j not in excluded):
         if j in doubtful:
             column = _variable(table, j)
@@ -75,7 +79,13 @@ def _reason_to_leave_out(
         return "it holds dates"
     if column.levels is not None:
         return "it holds text"
-    reason = None if is_asked else row_labels.reason_to_leave_out(table, j, column)
+    if is_asked:
+        return None
+    steps = np.diff(column.values)
+    is_in_order = steps.any() and ((steps >= 0).all() or (steps <= 0).all())
+    if is_in_order and _TIME.fullmatch(column.name):
+        return "it holds dates or times, as numbers"
+    reason = row_labels.reason_to_leave_out(table, j, column)
     return reason and reason.partition(";")[0]
 
 

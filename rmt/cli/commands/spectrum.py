@@ -85,7 +85,7 @@ def command(
         show(shown[: max(LEAST_SHOWN, len(found.components))], style, _footer(population, notes))
         return
     keys = ("count", "reason", "noise", "is_white", "level", "names", "noise_by_column")
-    summary = {key: getattr(found, key) for key in keys} | {"n": len(data.values)}
+    summary: dict[str, Any] = {"n": len(data.values)} | {key: getattr(found, key) for key in keys}
     show(rows, style, **summary, dropped_columns=data.dropped_columns, suspicions=data.suspicions)
     if style == "csv":
         for note in notes + [f"No count: {found.reason}."] * (found.count is None):

@@ -13,7 +13,7 @@ ALLOWANCE = 1 / (ROWS + COLUMNS)
 
 
 def denoising_grid(reps: int) -> list[Check]:
-    return [denoising_check(reps // 2)]
+    return [denoising_check(2 * reps)]
 
 
 def denoising_check(reps: int, formula: Formula = denoise) -> Check:
