@@ -29,6 +29,7 @@ def test_the_table_covers_every_public_function_and_its_arguments():
     }
     public |= {"audit": rmt.audit, "reproduce": rmt.reproduce, "verify": rmt.verify}
     public["shrink_covariance"] = rmt.shrink_covariance
+    public["denoise"] = rmt.denoise
     results = {name for name in public if name.endswith("Fit")}
     assert {name for name, _, _ in CALLS} == public.keys() - NOT_CALLED - results
     for name in filter(lambda name: inspect.isfunction(public[name]), public):
