@@ -68,6 +68,11 @@ def panel(rng, n=250, p=120):
     return 0.5 * signal(rng, n, p, 3) + noise * rng.uniform(0.5, 2, p)
 
 
+def ratings(rng, n=400, p=40):
+    latent = rng.normal(size=(n, 4))[:, np.arange(p) % 4] * rng.uniform(0.5, 1.2, p)
+    return np.digitize(latent + white(rng, n, p) + rng.normal(0, 0.5, p), [-1.5, -0.5, 0.5, 1.5])
+
+
 NO_FACTOR = (0, None)
 KINDS = {
     "Five factors, any units, 500 × 100": (
@@ -91,9 +96,14 @@ KINDS = {
     "AR(0.5) noise, 200 × 100": (NO_FACTOR, lambda r: autoregressive(r, 200, 100, 0.5)),
     "AR(0.9) noise, 200 × 100": (NO_FACTOR, lambda r: autoregressive(r, 200, 100, 0.9)),
     "A power law, 200 × 100": (NO_FACTOR, lambda r: power_law(r, 200, 100)),
-    # These were written after the rule was fixed, and played no part in it.
     "Poisson counts of unequal depth, four groups, 300 × 600": ((4,), counts_of_groups),
     "Three factors, noise AR(0.3) down rows and across columns, 250 × 120": ((3,), panel),
+    # These were written after the rule was fixed, and played no part in it.
+    "Five-point ratings, four factors, 400 × 40": ((4,), ratings),
+    "Twenty factors, t₅ entries, 200 × 300": (
+        (20,),
+        lambda r: signal(r, 200, 300, 20) + r.standard_t(5, (200, 300)),
+    ),
 }
 
 
