@@ -54,6 +54,11 @@ def audited(**arguments):
     return report.to_dict(), str(report)
 
 
+def counted(**arguments):
+    found = rmt.count_factors(**arguments)
+    return found.count, found.noise, found.table()
+
+
 def verified(**arguments):
     return rmt.verify(**arguments).table()
 
@@ -151,6 +156,7 @@ OTHERS = [
         | {"covariates": None, "exclude": (), "categorical": ()},
     ),
     ("audit", {"data": X, "treatment": A, "outcome": Y, "treated": 1, "missing": -99} | SURVEY),
+    ("count_factors", {"X": X, "level": 0.05}),
     ("shrink_covariance", {"X": X, "precision": False}),
     ("denoise", {"X": X, "rank": None}),
     ("denoise", {"X": X, "rank": 1}),
@@ -166,6 +172,7 @@ OTHERS = [
 
 # Classes are called through a method, and reports are rendered.
 CALLERS = {"Adjustment": adjusted, "SpikeSlab": attempted}
+CALLERS |= {"count_factors": counted}
 CALLERS |= {"audit": audited, "reproduce": reproduced, "verify": verified}
 for name in ("CrossFitAIPW", "DirectPrior", "LeastSquares", "NaiveRidge", "ZPrior"):
     CALLERS[name] = fitted(getattr(estimators, name))

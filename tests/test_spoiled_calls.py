@@ -28,6 +28,7 @@ def test_the_table_covers_every_public_function_and_its_arguments():
         name: getattr(home, name) for home in (estimators, simulation) for name in home.__all__
     }
     public |= {"audit": rmt.audit, "reproduce": rmt.reproduce, "verify": rmt.verify}
+    public["count_factors"] = rmt.count_factors
     public["shrink_covariance"] = rmt.shrink_covariance
     public["denoise"] = rmt.denoise
     results = {name for name in public if name.endswith("Fit")}
