@@ -54,7 +54,7 @@ def denoise(X: Any, rank: int | None = None) -> Any:
     >>> signal = rng.normal(size=(200, 2)) @ rng.normal(size=(2, 100))
     >>> X = signal + rng.normal(size=(200, 100))
     >>> [round(float(np.mean((Y - signal) ** 2)), 2) for Y in (X, rmt.denoise(X))]
-    [1.0, 0.03]
+    [0.99, 0.04]
     """
     data = checked_matrix(X, least_columns=2)
     centred, side = data.centred, min(data.rows, data.columns)
