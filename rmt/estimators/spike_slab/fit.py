@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, floats_in, one_float, one_of, whole_number
 from rmt._common.domains import Domain, between
+from rmt._common.types import Real, RealArray, Reals
 from rmt.errors import AccuracyError, InputError
 from rmt.estimators.inputs import aligned, checked_data
 from rmt.estimators.results import Estimate
@@ -25,7 +26,8 @@ from rmt.estimators.spike_slab.regression import Standardised
 from rmt.estimators.spike_slab.sampler import MIN_RIDGE, Chains
 from rmt.estimators.spike_slab.sweep import SubsetRegression
 
-PRIORS = ("naive", "shared", "direct")
+SparsePrior = Literal["naive", "shared", "direct"]
+PRIORS: tuple[SparsePrior, ...] = get_args(SparsePrior)
 EXPECTED_SIZE = 5
 DRAWS, DRAW_BUDGET = 4096, 2**19
 MIN_DRAWS, MAX_DRAWS = 2048, 2**23
@@ -35,10 +37,36 @@ _INCLUSION = Domain("above 0 (at least 1e-100) and at most 1", between(1e-100, 1
 
 @dataclass(frozen=True, eq=False)
 class SpikeSlabFit(Estimate):
-    """The effect's posterior mean, standard deviation and central 95% interval.
+    """The posterior of the effect γ and of the slopes β, from `fit_spike_slab`.
 
-    `draws` has a row for each chain. `inclusion` and `coefficients` are posterior means, one for
-    each column of X. The last two fields are the treatment model's, where one was fitted.
+    Attributes
+    ----------
+    estimate, se : float
+        The posterior mean and standard deviation of γ.
+    low, high : float
+        The 2.5% and 97.5% quantiles of the draws.
+    draws : ndarray
+        Draws of γ, a row for each of the 16 chains.
+    inclusion, coefficients : ndarray
+        Pr(β_j ≠ 0) and E(β_j), for each column of X. Under the direct prior, β is what the extra
+        column leaves.
+    diagnostics : Diagnostics
+        The outcome model's.
+    treatment_inclusion : ndarray or None
+        Pr(φ_j ≠ 0), if a treatment model was fitted.
+    treatment_diagnostics : Diagnostics or None
+        That model's.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import fit_spike_slab
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.standard_normal((100, 4))
+    >>> a = X[:, 0] + rng.standard_normal(100)
+    >>> y = a + 2 * X[:, 1] + rng.standard_normal(100)
+    >>> np.flatnonzero(fit_spike_slab(X, a, y).treatment_inclusion > 0.9)
+    array([0])
     """
 
     draws: Floats
@@ -53,20 +81,39 @@ class SpikeSlabFit(Estimate):
 
     @property
     def converged(self) -> bool:
+        """Whether every fitted model passes its `Diagnostics`."""
         return all(d.converged for d in (self.diagnostics, self.treatment_diagnostics) if d)
 
 
 class SpikeSlab:
-    """Covariates and a treatment, whose model is sampled once for any outcomes and priors."""
+    """Covariates and a treatment, whose model is sampled once for any outcomes and priors.
+
+    Parameters
+    ----------
+    X, treatment, prior_inclusion, slab, intercept, draws, max_draws, seed
+        As in `fit_spike_slab`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import SpikeSlab
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.standard_normal((100, 4))
+    >>> a = X[:, 0] + rng.standard_normal(100)
+    >>> y = a + 2 * X[:, 1] + rng.standard_normal(100)
+    >>> model = SpikeSlab(X, a)
+    >>> [model.attempt(prior, y).converged for prior in ("shared", "direct")]
+    [True, True]
+    """
 
     @aligned
     def __init__(
         self,
-        X: ArrayLike,
-        treatment: ArrayLike,
+        X: RealArray,
+        treatment: RealArray,
         *,
-        prior_inclusion: ArrayLike | None = None,
-        slab: float | None = None,
+        prior_inclusion: Reals | None = None,
+        slab: Real | None = None,
         intercept: bool = True,
         draws: int = DRAWS,
         max_draws: int | None = None,
@@ -80,8 +127,31 @@ class SpikeSlab:
         self._max_draws = whole_number("max_draws", most, self._draws, MAX_DRAWS)
         self._seed = whole_number("seed", seed)
 
-    def attempt(self, prior: str, outcome: ArrayLike, phi: ArrayLike | None = None) -> SpikeSlabFit:
-        """The last run, converged or not."""
+    def attempt(
+        self, prior: SparsePrior, outcome: RealArray, phi: RealArray | None = None
+    ) -> SpikeSlabFit:
+        """The last run, even where `fit_spike_slab` would raise: check its `converged`.
+
+        Parameters
+        ----------
+        prior, outcome, phi
+            As in `fit_spike_slab`.
+
+        Returns
+        -------
+        SpikeSlabFit
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from rmt.estimators import SpikeSlab
+        >>> rng = np.random.default_rng(0)
+        >>> X = rng.standard_normal((100, 4))
+        >>> a = X[:, 0] + rng.standard_normal(100)
+        >>> y = a + 2 * X[:, 1] + rng.standard_normal(100)
+        >>> SpikeSlab(X, a).attempt("naive", y).converged
+        True
+        """
         data, stream = self._data, 1 + PRIORS.index(one_of("prior", prior, PRIORS))
         outcome = checked_data("outcome", outcome, 1, len(data.X))
         inclusion, control, first = self._prior, None, None
@@ -130,25 +200,70 @@ class SpikeSlab:
 
 @aligned
 def fit_spike_slab(
-    X: ArrayLike,
-    treatment: ArrayLike,
-    outcome: ArrayLike,
-    prior: str = "direct",
+    X: RealArray,
+    treatment: RealArray,
+    outcome: RealArray,
+    prior: SparsePrior = "direct",
     *,
-    prior_inclusion: ArrayLike | None = None,
-    slab: float | None = None,
-    phi: ArrayLike | None = None,
+    prior_inclusion: Reals | None = None,
+    slab: Real | None = None,
+    phi: RealArray | None = None,
     intercept: bool = True,
     draws: int = DRAWS,
     max_draws: int | None = None,
     seed: int = 0,
 ) -> SpikeSlabFit:
-    """The γ of Y = γA + Xβ + ε for a sparse β, or an AccuracyError if the chains disagree.
+    """The posterior of γ in Y = γA + Xβ + ε, when few covariates matter.
 
-    "shared" always includes the covariates that the treatment's own model selects, "direct" adds
-    its fitted values as a column, and "naive" does neither. A known `phi` replaces that model.
-    `prior_inclusion` is by default 5/P, and at most 1/2. `slab` is the prior standard deviation
-    of β_j × sd(X_j) / sd(ε), by default learnt. The run doubles from `draws` up to `max_draws`.
+    Each β_j is zero, or is drawn from a normal slab (Linero, section 4.2). The intercept and γ have
+    flat priors, and the noise variance σ² has the prior 1/σ². The treatment model A = Xφ + ν has
+    the same priors, and is fitted first. No result depends on the units of X, A or Y.
+
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates, with at least 8 rows. P may exceed N.
+    treatment, outcome : array of shape (N,)
+        A and Y.
+    prior : {"direct", "shared", "naive"}
+        "direct" adds the column X·E(φ | A), with a flat prior. "shared" always includes the
+        covariates with Pr(φ_j ≠ 0 | A) > 1/2. "naive" ignores the treatment model.
+    prior_inclusion : float or array of shape (P,), optional
+        The prior Pr(β_j ≠ 0); 1 forces a column in. By default 5/P, and at most 1/2.
+    slab : float, optional
+        The slab's standard deviation for β_j · sd(X_j)/σ, from 0.001 to 1000. By default it is
+        learnt: 1/slab² has a χ²₁ prior, on a fine grid.
+    phi : array of shape (P,), optional
+        Known coefficients of A on X, in the place of the treatment model.
+    intercept : bool
+        Without one, root mean squares replace standard deviations.
+    draws : int
+        The length of the first run, over all chains. At least 2048.
+    max_draws : int, optional
+        The run doubles until it converges, up to this length. By default 2¹⁹, or `draws` if more.
+    seed : int
+        One seed gives one result.
+
+    Returns
+    -------
+    SpikeSlabFit
+
+    Raises
+    ------
+    AccuracyError
+        If a model fails its `Diagnostics` at `max_draws`, or holds more than 300 covariates.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import fit_spike_slab
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.standard_normal((100, 4))
+    >>> a = X[:, 0] + rng.standard_normal(100)
+    >>> y = a + 2 * X[:, 1] + rng.standard_normal(100)
+    >>> fit = fit_spike_slab(X, a, y)
+    >>> fit.low < 1 < fit.high
+    True
     """
     fit = SpikeSlab(
         X,
@@ -172,7 +287,7 @@ def fit_spike_slab(
     return fit
 
 
-def _checked_inclusion(value: ArrayLike | None, p: int) -> Floats:
+def _checked_inclusion(value: Reals | None, p: int) -> Floats:
     if value is None:
         return np.full(p, min(EXPECTED_SIZE / p, 0.5))
     prior = floats_in("prior_inclusion", value, _INCLUSION)

@@ -20,9 +20,22 @@ _MAX_JUMPS, _SWAPS = 4, 6
 
 @dataclass(frozen=True)
 class Diagnostics:
-    """`rhat` and `ess` are the worse of the effect's and the log noise variance's.
+    """Three checks that the chains of a spike-and-slab model agree.
 
-    `inclusion_error` is the largest Monte Carlo standard error of an inclusion probability.
+    Attributes
+    ----------
+    rhat : float
+        The largest split R-hat of γ and of log σ², for location and spread. At most 1.01 passes.
+    ess : float
+        The smaller effective sample size of γ and of log σ². At least 1000 passes.
+    inclusion_error : float
+        The largest Monte Carlo standard error of an inclusion probability. At most 0.03 passes.
+
+    Examples
+    --------
+    >>> from rmt.estimators import Diagnostics
+    >>> Diagnostics(rhat=1.002, ess=600, inclusion_error=0.01).converged
+    False
     """
 
     rhat: float
@@ -31,6 +44,7 @@ class Diagnostics:
 
     @property
     def converged(self) -> bool:
+        """Whether all three checks pass."""
         precise = self.ess >= MIN_ESS and self.inclusion_error <= MAX_INCLUSION_ERROR
         return precise and self.rhat <= MAX_RHAT
 

@@ -1,9 +1,9 @@
 """Users' arrays, checked and freed of their units, as spike-and-slab regressions."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, flag, require_size, whole_number
+from rmt._common.types import RealArray
 from rmt.errors import InputError
 from rmt.estimators.inputs import checked_data, checked_matrix, checked_phi
 from rmt.estimators.scaling import standardised
@@ -15,7 +15,7 @@ MIN_ROWS, MAX_SAMPLED_COLUMNS, MAX_SAMPLED_ENTRIES = 8, 20_000, 50_000_000
 class Standardised:
     """`X` and `treatment` have columns of length 1, centred if there is an intercept."""
 
-    def __init__(self, X: ArrayLike, treatment: ArrayLike, intercept: bool):
+    def __init__(self, X: RealArray, treatment: RealArray, intercept: bool):
         X = checked_matrix(X)
         whole_number("the number of rows", len(X), MIN_ROWS)
         require_size("the number of columns of X", X.shape[1], MAX_SAMPLED_COLUMNS)
@@ -35,7 +35,7 @@ class Standardised:
         lengths = root * design.scales * ~design.is_constant
         return design.columns.reshape(columns.shape) / root, lengths.reshape(columns.shape[1:])
 
-    def standard_slopes(self, phi: ArrayLike) -> Floats:
+    def standard_slopes(self, phi: RealArray) -> Floats:
         return checked_phi(phi, self.X) * self._lengths
 
     def matching_pursuit(self, most: int) -> list[int]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rmt._common.checks import Floats
-from rmt.estimators.spike_slab.fit import SpikeSlab
+from rmt.estimators.spike_slab.fit import SparsePrior, SpikeSlab
 from rmt.simulation.models.random_effects import Data
 from rmt.simulation.models.sparse import SparseModel
 from rmt.verification.studies import metrics
@@ -37,7 +37,7 @@ def draw(model: SparseModel, rng: np.random.Generator, count: int) -> Block:
     return Block(samples, np.full(count, model.gamma))
 
 
-def fit(prior: str, block: Block, true_phi: bool = False) -> Estimates:
+def fit(prior: SparsePrior, block: Block, true_phi: bool = False) -> Estimates:
     """A run that has not converged keeps its estimate and interval, and is marked by a NaN se."""
     fits = (
         sampler.attempt(prior, data.outcome, data.phi if true_phi else None)
