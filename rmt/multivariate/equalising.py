@@ -181,6 +181,6 @@ def _blocks(tall: Floats) -> Iterator[slice]:
 def _gram(tall: Floats, weights: Floats, dtype: type = np.float64) -> Floats:
     gram = np.zeros((tall.shape[1],) * 2)
     for part in _blocks(tall):
-        block = (tall[part] * weights[part, None]).astype(dtype, copy=False)
+        block: Floats = (tall[part] * weights[part, None]).astype(dtype, copy=False)
         gram += block.T @ block
     return gram
