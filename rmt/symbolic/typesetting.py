@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 import sympy
-from sympy.printing.latex import LatexPrinter
+from sympy.printing.latex import LatexPrinter, greek_letters_set
 from sympy.printing.printer import Printer
 from sympy.printing.pycode import PythonCodePrinter
 from sympy.printing.str import StrPrinter
@@ -99,9 +99,15 @@ class _Latex(_Style, LatexPrinter):
         name = re.sub(r"^lam(?=[_0-9])", "lambda", symbol.name)
         if len(name) == 1 and "α" <= name <= "ω" and name != "ς":
             name = unicodedata.name(name).split()[-1].lower()
-        if _PLAIN_NAME.fullmatch(name):
+        if not _PLAIN_NAME.fullmatch(name):
+            return latex_text(name)
+        stem = re.split("[_0-9]", name)[0]
+        letter = re.sub("(tilde|hat|bar)+$", "", stem)
+        if len(letter) == 1 or letter.lower().removeprefix("var") in greek_letters_set:
             return super()._print_Symbol(sympy.Symbol(name), style)
-        return latex_text(name)
+        # In italics, a word would read as a product of its letters.
+        indexed = super()._print_Symbol(sympy.Symbol("x" + name.removeprefix(stem)), style)
+        return latex_text(stem) + indexed[1:]
 
     _print_Dummy = _print_Symbol
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from rmt._common.checks import shown
 from rmt.errors import InputError
+from rmt.symbolic.derived.confirming import is_confirmed
 from rmt.symbolic.derived.folding import Folding
 from rmt.symbolic.derived.quotients import Quotient, Ring, TooLarge, number
 from rmt.symbolic.derived.shortening import Shortener, written_size
@@ -50,9 +51,7 @@ def derived_formulas(arguments: Arguments, of: str = "limit") -> dict[Any, Deriv
     if len(nodes) > MAX_STEPS:
         raise InputError(trace.line + _TOO_LARGE)
     witness = Witness(arguments, trace, limits)
-    fold = Folding(Ring(_MAX_TERMS, _MAX_WORK), witness)
-    solution, formulas = Solution(fold), {}
-    fold.add = Shortener(solution, _NAMED).add
+    solution, formulas = unsolved(witness), {}
     lines = {x: text.removesuffix(SINGULAR) for x, text in limits.requirements}
     line = trace.line
     try:
@@ -60,22 +59,30 @@ def derived_formulas(arguments: Arguments, of: str = "limit") -> dict[Any, Deriv
             line = lines.get(system) or trace.line
             solution.solve(system)
         line = trace.line
-        signs = {fold(x): sign for x, sign in trace.recorder.signs.items()}
+        signs = {solution.fold(x): sign for x, sign in trace.recorder.signs.items()}
         for key, expression in zip(trace.results, limits.expressions, strict=True):
-            result = _shortest(solution, expression) * number(witness.unit if of == "sd" else 1)
+            result = shortest_form(solution, expression) * number(witness.unit if of == "sd" else 1)
             writer = Writer(solution, result, signs)
             formulas[key] = writer.formula(_name(key, of), _title(witness, key, of), of == "sd")
     except (TooLarge, RecursionError):
         raise InputError(line + _TOO_LARGE) from None
     except ZeroDivisionError:
         raise InputError(
-            f"{line}the formula divides by zero, or its equations are degenerate at the given "
-            "values; try other values"
+            f"{line}no formula was found that gives the limit at these values: it divides by "
+            "zero, or its equations are degenerate there; try other values"
         ) from None
     return formulas
 
 
-def _shortest(solution: Solution, expression: Expression) -> Quotient:
+def unsolved(witness: Witness) -> Solution:
+    """Ready to be given each system in turn."""
+    solution = Solution(Folding(Ring(_MAX_TERMS, _MAX_WORK), witness))
+    solution.fold.add = Shortener(solution, _NAMED).add
+    return solution
+
+
+def shortest_form(solution: Solution, expression: Expression) -> Quotient:
+    """Of those whose value at the witness is the certified limit."""
     fold = solution.fold
     forms: dict[Quotient, int] = {}
     for distributes, longest, enough in _ATTEMPTS:
@@ -88,13 +95,21 @@ def _shortest(solution: Solution, expression: Expression) -> Quotient:
         with suppress(TooLarge):
             form = shortener.shortest(fold(expression))
             forms[form] = written_size(form)
-            if min(forms.values()) <= enough:
+            # Naming every sum does not halve a formula.
+            if (
+                not enough
+                < min(forms.values())
+                <= (np.inf if longest > _NAMED else 2 * MAX_SYMBOLS)
+            ):
                 break
     if min(forms.values(), default=np.inf) > MAX_SYMBOLS:
         raise TooLarge
     # What is left is bounded by the formula's size.
     fold.ring.work = 10 * _MAX_WORK
-    return min(forms, key=forms.__getitem__)
+    for form in sorted(forms, key=forms.__getitem__):
+        if forms[form] <= MAX_SYMBOLS and is_confirmed(fold, form, expression):
+            return form
+    raise ZeroDivisionError
 
 
 def _name(key: Any, of: str) -> str:

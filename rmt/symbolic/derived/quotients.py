@@ -16,6 +16,8 @@ _serials = count()
 _CANCELLED = 1e-8
 # In the terms of one sum.
 _MAX_FACTORS = 100
+# The variables of a polynomial that is linear in none, and is searched for factors.
+_MAX_SEARCHED = 10
 
 
 class TooLarge(Exception):
@@ -247,9 +249,22 @@ class Ring:
         self.spend(len(polynomial))
         if polynomial.total_degree() > self.max_terms // 20:
             raise TooLarge
+        found = ONE
+        # flint can search for minutes among many variables, even in a few dozen terms. Where one
+        # of them is linear, a gcd leaves a part that is irreducible.
+        while 1 in (degrees := polynomial.degrees()):
+            common = polynomial.gcd(polynomial.derivative(degrees.index(1)))
+            common *= 1 if polynomial.leading_coefficient() > 0 else -1
+            found *= self._interned(polynomial / common, variables).quotient
+            polynomial = common
+        if (
+            sum(k > 0 for k in (polynomial / (polynomial.term_content() or 1)).degrees())
+            > _MAX_SEARCHED
+        ):
+            raise TooLarge
         content, factors = polynomial.factor()
         powers = {self._interned(factor, variables): int(k) for factor, k in factors}
-        return Quotient(Fraction(int(content)), powers)
+        return found * Quotient(Fraction(int(content)), powers)
 
     def _interned(self, polynomial: Any, variables: list[Variable]) -> Factor:
         places = [i for i, degree in enumerate(polynomial.degrees()) if degree]

@@ -39,7 +39,7 @@ class Witness:
     """The first of the given points, with the first size as the unit.
 
     It `is_given` unless trial numbers stand in for symbols or abstract profiles. If no trial has a
-    limit, the roots are nan.
+    limit, the `roots` and the `limits` are nan.
     """
 
     def __init__(self, arguments: Arguments, trace: Trace, limits: Limits) -> None:
@@ -71,10 +71,13 @@ class Witness:
         ]
         wanted = Limits([*(x.expression for x in roots), *limits.expressions], limits.requirements)
         self.roots: dict[Atom, Any] = dict.fromkeys(roots, np.float64("nan"))
+        self.limits = dict.fromkeys(limits.expressions, np.float64("nan"))
         for setting in self._settings():
             self.setting = setting
             with suppress(*(() if self.is_given else (InputError, AccuracyError))):
-                self.roots = dict(zip(roots, evaluate(wanted, self.setting), strict=False))
+                values = evaluate(wanted, self.setting)
+                self.roots = dict(zip(roots, values, strict=False))
+                self.limits = dict(zip(limits.expressions, values[len(roots) :], strict=True))
                 break
 
     def _settings(self) -> Iterator[Setting]:

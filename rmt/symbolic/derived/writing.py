@@ -21,20 +21,11 @@ from rmt.symbolic.named_terms import Family, NamedLaw
 from rmt.symbolic.statement import Formula
 from rmt.symbolic.typesetting import as_latex, as_text
 from rmt.theory.arithmetic.base import Number
+from rmt.theory.cavity.exact import sympy_function
 from rmt.theory.cavity.spaces import Segment
 
 # A law with more atoms than this is left under its name.
 MAX_ATOMS = 30
-_FUNCTIONS = {
-    **{name: getattr(sympy, name) for name in ("exp", "log", "sin", "cos", "tanh", "erf")},
-    "sign": sympy.sign,
-    "floor": sympy.floor,
-    "arctan": sympy.atan,
-    "power": sympy.Pow,
-    "pi": lambda: sympy.pi,
-    "log_abs": lambda x: sympy.log(sympy.Abs(x)),
-    "where": lambda test, x, y: sympy.Piecewise((x, sympy.Ne(test, 0)), (y, True)),
-}
 _RELATIONS = {1: sympy.Gt, 0: sympy.Eq}
 
 
@@ -221,7 +212,7 @@ class Writer:
 
     def _written(self, x: Variable) -> Number:
         if isinstance(x, Applied):
-            return _FUNCTIONS[x.name](*map(self._show, x.arguments))
+            return sympy_function(x.name)(*map(self._show, x.arguments))
         if isinstance(x, Radical):
             return self._show(x.base) ** sympy.Rational(1, x.order)
         return self._symbols[x]

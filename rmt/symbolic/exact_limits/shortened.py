@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import sympy
 
+from rmt.symbolic.derived.confirming import root_and_scale
 from rmt.symbolic.derived.folding import Folding
-from rmt.symbolic.derived.formulas import _MAX_TERMS, _MAX_WORK, _shortest
-from rmt.symbolic.derived.quotients import Factor, Quotient, Ring, TooLarge, Variable
-from rmt.symbolic.derived.shortening import Shortener
-from rmt.symbolic.derived.solving import Solution
+from rmt.symbolic.derived.formulas import shortest_form, unsolved
+from rmt.symbolic.derived.quotients import Factor, Quotient, TooLarge, Variable
 from rmt.symbolic.derived.variables import Applied, Given, Integral, Named, Radical
 from rmt.symbolic.derived.witness import Witness
 from rmt.theory.arithmetic.base import Number
@@ -18,8 +17,6 @@ from rmt.theory.arithmetic.signs import known_sign
 from rmt.theory.cavity.exact import ExactEvaluation
 from rmt.theory.cavity.expression import Expression
 from rmt.theory.cavity.limits import System
-
-_LONGEST_SUM = 25
 
 
 @np.errstate(all="ignore")
@@ -31,17 +28,15 @@ def shortener(
     is_unit = at.number(at.setting.values[witness.arguments.sizes[0]]) == witness.unit
     if not (is_unit and np.isfinite(list(witness.roots.values())).all()):
         return None
-    fold = Folding(Ring(_MAX_TERMS, _MAX_WORK), witness)
-    solution = Solution(fold)
-    fold.add = Shortener(solution, _LONGEST_SUM).add
+    solution = unsolved(witness)
     for system in systems:
         solution.solve(system)
-    fold.assign({})
-    values = _Values(fold, at)
+    solution.fold.assign({})
+    values = _Values(solution.fold, at)
     conditions = [] if witness.is_given else solution.conditions
     if any(known_sign(at.finished(values.of(x))) != 1 for x in conditions):
         return None
-    return lambda expression: values.of(_shortest(solution, expression))
+    return lambda expression: values.of(shortest_form(solution, expression))
 
 
 class _Values:
@@ -86,9 +81,6 @@ class _Values:
         return self._at.number(self._at.setting.values[sizes[0]]) if x.name in sizes else 1
 
     def _unknown(self, x: Variable) -> Number:
-        """It is a multiple of the first root that holds it."""
-        for root, value in self._roots.items():
-            scale = value / x.quotient
-            if scale and all(y.serial < x.serial for y in scale.variables):
-                return self._at.value(root.expression) / self.of(scale)
-        raise TooLarge
+        if (found := root_and_scale(self._roots, x)) is None:
+            raise TooLarge
+        return self._at.value(found[0].expression) / self.of(found[1])

@@ -34,6 +34,11 @@ _FUNCTIONS: dict[str, Callable[..., Number]] = {
 }
 
 
+def sympy_function(name: str) -> Callable[..., Number]:
+    """For the name of an entrywise function."""
+    return _FUNCTIONS.get(name) or getattr(sympy, name)
+
+
 class ExactEvaluation:
     """`cell` is the position in a segment at which a varying atom is wanted."""
 
@@ -102,7 +107,7 @@ class ExactEvaluation:
         values = list(map(self.finished, inputs))
         if name == "log":
             self.nonnegative.update(values)
-        return self.held((_FUNCTIONS.get(name) or getattr(sympy, name))(*values))
+        return self.held(sympy_function(name)(*values))
 
     def _power(self, atom: Atom, exponent: Rational, cell: int) -> Number:
         if (key := (atom, cell * atom.varies)) not in self._values:

@@ -9,6 +9,9 @@ from scipy.optimize import fsolve
 
 import rmt
 from rmt import Experiment, Profile, experiments
+from rmt.symbolic.derived import confirming
+from rmt.symbolic.derived.quotients import number
+from rmt.symbolic.derived.shortening import Shortener
 from tests.reference_experiments import REFERENCES, H
 
 SIZES = {"N": 1, "P": 2}
@@ -255,3 +258,28 @@ def test_formulas_fit_an_a4_page(tmp_path):
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert run.returncode == 0, run.stdout[-1500:]
     assert [line for line in run.stdout.splitlines() if "Overfull" in line] == []
+
+
+def test_a_formula_that_misses_the_certified_limit_is_never_returned(monkeypatch):
+    exact = Experiment(resolvent, SIZES, lam=LAM, s=H)
+    right = Shortener.shortest
+    monkeypatch.setattr(Shortener, "shortest", lambda *given: right(*given) * number(2))
+    for given in ({"s": H}, {"s": Profile("P", None)}, {"lam": LAM}):
+        with pytest.raises(rmt.InputError, match="no formula was found"):
+            Experiment(resolvent, SIZES, **{"lam": 1} | given).formula()
+    assert float(exact.limit().subs(LAM, 1)) == pytest.approx(exact.replace(lam=1).limit())
+
+
+@pytest.mark.parametrize("s", [1.7, H])
+@pytest.mark.parametrize("lam", [1e-6, 1e6])
+def test_a_formula_that_cancels_in_floats_is_confirmed_in_more_digits(monkeypatch, lam, s):
+    monkeypatch.setattr(confirming, "isclose", lambda a, b, rel_tol: False)
+    for function in (experiments.zprior, log_determinant):
+        assert Experiment(function, SIZES, lam=lam, s=s).formula().unknowns
+
+
+def test_words_are_upright_in_latex():
+    latex = Experiment(experiments.ridge_risk, SIZES).formula().latex()
+    assert r"\text{signal}" in latex
+    assert r"\text{limit}" in latex
+    assert r"\lambda" in latex
