@@ -15,7 +15,9 @@ from rmt.experimenting.claims import called, claimed
 from rmt.experimenting.curves import Curves, Spectra, flat, label, row_name
 from rmt.experimenting.literal import convenient_n, is_coarse, literal
 from rmt.experimenting.normal import least_gap
-from rmt.experimenting.report import ExperimentReport
+from rmt.experimenting.pairing import best_mirrored, in_pairs
+from rmt.experimenting.report import COVERAGE, SD, VARIANCE, ExperimentReport
+from rmt.experimenting.sharpening import Mirrored, sharpened
 from rmt.simulation.engines.user_function import BLOCK, Results, UserFunction
 from rmt.simulation.parallel.replication import independent_seeds
 from rmt.theory import Law
@@ -30,6 +32,8 @@ from rmt.verification.report import RESOLUTION, Check, Comparison, Report, check
 # With fewer blocks, a variance is too skewed for the stated false-alarm rate.
 MIN_REPS, DEFAULT_REPS = 200, 1600
 MAX_SIMULATED_POINTS = 200
+# A blunt limit is run again at these multiples of n, for this many times the first run's cost.
+SCALES, BUDGET = (1, 1.5, 2, 3, 4), 20
 # A formula that is typed as a number needs this many digits.
 SAME = 1e-6
 
@@ -98,36 +102,55 @@ def verified(
             raise
         notes.append(f"No {'sd' if limits else 'limit'} was derived: {error}.")
 
-    curves = Curves(experiment, function, limits, claims, f"n={n} and {GROWTH * n}")
+    curves = Curves(experiment, function, limits, claims, "")
     sampled = replace(some, rounds_at_random=True)
-    coarse, premature = [is_coarse(some, point, GROWTH * n) for point in some.points], {}
+    coarse, premature = {}, {}
 
-    def check(reps: int, seed: int) -> list[Comparison]:
-        small, large = _draws(sampled, n, reps, seed)
-        found = list(_against_derived(curves))
+    def check(n: int, reps: int, seed: int, mirrored: Mirrored = frozenset()) -> list[Comparison]:
+        nonlocal curves
+        curves = Curves(experiment, function, limits, claims, f"n={n} and {GROWTH * n}")
+        small, large = _draws(sampled, n, reps, seed, mirrored)
+        found, block = list(_against_derived(curves)), _block(mirrored)
         for key in claims or limits:
             for column, i in enumerate(chosen):
+                coarse[i] = is_coarse(some, some.points[column], GROWTH * n)
                 draws = small[key][:, column], large[key][:, column]
-                result = Sampled(draws, GROWTH * n, curves.setting(i), gap, coarse[column])
+                result = Sampled(draws, GROWTH * n, curves.setting(i), gap, coarse[i], block)
                 premature[key, i] = result.is_premature
                 limit = float((claims or limits)[key][i])
                 found.append(result.limit(row_name(key, "formula" if claims else "limit"), limit))
                 found += _fluctuations(result, key, limit, float(sds[key][i])) if sds else []
         return found
 
-    report = effort.settled(lambda reps: [partial(check, reps)], DEFAULT_REPS / count**0.5)
+    default_reps = max(round(DEFAULT_REPS / count**0.5), MIN_REPS)
+    if effort.reps is effort.max_reps is None:
+        sizes = [n] if effort.n else [convenient_n(some, scale) for scale in SCALES]
+        rate, budget = checked_rate(effort.false_alarm_rate), BUDGET / count**0.5
+        choose = partial(best_mirrored, some, 2 * n)
+        report, n = sharpened(check, choose, (n, default_reps), sizes, budget, effort.seed, rate)
+    else:
+        report = effort.settled(lambda reps: [partial(check, n, reps)], default_reps)
     if any(premature.values()):
-        cause = "a profile's largest values are too rare" if any(coarse) else "the tails are heavy"
+        is_rare = any(coarse.values())
+        cause = "a profile's largest values are too rare" if is_rare else "the tails are heavy"
         notes.append(f"At n = {GROWTH * n} {cause}, so the limit is still far off: raise n.")
     return ExperimentReport(report.rows, report.false_alarm_rate, tuple(notes), curves)
 
 
-def _draws(function: UserFunction, n: int, reps: int, seed: int) -> Iterator[Results]:
+def _block(mirrored: Mirrored) -> int:
+    """The replicates that share their rounded sizes."""
+    return 2 * BLOCK if mirrored else BLOCK
+
+
+def _draws(
+    function: UserFunction, n: int, reps: int, seed: int, mirrored: Mirrored
+) -> Iterator[Results]:
     """The smaller size is cheap and noisy, so it gets twice the replicates."""
-    reps = BLOCK * math.ceil(reps / BLOCK)
+    reps = _block(mirrored) * math.ceil(reps / _block(mirrored))
+    simulate = partial(in_pairs, function, mirrored) if mirrored else function.simulate
     runs = zip((n, GROWTH * n), (2 * reps, reps), independent_seeds(seed, 2), strict=True)
     for size, count, own in runs:
-        results = function.simulate(size, count, own)
+        results = simulate(size, count, own)
         if not all(np.isfinite(draws).all() for draws in results.values()):
             raise InputError(f"the function gave NaN or infinity at n = {size}; try a larger n")
         yield results
@@ -135,11 +158,11 @@ def _draws(function: UserFunction, n: int, reps: int, seed: int) -> Iterator[Res
 
 def _fluctuations(result: Sampled, key: Any, limit: float, sd: float) -> Iterator[Comparison]:
     if not sd:
-        yield result.variance(row_name(key, "n·variance"), 0, limit)
+        yield result.variance(row_name(key, VARIANCE), 0, limit)
         return
-    yield result.sd(row_name(key, "√n·sd"), sd, limit)
+    yield result.sd(row_name(key, SD), sd, limit)
     if (result.gap or 0) > 1 / 2:
-        yield result.coverage(row_name(key, "normal law's 95%"), sd, limit)
+        yield result.coverage(row_name(key, COVERAGE), sd, limit)
 
 
 def _against_derived(curves: Curves) -> Iterator[Comparison]:

@@ -226,8 +226,9 @@ class Experiment:
         reps : int, optional
             Replicates at n, 200 or more: by default 1,600, and fewer for a curve or a matrix.
         max_reps : int, optional
-            A blunt check is run again with up to this many, if they would let it see 5%. By
-            default it is twice `reps`, or four times where no row could otherwise agree.
+            A blunt check is run again with up to this many, if they would let it see 5%. It is
+            twice `reps` by default. If neither is given, a blunt limit is run again with the n and
+            the replicates that it needs, for up to about 20 times the cost.
         points : int
             A longer curve is simulated at this many of its points, evenly spread.
         seed, false_alarm_rate, jobs, scheduler, progress

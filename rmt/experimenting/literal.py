@@ -36,11 +36,11 @@ def _plain(name: str, value: Any) -> float:
     return int(value) if isinstance(value, numbers.Integral) else float(value)
 
 
-def convenient_n(function: UserFunction) -> int:
+def convenient_n(function: UserFunction, scale: float = 1) -> int:
     """A cheap n, at which as many folds, sizes and shares as possible are whole numbers."""
     sizes = np.array([[point[name] for name in function.sizes] for point in function.points])
     target = max(TYPICAL_SIZE / np.exp(np.log(sizes).mean(axis=1).max()), LEAST_SIZE / sizes.min())
-    target = max(min(target, LARGEST_SIZE / sizes.max()), 2 / sizes.min())
+    target = max(min(scale * target, LARGEST_SIZE / sizes.max()), 2 / sizes.min())
     step = 1
     for share in _shares(function):
         if (finer := math.lcm(step, share.denominator)) <= 1.5 * target:

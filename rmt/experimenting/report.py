@@ -5,10 +5,18 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from rmt.experimenting.curves import Curves, Spectra
-from rmt.verification.report import INCONCLUSIVE, Report
+from rmt.verification.report import AGREES, INCONCLUSIVE, Comparison, Report, Row
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+# The rows that judge how a result fluctuates, and not where.
+SD, VARIANCE, COVERAGE = "√n·sd", "n·variance", "normal law's 95%"
+
+
+def is_of_limit(row: Row | Comparison) -> bool:
+    return not row.formula.endswith((SD, VARIANCE, COVERAGE))
 
 
 @dataclass(frozen=True)
@@ -17,6 +25,11 @@ class ExperimentReport(Report):
 
     notes: tuple[str, ...]
     _subject: Curves | Spectra = field(repr=False, compare=False)
+
+    @property
+    def passed(self) -> bool:
+        """No row differs, and a row of the limit, the formula or the law agrees."""
+        return super().passed and any(r.verdict == AGREES for r in filter(is_of_limit, self.rows))
 
     def summary(self) -> str:
         blunt = [row for row in self.rows if row.verdict == INCONCLUSIVE and row.detectable_error]

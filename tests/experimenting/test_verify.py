@@ -181,3 +181,33 @@ def test_no_normal_law_without_a_fluctuation_or_past_a_dropped_shift():
     with pytest.raises(InputError, match=r"N\^-0.5"):
         shifted.normal(100)
     assert "differs" not in verdicts(shifted.verify(**QUICK)).values()
+
+
+def test_rows_of_the_fluctuations_alone_make_no_pass():
+    centred = rmt.Experiment(lambda xp, rng, N: xp.mean(rng.normal(0.1, 1, N)), {"N": 1})
+    report = centred.verify(reps=3200, max_reps=3200, jobs=1)
+    assert verdicts(report)["normal law's 95%"] == "agrees"
+    assert verdicts(report)["limit"] == "inconclusive"
+    assert not report.passed
+    assert report.summary().startswith("INCONCLUSIVE")
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "agrees"), (1.05, "differs")])
+def test_antithetic_pairs_let_a_noisy_limit_see_five_percent(monkeypatch, factor, verdict):
+    def slope(xp, rng, N):
+        x = rng.standard_normal(N)
+        return x @ (x + rng.normal(0, 8, N)) / N
+
+    monkeypatch.setattr(rmt.Experiment, "limit", lambda _: factor)
+    # Independent replicates would need some ten times the first run.
+    monkeypatch.setattr(checking, "BUDGET", 2)
+    found = verdicts(rmt.Experiment(slope, {"N": 1}).verify(jobs=1))
+    assert found["limit"] == verdict
+    assert found["√n·sd"] != "differs"
+
+
+def test_a_limit_that_is_still_far_off_is_run_at_a_larger_n():
+    slow = rmt.Experiment(lambda xp, rng, N: mean_square(xp, rng, N) + 4 / N, {"N": 1})
+    (row,) = (row for row in slow.verify(jobs=1).rows if row.formula == "limit")
+    assert row.verdict == "agrees"
+    assert row.setting != "n=40 and 160"

@@ -25,7 +25,7 @@ ROUNDING, NOTHING = 1e-9, 1e-12
 
 @dataclass(frozen=True)
 class Sampled:
-    """`draws` are at n/GROWTH and at n. Each `BLOCK` of them shares its rounded sizes.
+    """`draws` are at n/GROWTH and at n. Each `block` of them shares its rounded sizes.
 
     `gap` is the power of 1/n at which the result nears a constant, or None if that is not known:
     it may then be an indicator, whose rare values count in full. `is_coarse` says that n is too
@@ -37,6 +37,7 @@ class Sampled:
     setting: str
     gap: float | None
     is_coarse: bool = False
+    block: int = BLOCK
 
     @property
     def is_premature(self) -> bool:
@@ -50,7 +51,7 @@ class Sampled:
         # Where the spread is in 1/n, the outliers are only the sizes' random rounding.
         if self.gap is not None and reach[1] > FAST * reach[0] > 0:
             draws = list(map(np.clip, draws, median - reach, median + reach))
-        return [x.reshape(-1, BLOCK) for x in draws]
+        return [x.reshape(-1, self.block) for x in draws]
 
     @cached_property
     def _heavy_tails(self) -> list[bool]:
@@ -95,7 +96,7 @@ class Sampled:
     def coverage(self, name: str, sd: float, limit: float) -> Comparison:
         """How often the result is in the normal law's central 95%."""
         inside = [
-            (abs(x - limit) <= NORMAL_95 * sd / np.sqrt(n)).reshape(-1, BLOCK).mean(axis=1)
+            (abs(x - limit) <= NORMAL_95 * sd / np.sqrt(n)).reshape(-1, self.block).mean(axis=1)
             for x, n in zip(self.draws, (self.n / GROWTH, self.n), strict=True)
         ]
         found = self._compare(name, 0.95, inside, 1, 0)
