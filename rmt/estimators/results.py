@@ -9,7 +9,7 @@ from scipy.special import stdtr, stdtrit
 from rmt._common.checks import one_float
 from rmt._common.domains import Domain
 
-_LEVEL = Domain("between 0 and 1, and at least 0.001", lambda x: (x >= 1e-3) & (x < 1))
+_LEVEL = Domain("between 0 and 1 (from 0.001), such as 0.95", lambda x: (x >= 1e-3) & (x < 1))
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def expected_oracle(points: Floats, counts: Floats, rows: int, power: int) -> Fl
     for _ in range(200):
         overlaps = counts / (points + depth)
         step = (overlaps @ points - rows) / (overlaps @ (points / (points + depth)))
-        depth += step
+        depth += float(step)
         if step < 1e-10 * depth:
             break
     return np.append(np.full(null, overlaps @ points**power / overlaps.sum()), means)

@@ -55,7 +55,11 @@ class _Models:
         logs = np.log(np.append(np.full(columns - len(x), x[0]), x))
         gaps = np.diff(logs)
         ends = np.geomspace(1, max(columns / 8, 1), _END_BLOCKS)
-        cuts = [np.linspace(0, columns, _EVEN_BLOCKS + 1), ends[::2], columns - ends]
+        cuts: list[np.ndarray] = [
+            np.linspace(0, columns, _EVEN_BLOCKS + 1),
+            ends[::2],
+            columns - ends,
+        ]
         cuts += [columns - np.arange(_TOP), np.argsort(-gaps)[:_GAPS] + 1]
         reach = np.append(0, np.cumsum(np.minimum(gaps, _WIDTH)))
         levels = np.arange(0, reach[-1], max(_WIDTH, reach[-1] / _MOST_LEVELS))
@@ -202,4 +206,4 @@ class _Models:
                 break
             step /= max(1, abs(basis @ step[:width]).max(), abs(step[width:]).max(initial=0))
         log_evidence = log_prior - (least + np.linalg.slogdet(curvature)[1]) / 2
-        return Fit(kept[0], kept[1], log_evidence, kept[2])
+        return Fit(kept[0], kept[1], log_evidence, float(kept[2]))

@@ -1,5 +1,6 @@
 """Atoms: points where Im z · Im m settles at a mass as z comes down. In a narrow bulk it fades."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from rmt.theory.numerics.jets import Jet
 
 MIN_MASS = 1e-10
 # Distances from an atom, in radii of the law, at which the space around it is tested for mass.
-_CLEARANCES = 10.0 ** -np.arange(1, 13) / np.e
+_CLEARANCES = 10.0 ** -np.arange(1, 13) / math.e
 # The upper half of a circle.
 _TURNS = np.exp(1j * np.pi * (np.arange(32) + 0.5) / 32)
 

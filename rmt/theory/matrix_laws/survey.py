@@ -3,6 +3,7 @@
 The cdf shows mass that the density does not account for. It is an atom or a narrow bulk.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ class Survey:
 
     def _bounds(self, mean: float) -> tuple[float, float]:
         """Irrational multiples of the scale, so that no grid meets an atom."""
-        reach = self._solver.scale * np.e / 2 * 2.0 ** np.arange(21)
+        reach = self._solver.scale * math.e / 2 * 2.0 ** np.arange(21)
         points, is_found = self._solver.attempt(mean + np.append(-reach, reach) + 0j)
         above = (self._solver.angle(points) / np.pi).reshape(2, -1)
         is_clear = is_found.reshape(2, -1) & (abs(above - [[1], [0]]) < 1e-12)
@@ -102,7 +103,7 @@ class Survey:
         self.bulks = [(tidied(a), tidied(b)) for a, b in bulks_on(*grid, self._low, self._high)]
         self.edges = np.ravel(self.bulks)
         middles = (self.edges[1:-1:2] + self.edges[2::2]) / 2
-        inner = self._mass_and_density(middles)[0] if len(middles) else []
+        inner = self._mass_and_density(middles)[0] if len(middles) else middles
         self.levels = np.array([0, *inner, 1 - self.masses.sum()][: len(self.bulks) + 1])
         hidden = _excess(*grid, blur=10 * self._floor).max()
         if abs(mass[-1] - self.levels[-1]) > 10 * MIN_MASS or hidden > _EDGE_MASS:
