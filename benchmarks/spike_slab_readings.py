@@ -1,4 +1,4 @@
-"""Two readings of Table 2 that are not variants of the study: see docs/spike-and-slab.md."""
+"""Two readings of Table 2 that are not variants of the study: see docs/studies.md."""
 
 from spike_slab import INCLUSION, baseline  # isort: skip
 
