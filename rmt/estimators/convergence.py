@@ -12,6 +12,23 @@ def split_rhat(draws: ArrayLike) -> float:
 
     It is the larger of the values for the draws and for their distances from the median, which
     shows chains that differ in spread alone.
+
+    Parameters
+    ----------
+    draws : array of shape (chains, length)
+        Of one quantity, with at least 4 in each chain.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import split_rhat
+    >>> draws = np.random.default_rng(0).normal(size=(2, 1000))
+    >>> split_rhat(draws) < 1.01 < split_rhat(draws + [[0], [1]])
+    True
     """
     halves = _halves(draws)
     variances = (_variances(part) for part in (halves, abs(halves - np.median(halves))))
@@ -23,6 +40,23 @@ def effective_sample_size(draws: ArrayLike) -> float:
 
     The autocorrelations count differences between chains, and are summed by Geyer's initial
     monotone sequence.
+
+    Parameters
+    ----------
+    draws : array of shape (chains, length)
+        Of one quantity, with at least 4 in each chain.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import effective_sample_size
+    >>> draws = np.random.default_rng(0).normal(size=(2, 1000))
+    >>> effective_sample_size(draws.cumsum(axis=1)) < 100 < effective_sample_size(draws)
+    True
     """
     halves = _halves(draws)
     length, (within, pooled) = halves.shape[1], _variances(halves)

@@ -33,8 +33,33 @@ def message_passing_path(
 ) -> Iterates:
     """The first steps towards the minimum of the mean logistic loss + (`lam`/2)‖b‖².
 
-    There is no intercept, and `y` holds 0 and 1. If `x` has independent entries of mean 0 and
-    variance 1, the steps follow `rmt.logistic_state_path`.
+    They follow `rmt.logistic_state_path`.
+
+    Parameters
+    ----------
+    x : array of shape (N, P)
+        With independent entries of mean 0 and variance 1. There is no intercept.
+    y : array of length N
+        Of 0 and 1.
+    lam : float
+        Adds (λ/2)‖b‖² to the mean loss, so `fit_logistic`'s penalty is N times this.
+    iterations : int
+        The number of steps, at most 5,000.
+
+    Returns
+    -------
+    Iterates
+        A row of `coefficients`, and an Onsager coefficient `nu`, for each step from 0.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import message_passing_path
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(300, 2))
+    >>> treated = rng.logistic(size=300) < X[:, 0]
+    >>> message_passing_path(X, treated, iterations=3).coefficients.shape
+    (4, 2)
     """
     x, y, lam = _checked(x, y, lam)
     iterations = whole_number("iterations", iterations, 0, MAX_ITERATIONS)
@@ -44,7 +69,32 @@ def message_passing_path(
 
 
 def message_passing_fit(x: ArrayLike, y: ArrayLike, lam: float = 0) -> Floats:
-    """The coefficients at which the steps of `message_passing_path` come to rest."""
+    """The coefficients at which the steps of `message_passing_path` come to rest.
+
+    Parameters
+    ----------
+    x : array of shape (N, P)
+        With independent entries of mean 0 and variance 1. There is no intercept.
+    y : array of length N
+        Of 0 and 1.
+    lam : float
+        Adds (λ/2)‖b‖² to the mean loss, so `fit_logistic`'s penalty is N times this.
+
+    Returns
+    -------
+    array of length P
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import fit_logistic, message_passing_fit
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(300, 2))
+    >>> treated = rng.logistic(size=300) < X[:, 0]
+    >>> newton = fit_logistic(X, treated, lam=300 * 0.1, intercept=False)
+    >>> np.allclose(message_passing_fit(X, treated, lam=0.1), newton.coefficients)
+    True
+    """
     x, y, lam = _checked(x, y, lam)
     for coefficients, nu in islice(_steps(x, y, lam), 0, MAX_ITERATIONS, 5):
         logits = x @ coefficients

@@ -54,7 +54,29 @@ class Estimate:
         level: float = 0.95,
         degrees: float = np.inf,
     ) -> "Estimate":
-        """The estimate with its t interval, which is the normal one unless `degrees` is given."""
+        """The estimate with its t interval.
+
+        Parameters
+        ----------
+        estimate, se : float
+            The effect and its standard error.
+        lam : float, optional
+            The penalty to record.
+        level : float
+            Of the interval.
+        degrees : float
+            Of freedom. Infinity gives the normal interval.
+
+        Returns
+        -------
+        Estimate
+
+        Examples
+        --------
+        >>> from rmt.estimators import Estimate
+        >>> round(Estimate.around(0, se=1, degrees=10).high, 3)
+        2.228
+        """
         estimate, se = float(estimate), float(se)
         half = -se * float(stdtrit(degrees, (1 - level) / 2))
         lam, p_value = None if lam is None else float(lam), p_value_of(estimate, se, degrees)

@@ -34,10 +34,25 @@ class _Estimator:
         treatment: ArrayLike | None = None,
         **by_row: Any,
     ) -> Self:
-        """Set `effect_`, `se_`, `interval_`, `lam_`, and the function's whole `result_`.
+        """Estimate the effect, and set `effect_`, `se_`, `interval_`, `lam_` and `result_`.
 
-        `LeastSquares` and `DirectPrior` also take `cluster`, `weights`, `controls` and
-        `fixed_effects`.
+        Parameters
+        ----------
+        X : array of shape (N, P)
+            The covariates.
+        y : array of length N
+            The outcome.
+        *misplaced
+            Refused, so that the treatment and the outcome cannot be swapped.
+        treatment : array of length N
+            Required, and by name.
+        **by_row
+            `cluster`, `weights`, `controls` and `fixed_effects`, as in `fit_direct`. Only
+            `LeastSquares` and `DirectPrior` take them.
+
+        Returns
+        -------
+        self
         """
         if unknown := set(by_row) - set(self._by_row):
             raise InputError(f"{type(self).__name__}.fit takes no {min(unknown)}")
@@ -61,6 +76,15 @@ class _Estimator:
 
         The penalty is the one given to a ridge estimator, and otherwise REML's. After a fit on
         a frame, another frame's columns are matched by name.
+
+        Parameters
+        ----------
+        X : array of shape (M, P)
+            The new rows.
+
+        Returns
+        -------
+        array of length M
         """
         if not hasattr(self, "result_"):
             raise InputError(f"this {type(self).__name__} is not fitted; call fit first")
@@ -79,15 +103,49 @@ class _Estimator:
 
     @aligned
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The R² of `predict`. It judges the prediction of the outcome, and not the effect."""
+        """The R² of `predict`. It judges the prediction of the outcome, and not the effect.
+
+        Parameters
+        ----------
+        X : array of shape (M, P)
+            The rows to predict.
+        y, sample_weight : arrays of length M
+            Their outcomes and, if given, their weights.
+
+        Returns
+        -------
+        float
+        """
         from sklearn.metrics import r2_score
 
         return float(r2_score(y, self.predict(X), sample_weight=sample_weight))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments, by name.
+
+        Parameters
+        ----------
+        deep : bool
+            Has no effect, since no estimator is nested.
+
+        Returns
+        -------
+        dict
+        """
         return {entry.name: getattr(self, entry.name) for entry in fields(self)}
 
     def set_params(self, **parameters: Any) -> Self:
+        """Change arguments of the constructor, for the next `fit`.
+
+        Parameters
+        ----------
+        **parameters
+            The new values, by name.
+
+        Returns
+        -------
+        self
+        """
         for name, value in parameters.items():
             setattr(self, one_of("a parameter", name, self.get_params()), value)
         return self
@@ -132,13 +190,53 @@ class _Robust(_Estimator):
 
 
 class LeastSquares(_Robust):
-    """`fit_least_squares`: least squares, with an interval that is robust to unequal variances."""
+    """`fit_least_squares`: least squares, with an interval that is robust to unequal variances.
+
+    Parameters
+    ----------
+    standardise : bool
+        Scale the columns to unit variance, and drop constant and repeated ones.
+    level : float
+        Of the interval.
+
+    Attributes
+    ----------
+    effect_, se_, interval_, lam_, result_
+        Set by `fit`. `result_` is all that the function returns.
+
+    Examples
+    --------
+    >>> from rmt.estimators import LeastSquares
+    >>> X, treatment = [[1], [2], [3], [1], [2], [3]], [0, 0, 0, 1, 1, 1]
+    >>> round(LeastSquares().fit(X, [1, 2, 4, 3, 5, 5], treatment=treatment).effect_, 6)
+    2.0
+    """
 
     _function = staticmethod(fit_least_squares)
 
 
 class DirectPrior(_Robust):
-    """`fit_direct`: the recommended estimate, by least squares or by the direct prior."""
+    """`fit_direct`: the recommended estimate, by least squares or by the direct prior.
+
+    Parameters
+    ----------
+    standardise : bool
+        Scale the columns to unit variance, and drop constant and repeated ones.
+    level : float
+        Of the interval.
+
+    Attributes
+    ----------
+    effect_, se_, interval_, lam_, result_
+        Set by `fit`. `result_` is all that the function returns.
+
+    Examples
+    --------
+    >>> from rmt.estimators import DirectPrior
+    >>> X, treatment = [[1], [2], [3], [1], [2], [3]], [0, 0, 0, 1, 1, 1]
+    >>> DirectPrior().fit(X, [1, 2, 4, 3, 5, 5], treatment=treatment).result_.method
+    'least squares'
+    """
 
     _function = staticmethod(fit_direct)
 
@@ -153,20 +251,116 @@ class _Penalised(_Estimator):
 
 
 class NaiveRidge(_Penalised):
-    """`fit_naive`. Give `lam`, or scikit-learn's `alpha` = N · lam, or leave it to REML."""
+    """`fit_naive`: ridge regression with the treatment unpenalised, at the audit's defaults.
+
+    Parameters
+    ----------
+    lam, alpha : float, optional
+        The penalty λ, or scikit-learn's Nλ. Without either, restricted likelihood chooses it.
+    standardise : bool
+        Scale the columns to unit variance, and drop constant and repeated ones.
+    noise : {"ridge", "direct"}
+        At a given penalty, `se` takes its noise variance from the ridge model's own residuals,
+        or from the direct prior, as the audit does. "direct" needs the intercept and one penalty.
+    level : float
+        Of the interval.
+
+    Attributes
+    ----------
+    effect_, se_, interval_, lam_, result_
+        Set by `fit`. `result_` is all that the function returns.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import NaiveRidge
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(300, 2))
+    >>> treated = rng.logistic(size=300) < X[:, 0]
+    >>> y = X[:, 0] + 2 * treated + rng.normal(size=300)
+    >>> NaiveRidge(alpha=150).fit(X, y, treatment=treated).lam_
+    0.5
+    """
 
     _function = staticmethod(fit_naive)
 
 
 class ZPrior(_Penalised):
-    """`fit_zprior`: `NaiveRidge` with the fitted treatment as one more unpenalised covariate."""
+    """`fit_zprior`: `NaiveRidge` with the fitted treatment as one more unpenalised covariate.
+
+    Parameters
+    ----------
+    lam, alpha : float, optional
+        The penalty λ, or scikit-learn's Nλ. Without either, restricted likelihood chooses it.
+    standardise : bool
+        Scale the columns to unit variance, and drop constant and repeated ones.
+    noise : {"ridge", "direct"}
+        At a given penalty, `se` takes its noise variance from the ridge model's own residuals,
+        or from the direct prior, as the audit does. "direct" needs the intercept and one penalty.
+    level : float
+        Of the interval.
+
+    Attributes
+    ----------
+    effect_, se_, interval_, lam_, result_
+        Set by `fit`. `result_` is all that the function returns.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import ZPrior
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(300, 2))
+    >>> treated = rng.logistic(size=300) < X[:, 0]
+    >>> y = X[:, 0] + 2 * treated + rng.normal(size=300)
+    >>> round(ZPrior(lam=1).fit(X, y, treatment=treated).effect_)
+    2
+    """
 
     _function = staticmethod(fit_zprior)
 
 
 @dataclass(eq=False)
 class CrossFitAIPW(_Estimator):
-    """`fit_aipw`, with its arguments."""
+    """`fit_aipw`: the average effect of a 0/1 treatment, by cross-fit AIPW.
+
+    Parameters
+    ----------
+    lam : float or "loo"
+        Adds (λ/2)‖b‖² to each fold's summed logistic loss. 0 is the MLE, and "loo" chooses by
+        approximate leave-one-out.
+    folds : {3, 2}
+        With 3, one fits the propensity, one the outcomes, and one is averaged over, in all six
+        orders. With 2, both models are fitted on one half, and then the halves swap.
+    intercept : bool
+        The propensity model's. The outcome fits always have one.
+    clip : float, optional
+        Keeps propensities between `clip` and 1 − `clip`.
+    seed : int or None
+        Deals each arm evenly into the folds. None takes the folds in row order.
+    standardise : bool
+        Put the penalty on columns of unit variance, and not on X as given.
+    repeats : int
+        Deal the folds this many times, and average the estimates. The first deal chooses λ.
+    level : float
+        Of the interval.
+
+    Attributes
+    ----------
+    effect_, se_, interval_, lam_, result_
+        Set by `fit`. `result_` is all that the function returns.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import CrossFitAIPW
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(300, 2))
+    >>> treated = rng.logistic(size=300) < X[:, 0]
+    >>> y = X[:, 0] + 2 * treated + rng.normal(size=300)
+    >>> round(CrossFitAIPW().fit(X, y, treatment=treated).effect_)
+    2
+    """
 
     lam: float | str = 0
     folds: int = 3

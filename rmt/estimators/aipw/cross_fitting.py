@@ -34,10 +34,31 @@ _CLIP = Domain("at least 0 and below 0.5", lambda x: 0 <= x < 0.5)
 
 @dataclass(frozen=True, eq=False)
 class AIPWWeights:
-    """`split_weights @ outcome` gives the splits' estimates, in the order of `SPLITS[folds]`.
+    """Cross-fit AIPW as weights on the outcomes.
 
-    Row i lies in fold `fold[i]`. `propensities[k, i]` is the value that it got, after any clipping,
-    from the model of fold (fold[i] + k + 1) % folds. `clipped` counts the entries that were moved.
+    Attributes
+    ----------
+    lam : float
+        The propensity model's penalty.
+    clipped : int
+        How many entries of `propensities` were moved.
+    split_weights : array of shape (splits, N)
+        `split_weights @ outcome` gives the splits' estimates, in the order of `SPLITS[folds]`.
+    propensities : array of shape (folds − 1, N)
+        Entry [k, i] is row i's, after any clipping, from the model of fold
+        (fold[i] + k + 1) % folds.
+    fold : array of length N
+        Each row's fold.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import aipw_weights
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(300, 2))
+    >>> treated = rng.logistic(size=300) < X[:, 0]
+    >>> aipw_weights(X, treated).propensities.shape
+    (2, 300)
     """
 
     lam: float
@@ -58,7 +79,43 @@ def aipw_weights(
     seed: int | None = 0,
     standardise: bool = False,
 ) -> AIPWWeights:
-    """The weights that `fit_aipw` puts on the outcomes, with the same arguments."""
+    """The weights that `fit_aipw` puts on the outcomes. Overlap is not checked.
+
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates.
+    treatment : array of length N
+        Of 0 and 1.
+    lam : float or "loo"
+        Adds (λ/2)‖b‖² to each fold's summed logistic loss. 0 is the MLE, and "loo" chooses by
+        approximate leave-one-out.
+    folds : {3, 2}
+        With 3, one fits the propensity, one the outcomes, and one is averaged over, in all six
+        orders. With 2, both models are fitted on one half, and then the halves swap.
+    intercept : bool
+        The propensity model's. The outcome fits always have one.
+    clip : float, optional
+        Keeps propensities between `clip` and 1 − `clip`.
+    seed : int or None
+        Deals each arm evenly into the folds. None takes the folds in row order.
+    standardise : bool
+        Put the penalty on columns of unit variance, and not on X as given.
+
+    Returns
+    -------
+    AIPWWeights
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import aipw_weights
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(300, 2))
+    >>> treated = rng.logistic(size=300) < X[:, 0]
+    >>> np.allclose(aipw_weights(X, treated).split_weights @ treated, 1)
+    True
+    """
     return aipw_weights_path(
         X,
         treatment,
@@ -83,7 +140,33 @@ def aipw_weights_path(
     seed: int | None = 0,
     standardise: bool = False,
 ) -> list[AIPWWeights]:
-    """`aipw_weights` at each penalty, sharing the least-squares factors and warm starts."""
+    """`aipw_weights` at each penalty, sharing the least-squares factors and warm starts.
+
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates.
+    treatment : array of length N
+        Of 0 and 1.
+    lams : list of float or "loo"
+        Values of `aipw_weights`'s `lam`.
+    folds, intercept, clip, seed, standardise
+        As in `aipw_weights`.
+
+    Returns
+    -------
+    list of AIPWWeights
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import aipw_weights_path
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(300, 2))
+    >>> treated = rng.logistic(size=300) < X[:, 0]
+    >>> [weights.lam for weights in aipw_weights_path(X, treated, [10, 1])]
+    [10.0, 1.0]
+    """
     penalties, clip = checked_penalties(lams), checked_clip(clip)
     X, folds = checked_matrix(X, MAX_COLUMNS), checked_folds(folds)
     is_treated = checked_treatment(treatment, len(X))

@@ -23,14 +23,43 @@ _HETEROSCEDASTIC_Z = 2
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AIPWFit(AIPWWeights, Estimate):
-    """The mean of `splits`, with its interval.
+    """The mean of the splits' estimates, with its interval.
 
-    `constant` has se² = Σ w² × the arm's `noise` + `effect_variance` / n, where w is the mean of
-    `split_weights`. `robust` takes each row's noise from its own residual. The result's own
-    interval is `constant`, or `robust` if that is significantly wider. `classical` treats the rows'
-    scores as independent. `ipw` (not normalised) and `regression` are the point estimates from the
-    propensities alone and from the outcome fits alone. With repeats, `splits` and
-    `split_weights` hold each deal's in turn; `fold`, `propensities` and `clipped` are the first's.
+    Attributes
+    ----------
+    estimate, se, low, high, p_value : float
+        Those of `constant`, or of `robust` if that is significantly wider.
+    constant : Estimate
+        With se² = Σ w² × the arm's `noise` + `effect_variance` / n, where w is the mean of
+        `split_weights`.
+    robust : Estimate
+        Takes each row's noise from its own residual.
+    classical : Estimate
+        Treats the rows' scores as independent.
+    ipw, regression : float
+        The estimates from the propensities alone (not normalised), and from the outcome fits alone.
+    splits : array
+        Each split's estimate. With repeats, this and `split_weights` hold each deal's in turn.
+    noise : tuple of float
+        The noise variances of the controls and of the treated.
+    effect_variance : float
+        The variance of the effect across rows.
+    clip : float
+        The clipping used, or 0.
+    lam, clipped, split_weights, propensities, fold
+        As in `AIPWWeights`. `clipped`, `propensities` and `fold` are the first deal's.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import fit_aipw
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(300, 2))
+    >>> treated = rng.logistic(size=300) < X[:, 0]
+    >>> y = X[:, 0] + 2 * treated + rng.normal(size=300)
+    >>> fit = fit_aipw(X, treated, y)
+    >>> np.allclose(fit.split_weights @ y, fit.splits)
+    True
     """
 
     constant: Estimate
@@ -64,11 +93,58 @@ def fit_aipw(
 ) -> AIPWFit:
     """The average effect of a 0/1 treatment, from logistic propensities and linear outcomes.
 
-    Each fold's propensity model minimises its summed log loss plus (lam/2)|b|², on X as given or,
-    with `standardise`, on columns of unit variance: 0 is the MLE, and "loo" chooses by approximate
-    leave-one-out. `intercept` is that model's; the outcome fits always have one. `clip` keeps
-    propensities in [clip, 1 − clip]. The seed deals each arm evenly into the folds, `repeats`
-    times, and `seed=None` takes them in row order. Arms that do not overlap raise `OverlapError`.
+    This is cross-fit augmented inverse probability weighting. Each arm of each fold needs P + 2
+    rows.
+
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates.
+    treatment : array of length N
+        Of 0 and 1.
+    outcome : array of length N
+        Y.
+    lam : float or "loo"
+        Adds (λ/2)‖b‖² to each fold's summed logistic loss. 0 is the MLE, and "loo" chooses by
+        approximate leave-one-out.
+    folds : {3, 2}
+        With 3, one fits the propensity, one the outcomes, and one is averaged over, in all six
+        orders. With 2, both models are fitted on one half, and then the halves swap.
+    intercept : bool
+        The propensity model's. The outcome fits always have one.
+    clip : float, optional
+        Keeps propensities between `clip` and 1 − `clip`.
+    seed : int or None
+        Deals each arm evenly into the folds. None takes the folds in row order.
+    standardise : bool
+        Put the penalty on columns of unit variance, and not on X as given.
+    repeats : int
+        Deal the folds this many times, and average the estimates. The first deal chooses λ.
+    level : float
+        Of the interval.
+
+    Returns
+    -------
+    AIPWFit
+
+    Raises
+    ------
+    OverlapError
+        If too many rows have none like them in the other arm.
+    SeparationError
+        If `lam` is 0 and a fold has no MLE.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import fit_aipw
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(300, 2))
+    >>> treated = rng.logistic(size=300) < X[:, 0]
+    >>> y = X[:, 0] + 2 * treated + rng.normal(size=300)
+    >>> fit = fit_aipw(X, treated, y)
+    >>> fit.low < 2 < fit.high
+    True
     """
     X, folds = checked_matrix(X, MAX_COLUMNS), checked_folds(folds)
     (penalty,), clip, level = checked_penalties([lam]), checked_clip(clip), checked_level(level)

@@ -84,7 +84,14 @@ def fit_least_squares(
 ) -> Estimate:
     """Least squares with an intercept, and an interval that is robust to unequal variances.
 
-    The arguments are those of `fit_direct`. X needs fewer independent columns than N − 2.
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates, with fewer independent columns than N − 2.
+    treatment, outcome : arrays of length N
+        A and Y.
+    cluster, weights, controls, fixed_effects, level, standardise
+        As in `fit_direct`.
 
     Returns
     -------

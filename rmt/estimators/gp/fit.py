@@ -25,7 +25,30 @@ _OVERLAP = Domain("from 1e-8 to 1 − 1e-8", lambda x: min(x, 1 - x) >= 0.5e-8)
 
 @dataclass(frozen=True)
 class GPFit(Estimate):
-    """The effect's posterior mean, standard deviation and 95% interval, at `hyperparameters`."""
+    """An `Estimate` under a Gaussian-process prior.
+
+    Attributes
+    ----------
+    estimate, se, low, high, p_value : float
+        The effect's posterior mean and standard deviation, which screening widens, with the 95%
+        interval and its test. They take the hyperparameters as known.
+    hyperparameters : Hyperparameters
+        Those of the outcome's process, as given or fitted.
+    log_marginal_likelihood : float
+        Of the outcome, in its own units.
+    lam : None
+        There is no ridge penalty.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import fit_gp
+    >>> rng = np.random.default_rng(0)
+    >>> X, treated = rng.normal(size=(40, 2)), np.arange(40) % 2
+    >>> y = np.sin(X[:, 0]) + 2 * treated + rng.normal(size=40) / 10
+    >>> fit_gp(X, treated, y, "naive").hyperparameters.noise < 0.1
+    True
+    """
 
     hyperparameters: Hyperparameters
     log_marginal_likelihood: float
@@ -44,14 +67,47 @@ def fit_gp(
     hyperparameters: ArrayLike | None = None,
     standardise: bool = True,
 ) -> GPFit:
-    """The effect of a 0/1 treatment, averaged over the rows of X.
+    """The effect of a 0/1 treatment, averaged over the rows of X (Linero, section 4.3).
 
-    "naive" is a Gaussian process in (treatment, X). "ipw" adds the inverse propensities as
-    covariates, "sop_gp" a spline of the propensity, and "sop" is "sop_gp" with `process=False`.
-    With `propensity` given, these are the paper's models. Without it, the last three screen X for
-    confounders and adjust both the propensity and the outcome for them. Unless given,
-    `hyperparameters` maximise the marginal likelihood. `standardise=False` puts the priors on X and
-    the outcome as they are.
+    The outcome is a sum of linear terms, a Gaussian process in (treatment, X), and noise. Time
+    grows as N³, and N is at most 10,000.
+
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates.
+    treatment : array of length N
+        Of 0 and 1.
+    outcome : array of length N
+        Y.
+    kernel : {"sop_gp", "naive", "ipw", "sop"}
+        Beside 1 and the treatment, "naive" has no linear term, "ipw" has the inverse propensities,
+        and "sop_gp" a spline of the propensity. "sop" is "sop_gp" with `process=False`.
+    propensity : array of length N, optional
+        From 1e-8 to 1 − 1e-8. Given, it makes these the paper's models. Without it, all but "naive"
+        screen X for confounders, and adjust both the propensity and the outcome for them.
+    knots : int
+        Of the spline, from 2 to 100, at evenly spaced quantiles of the propensity.
+    process : bool
+        False leaves the Gaussian process out.
+    hyperparameters : (amplitude, rate, noise), optional
+        Unless given, they maximise the marginal likelihood.
+    standardise : bool
+        Put the priors on centred and scaled data, so that units change nothing.
+
+    Returns
+    -------
+    GPFit
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import fit_gp
+    >>> rng = np.random.default_rng(0)
+    >>> X, treated = rng.normal(size=(40, 2)), np.arange(40) % 2
+    >>> y = np.sin(X[:, 0]) + 2 * treated + rng.normal(size=40) / 10
+    >>> round(fit_gp(X, treated, y, "naive").estimate)
+    2
     """
     kernel, process = one_of("kernel", kernel, KERNELS), flag("process", process)
     standardise = flag("standardise", standardise)
@@ -89,12 +145,39 @@ def fit_gp_continuous(
     intercept: bool = True,
     standardise: bool = True,
 ) -> GPFit:
-    """The γ of outcome = γ · treatment + r(X) + noise, where r is a Gaussian process.
+    """The γ of Y = γA + r(X) + noise, where r is a Gaussian process (Linero, section 5.2).
 
-    "naive" is that model. "direct" adds a covariate: the treatment's own Gaussian-process fit,
-    at `treatment_hyperparameters`. Either set maximises its marginal likelihood unless given.
-    Without `treatment_hyperparameters`, "direct" also screens X for confounders as `fit_gp` does.
-    `screen=False` gives the paper's model.
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates.
+    treatment, outcome : arrays of length N
+        A and Y.
+    prior : {"direct", "naive"}
+        "naive" is that model. "direct" adds a covariate: the treatment's own Gaussian-process fit.
+    hyperparameters, treatment_hyperparameters : (amplitude, rate, noise), optional
+        Of the two processes. Either set maximises its marginal likelihood unless given.
+    screen : bool
+        Under "direct", screen X for confounders as `fit_gp` does. False, or given
+        `treatment_hyperparameters`, gives the paper's model.
+    intercept : bool
+        Add a constant to the linear terms.
+    standardise : bool
+        Put the priors on centred and scaled data, so that units change nothing.
+
+    Returns
+    -------
+    GPFit
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import fit_gp_continuous
+    >>> rng = np.random.default_rng(0)
+    >>> X, dose = rng.normal(size=(40, 2)), rng.normal(size=40)
+    >>> y = np.sin(X[:, 0]) + 2 * dose + rng.normal(size=40) / 10
+    >>> round(fit_gp_continuous(X, dose, y, "naive").estimate)
+    2
     """
     prior, intercept = one_of("prior", prior, ("naive", "direct")), flag("intercept", intercept)
     standardise, screen = flag("standardise", standardise), flag("screen", screen)

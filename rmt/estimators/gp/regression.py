@@ -18,9 +18,20 @@ MIN_RESIDUAL_DF = 5
 
 
 class Hyperparameters(NamedTuple):
-    """The kernel is `amplitude · exp(−rate · squared distance)`, and `noise` is a variance.
+    """The kernel `amplitude · exp(−rate · squared distance)`, and the noise beside it.
 
-    `amplitude` and `noise` are in the response's units, squared.
+    Attributes
+    ----------
+    amplitude, noise : float
+        Variances, in the response's units squared.
+    rate : float
+        Per squared distance, between standardised rows unless `standardise=False`.
+
+    Examples
+    --------
+    >>> from rmt.estimators import Hyperparameters
+    >>> tuple(Hyperparameters(amplitude=2, rate=1, noise=0.5))
+    (2, 1, 0.5)
     """
 
     amplitude: float

@@ -27,7 +27,17 @@ _SATURATED_LOGIT = 12
 
 
 class SeparationError(InputError):
-    """The logistic likelihood has no maximum."""
+    """The logistic likelihood has no maximum.
+
+    Examples
+    --------
+    >>> from rmt.estimators import SeparationError, fit_logistic
+    >>> try:
+    ...     fit_logistic([[1], [2], [3], [4]], [0, 0, 1, 1])
+    ... except SeparationError:
+    ...     print("no MLE")
+    no MLE
+    """
 
     def __str__(self) -> str:
         return (
@@ -39,7 +49,26 @@ class SeparationError(InputError):
 
 @dataclass(frozen=True, eq=False)
 class LogisticFit:
-    """It keeps a standardised copy of X, which the fits of one path share."""
+    """A logistic regression. It keeps a standardised copy of X, which the fits of one path share.
+
+    Attributes
+    ----------
+    coefficients : array of length P
+        In X's own units.
+    intercept : float
+        0 if none was fitted.
+    lam : float
+        The penalty on the summed loss, as given or chosen.
+    loo_loss : float
+        The mean approximate leave-one-out log loss, computed when first read.
+
+    Examples
+    --------
+    >>> from rmt.estimators import fit_logistic
+    >>> X, treatment = [[0], [0], [0], [1], [1], [1]], [0, 0, 1, 0, 1, 1]
+    >>> round(fit_logistic(X, treatment).intercept, 4)
+    -0.6931
+    """
 
     coefficients: Floats
     intercept: float
@@ -55,10 +84,35 @@ class LogisticFit:
 def fit_logistic(
     X: ArrayLike, treatment: ArrayLike, lam: float | str = 0, *, intercept: bool = True
 ) -> LogisticFit:
-    """Minimise the summed log loss plus (lam/2)|b|². "loo" chooses lam by leave-one-out.
+    """The b that minimises the summed log loss plus (λ/2)‖b‖².
 
-    `rmt.logistic_state_evolution` and `message_passing_fit` penalise the mean loss instead, so on
-    N rows this `lam` is N times theirs.
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates.
+    treatment : array of length N
+        Of 0 and 1.
+    lam : float or "loo"
+        0 is the MLE, and "loo" chooses by approximate leave-one-out. `message_passing_fit` and
+        `rmt.logistic_state_evolution` penalise the mean loss, so this is N times theirs.
+    intercept : bool
+        Add an unpenalised intercept.
+
+    Returns
+    -------
+    LogisticFit
+
+    Raises
+    ------
+    SeparationError
+        If `lam` is 0 and there is no MLE.
+
+    Examples
+    --------
+    >>> from rmt.estimators import fit_logistic
+    >>> X, treatment = [[0], [0], [0], [1], [1], [1]], [0, 0, 1, 0, 1, 1]
+    >>> fit_logistic(X, treatment).coefficients.round(4)
+    array([1.3863])
     """
     return logistic_path(X, treatment, [lam], intercept=intercept)[0]
 
@@ -67,7 +121,30 @@ def fit_logistic(
 def logistic_path(
     X: ArrayLike, treatment: ArrayLike, lams: Sequence[float | str], *, intercept: bool = True
 ) -> list[LogisticFit]:
-    """`fit_logistic` at each penalty. Each fit starts from the one before."""
+    """`fit_logistic` at each penalty. Each fit starts from the one before.
+
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates.
+    treatment : array of length N
+        Of 0 and 1.
+    lams : list of float or "loo"
+        Penalties on the summed log loss.
+    intercept : bool
+        Add an unpenalised intercept.
+
+    Returns
+    -------
+    list of LogisticFit
+
+    Examples
+    --------
+    >>> from rmt.estimators import logistic_path
+    >>> X, treatment = [[0], [0], [0], [1], [1], [1]], [0, 0, 1, 0, 1, 1]
+    >>> [fit.lam for fit in logistic_path(X, treatment, [1, 0])]
+    [1.0, 0.0]
+    """
     X, penalties = checked_matrix(X, MAX_COLUMNS), checked_penalties(lams)
     is_treated = checked_treatment(treatment, len(X))
     design = standardised(X)

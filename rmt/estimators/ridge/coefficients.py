@@ -16,7 +16,31 @@ from rmt.estimators.ridge.penalties import penalty_list, require_room
 def ridge_coefficients(
     X: ArrayLike, response: ArrayLike, lam: ArrayLike, *, intercept: bool = True
 ) -> Floats:
-    """The β that minimises ‖y − Xβ‖² + Nλ‖β‖²: one row for each penalty, if `lam` is a list."""
+    """The β that minimises ‖y − Xβ‖² + Nλ‖β‖².
+
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates.
+    response : array of length N
+        y.
+    lam : float or list
+        λ, from 0 to infinity; scikit-learn's `alpha` is Nλ.
+    intercept : bool
+        Fit an unpenalised intercept too. It is not returned.
+
+    Returns
+    -------
+    array of length P
+        Or one such row for each penalty, if `lam` is a list.
+
+    Examples
+    --------
+    >>> from rmt.estimators import ridge_coefficients
+    >>> X = [[1, 0], [0, 1], [1, 1], [2, 1]]
+    >>> ridge_coefficients(X, [3, 1, 4, 2], lam=0.5, intercept=False).round(4)
+    array([1.0968, 0.7419])
+    """
     penalties, Z = penalty_list("lam", lam), Covariates(checked_matrix(X), intercept)
     require_room(len(penalties), Z.p)
     response = Z.centred(checked_data("response", response, 1, Z.n))

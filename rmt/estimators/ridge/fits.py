@@ -22,7 +22,27 @@ Noise = Literal["ridge", "direct"]
 
 
 class Adjustment:
-    """Covariates and a treatment, for any number of outcomes and fits from one decomposition."""
+    """Covariates and a treatment, for any number of outcomes and fits from one decomposition.
+
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates.
+    treatment : array of length N
+        A.
+    intercept : bool
+        Add an unpenalised intercept.
+    standardise : bool
+        Scale the columns to unit variance, and drop constant and repeated ones.
+
+    Examples
+    --------
+    >>> from rmt.estimators import Adjustment
+    >>> X, treatment, outcome = [[1, 0], [0, 1], [1, 1], [2, 1]], [1, 0, 1, 0], [3, 1, 4, 2]
+    >>> shared = Adjustment(X, treatment, intercept=False)
+    >>> [shared.fit(name, outcome, [0.5, 1]).estimate.shape for name in ("naive", "zprior")]
+    [(2,), (2,)]
+    """
 
     @aligned
     def __init__(
@@ -46,7 +66,34 @@ class Adjustment:
         lam_treatment: ArrayLike | None = None,
         phi: ArrayLike | None = None,
     ) -> Fit:
-        """Fit "naive", "zprior", "debiased" or, with `phi`, "oracle" or "debiased_oracle"."""
+        """One estimator's ridge fit of an outcome.
+
+        Parameters
+        ----------
+        estimator : {"naive", "zprior", "debiased", "oracle", "debiased_oracle"}
+            Their unpenalised columns are A; A and Â; A − Â; A and Xφ; and A − Xφ.
+        outcome : array of length N
+            Y.
+        lam : float or list
+            The fit adds Nλ‖β‖² to the squared error, so scikit-learn's `alpha` is Nλ. From 0 to
+            infinity.
+        lam_treatment : float or list, optional
+            The penalty of Â, the ridge fit of the treatment. It defaults to `lam`.
+        phi : array of length P, optional
+            The treatment's true coefficients, which the two oracles need.
+
+        Returns
+        -------
+        Fit
+            Of floats for one penalty, and of arrays for a list. The interval ignores the bias.
+
+        Examples
+        --------
+        >>> from rmt.estimators import Adjustment
+        >>> X, treatment, outcome = [[1, 0], [0, 1], [1, 1], [2, 1]], [1, 0, 1, 0], [3, 1, 4, 2]
+        >>> round(Adjustment(X, treatment, intercept=False).fit("naive", outcome, 0.5).estimate, 4)
+        2.7391
+        """
         variant, penalties = variant_named(estimator), Penalties.checked(lam, lam_treatment)
         outcome = checked_data("outcome", outcome, 1, len(self._X))
         data = _rotated(self._basis, self._treatment, outcome, _signal(variant, self._X, phi))
@@ -66,12 +113,38 @@ def fit_naive(
     noise: Noise = "ridge",
     level: float = 0.95,
 ) -> Fit:
-    """The γ that minimises ‖Y − γA − Xβ‖² + Nλ‖β‖².
+    """The γ that minimises ‖Y − γA − Xβ‖² + Nλ‖β‖² (Linero, section 2.1).
 
-    Without `lam`, REML chooses it. `standardise` scales X's columns to unit variance, and drops
-    constant and repeated ones. At a given penalty, `se` takes its `noise` variance from the
-    "ridge" model's own residuals, or from the "direct" prior as the audit does. `level` is the
-    interval's.
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates.
+    treatment, outcome : arrays of length N
+        A and Y.
+    lam : float or list, optional
+        λ, from 0 to infinity; scikit-learn's `alpha` is Nλ. Without it, restricted maximum
+        likelihood chooses it, which needs the intercept.
+    intercept : bool
+        Add an unpenalised intercept.
+    standardise : bool
+        Scale the columns to unit variance, and drop constant and repeated ones.
+    noise : {"ridge", "direct"}
+        At a given penalty, `se` takes its noise variance from the ridge model's own residuals,
+        or from the direct prior, as the audit does. "direct" needs the intercept and one penalty.
+    level : float
+        Of the interval.
+
+    Returns
+    -------
+    Fit
+        Of floats for one penalty, and of arrays for a list. The interval ignores the bias.
+
+    Examples
+    --------
+    >>> from rmt.estimators import fit_naive
+    >>> X, treatment, outcome = [[1, 0], [0, 1], [1, 1], [2, 1]], [1, 0, 1, 0], [3, 1, 4, 2]
+    >>> round(fit_naive(X, treatment, outcome, lam=0.5, intercept=False).estimate, 4)
+    2.7391
     """
     if _needs_effects(lam, noise, intercept):
         return _effects(X, treatment, outcome, standardise, lam, level).ridge(NAIVE)
@@ -92,9 +165,43 @@ def fit_zprior(
     noise: Noise = "ridge",
     level: float = 0.95,
 ) -> Fit:
-    """`fit_naive` with one more unpenalised column, the clever covariate Â.
+    """The γ that minimises ‖Y − γA − ωÂ − Xβ‖² + Nλ‖β‖², where Â is the clever covariate.
 
-    Â is the ridge fit of the treatment at `lam_treatment` (by default `lam`), or X·`phi`.
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates.
+    treatment, outcome : arrays of length N
+        A and Y.
+    lam : float or list, optional
+        λ, from 0 to infinity; scikit-learn's `alpha` is Nλ. Without it, restricted maximum
+        likelihood chooses it, which needs the intercept.
+    lam_treatment : float or list, optional
+        The penalty of Â, the ridge fit of the treatment. It defaults to `lam`.
+    phi : array of length P, optional
+        Take Xφ for Â, which gives the oracle. Like `lam_treatment`, it needs `lam` and
+        `noise="ridge"`.
+    intercept : bool
+        Add an unpenalised intercept.
+    standardise : bool
+        Scale the columns to unit variance, and drop constant and repeated ones.
+    noise : {"ridge", "direct"}
+        At a given penalty, `se` takes its noise variance from the ridge model's own residuals,
+        or from the direct prior, as the audit does. "direct" needs the intercept and one penalty.
+    level : float
+        Of the interval.
+
+    Returns
+    -------
+    Fit
+        Of floats for one penalty, and of arrays for a list. The interval ignores the bias.
+
+    Examples
+    --------
+    >>> from rmt.estimators import fit_zprior
+    >>> X, treatment, outcome = [[1, 0], [0, 1], [1, 1], [2, 1]], [1, 0, 1, 0], [3, 1, 4, 2]
+    >>> fit_zprior(X, treatment, outcome, lam=[0.1, 1, 10]).estimate.shape
+    (3,)
     """
     if phi is not None and lam_treatment is not None:
         raise InputError("pass phi or lam_treatment, not both: a given phi is not fitted")
@@ -118,7 +225,38 @@ def fit_debiased(
     standardise: bool = False,
     level: float = 0.95,
 ) -> Fit:
-    """`fit_naive` with A − Â in the place of A, which fixes the Z-prior's ω at −γ."""
+    """The γ that minimises ‖Y − γ(A − Â) − Xβ‖² + Nλ‖β‖², which fixes the Z-prior's ω at −γ.
+
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates.
+    treatment, outcome : arrays of length N
+        A and Y.
+    lam : float or list
+        The fit adds Nλ‖β‖² to the squared error, so scikit-learn's `alpha` is Nλ. From 0 to
+        infinity.
+    lam_treatment : float or list, optional
+        The penalty of Â, the ridge fit of the treatment. It defaults to `lam`.
+    intercept : bool
+        Add an unpenalised intercept.
+    standardise : bool
+        Scale the columns to unit variance, and drop constant and repeated ones.
+    level : float
+        Of the interval.
+
+    Returns
+    -------
+    Fit
+        Of floats for one penalty, and of arrays for a list. The interval ignores the bias.
+
+    Examples
+    --------
+    >>> from rmt.estimators import fit_debiased
+    >>> X, treatment, outcome = [[1, 0], [0, 1], [1, 1], [2, 1]], [1, 0, 1, 0], [3, 1, 4, 2]
+    >>> fit_debiased(X, treatment, outcome, lam=[0.1, 1]).estimate.shape
+    (2,)
+    """
     return _fit(DEBIASED, X, treatment, outcome, lam, intercept, standardise, level, lam_treatment)
 
 

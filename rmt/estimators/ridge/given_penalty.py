@@ -24,8 +24,19 @@ _MIN_RESIDUAL_SHARE = 1e-4
 class Fit(Estimate):
     """A ridge `Estimate`. Each field is a float for one penalty, and an array for a list.
 
-    `posterior_sd` is at unit noise variance, and `se` is at the estimated one. The interval is the
-    ridge model's own, which ignores the estimate's bias.
+    Attributes
+    ----------
+    estimate, se, low, high, lam, p_value : float or array
+        As in `Estimate`. The interval is the ridge model's own, which ignores the estimate's bias.
+    posterior_sd : float or array
+        At unit noise variance, where `se` is at the estimated one.
+
+    Examples
+    --------
+    >>> from rmt.estimators import fit_naive
+    >>> X, treatment, outcome = [[1, 0], [0, 1], [1, 1], [2, 1]], [1, 0, 1, 0], [3, 1, 4, 2]
+    >>> fit_naive(X, treatment, outcome, lam=[0.5, 1]).lam.tolist()
+    [0.5, 1.0]
     """
 
     posterior_sd: Any
@@ -34,6 +45,7 @@ class Fit(Estimate):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
     def first(self) -> "Fit":
+        """A path of one penalty, with floats in the place of its arrays."""
         return Fit(**{name: values.item() for name, values in vars(self).items()})
 
 

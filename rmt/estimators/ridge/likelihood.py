@@ -22,8 +22,27 @@ def likelihood_penalty(
 ) -> float:
     """The λ that maximises the restricted likelihood of response ~ N(Uγ, σ²(I + XXᵀ/(Nλ))).
 
-    U is `unpenalised`, one column or several; no intercept is added. σ² is `noise_variance`, or
-    is estimated where that is None. A maximum at either end gives 0 or infinity.
+    Parameters
+    ----------
+    X : array of shape (N, P)
+        The covariates.
+    response : array of length N
+        An outcome, or a treatment.
+    unpenalised : array of shape (N,) or (N, K), optional
+        U. No intercept is added.
+    noise_variance : float or None
+        σ², which is estimated if this is None.
+
+    Returns
+    -------
+    float
+        0 or infinity, where the maximum lies at an end.
+
+    Examples
+    --------
+    >>> from rmt.estimators import likelihood_penalty
+    >>> round(likelihood_penalty([[1], [1], [1], [1]], [1, 1, 1, 1]), 4)
+    0.3333
     """
     if noise_variance is not None:
         noise_variance = one_float("noise_variance", noise_variance, POSITIVE)
