@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, fields
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,6 +11,11 @@ from rmt._common.checks import Floats, one_of, shown, whole_number
 from rmt._common.design import Design, FixedDesign
 from rmt._common.domains import REAL, SAMPLE_SIZE
 from rmt._common.minimise import scan_and_minimise
+from rmt._common.types import (
+    Estimator,
+    Numbers,
+    Real,
+)
 from rmt._common.variants import VARIANTS, Target
 from rmt.errors import InputError
 from rmt.theory import Empirical, GramLaw, LatentFactor, MarchenkoPastur
@@ -18,6 +23,8 @@ from rmt.theory.arithmetic.base import Kind, Number, is_number, kind_of
 from rmt.theory.arithmetic.dispatch import arithmetic_for
 from rmt.theory.ridge.effect_risk import Risk, risk_formulas, with_rows
 from rmt.theory.ridge.outcome_model import OutcomeModel
+
+Method = Literal["auto", "formula"]
 
 # The formulas' relative error is about one or two over `Risk.directions`.
 MIN_DIRECTIONS = 50
@@ -30,49 +37,61 @@ _CHEAP_SIDE = 100
 
 def risk(
     law: GramLaw,
-    estimator: str,
-    n: Number,
-    lam: Number,
-    eta: Number,
-    omega: Number = 1,
+    estimator: Estimator,
+    n: Numbers,
+    lam: Numbers,
+    eta: Numbers,
+    omega: Numbers = 1,
     *,
-    gamma: Number = 1,
-    eta_outcome: Number = None,
-    lam_treatment: Number = None,
-    treatment_noise: Number = 1,
-    outcome_noise: Number = 1,
-    method: str = "auto",
+    gamma: Numbers = 1,
+    eta_outcome: Numbers | None = None,
+    lam_treatment: Numbers | None = None,
+    treatment_noise: Numbers = 1,
+    outcome_noise: Numbers = 1,
+    method: Method = "auto",
     reps: int = 2000,
     seed: int = 0,
 ) -> Risk:
     """Bias, standard deviation, RMSE, posterior standard deviation and coverage with n rows.
 
-    The model is that of `naive_bias`. All numbers broadcast.
+    The model is that of `naive_bias`, and all numbers broadcast. The naive bias is Linero's
+    equation (S.1). The rest come from the delta method, whose relative error is one or two over
+    the result's `directions`.
 
     Parameters
     ----------
-    law, lam, eta, omega
-        As in `naive_bias`.
-    estimator : str
-        "naive", "zprior", "debiased", or, with the true φ, "oracle" or "debiased_oracle".
+    law : GramLaw
+        The spectrum of XᵀX/N, whose ratio P/N is r.
+    estimator : {"naive", "zprior", "debiased", "oracle", "debiased_oracle"}
+        The fit. Its unpenalised regressors are, in that order: A; A and Xφ̂; A − Xφ̂; A and the
+        true Xφ; A − Xφ.
     n : number or array
-        The number of rows.
+        The number of rows, from 2 to 1e12.
+    lam : number or array
+        The fit adds Nλ‖β‖² to the squared error. From 0 to infinity.
+    eta : number or array
+        r σ_a²/τ_φ², where φ ~ N(0, τ_φ²I/P): the penalty that suits the treatment's signal.
+    omega : number or array
+        The strength of confounding: β is centred on ωφ.
     gamma : number or array
         The true effect. Only the debiased fits depend on it.
     eta_outcome : number or array, optional
-        Like `eta`, which is the default, for the outcome's own signal β − ωφ.
+        r σ_y²/τ_β²: like `eta`, which is the default, for the outcome's own signal β − ωφ.
     lam_treatment : number or array, optional
-        The penalty of a plug-in fit's treatment stage. By default it is `lam`.
+        The penalty of φ̂, for the fits that have one. By default it is `lam`.
     treatment_noise, outcome_noise : number or array
-        The two noise variances.
+        The noise variances σ_a² and σ_y².
     method : {"auto", "formula"}
-        "auto" simulates the fits that have fewer than 50 effective degrees of freedom.
+        "auto" simulates the fits that have fewer than 50 effective degrees of freedom, unless the
+        call is exact. "formula" never simulates.
     reps, seed : int
-        Of that simulation.
+        The number of fits in that simulation, and its seed.
 
     Returns
     -------
     Risk
+        `bias`, `sd`, `rmse`, `posterior_sd`, `coverage`, `directions` and `simulated`, in the
+        arguments' arithmetic. Floats hold the formulas to 9 digits.
 
     Examples
     --------
@@ -113,21 +132,60 @@ def risk(
 
 def best_penalty(
     law: GramLaw,
-    estimator: str,
-    n: int,
-    eta: float,
-    omega: float = 1,
+    estimator: Estimator,
+    n: Real,
+    eta: Real,
+    omega: Real = 1,
     *,
-    gamma: float = 1,
-    eta_outcome: float | None = None,
-    lam_treatment: float | None = None,
-    treatment_noise: float = 1,
-    outcome_noise: float = 1,
-    method: str = "auto",
+    gamma: Real = 1,
+    eta_outcome: Real | None = None,
+    lam_treatment: Real | None = None,
+    treatment_noise: Real = 1,
+    outcome_noise: Real = 1,
+    method: Method = "auto",
     reps: int = 2000,
     seed: int = 0,
 ) -> float:
-    """The penalty with the least RMSE, which may be 0 or infinite. The arguments are `risk`'s."""
+    """The penalty at which `risk` gives the least RMSE.
+
+    Parameters
+    ----------
+    law : GramLaw
+        The spectrum of XᵀX/N, whose ratio P/N is r.
+    estimator : {"naive", "zprior", "debiased", "oracle", "debiased_oracle"}
+        The fit. Its unpenalised regressors are, in that order: A; A and Xφ̂; A − Xφ̂; A and the
+        true Xφ; A − Xφ.
+    n : float
+        The number of rows, from 2 to 1e12.
+    eta : float
+        r σ_a²/τ_φ², where φ ~ N(0, τ_φ²I/P): the penalty that suits the treatment's signal.
+    omega : float
+        The strength of confounding: β is centred on ωφ.
+    gamma : float
+        The true effect. Only the debiased fits depend on it.
+    eta_outcome : float, optional
+        r σ_y²/τ_β²: like `eta`, which is the default, for the outcome's own signal β − ωφ.
+    lam_treatment : float, optional
+        The penalty of φ̂, for the fits that have one. By default it is the outcome's.
+    treatment_noise, outcome_noise : float
+        The noise variances σ_a² and σ_y².
+    method : {"auto", "formula"}
+        "auto" simulates the fits that have fewer than 50 effective degrees of freedom, unless the
+        call is exact. "formula" never simulates.
+    reps, seed : int
+        The number of fits in that simulation, and its seed.
+
+    Returns
+    -------
+    float
+        The λ of a fit that adds Nλ‖β‖² to the squared error. It may be 0 or infinite.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.best_penalty(rmt.MarchenkoPastur(2), "zprior", n=500, eta=0.4), 3)
+    0.473
+    """
     model = OutcomeModel(
         eta, omega, gamma, eta_outcome, treatment_noise, outcome_noise, lam_treatment
     )._asdict()
@@ -138,7 +196,7 @@ def best_penalty(
         law._require_floats("the best penalty")
     law = with_rows(law, n)
 
-    def at(lam: Floats | float, method: str = "formula") -> Risk:
+    def at(lam: Floats | float, method: Method = "formula") -> Risk:
         return risk(law, estimator, n, lam, **model, method=method, reps=reps, seed=seed)
 
     at(1)  # refuses bad arguments before they shape the grid

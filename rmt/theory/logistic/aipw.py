@@ -9,6 +9,11 @@ from scipy.special import expit
 from rmt._common.checks import Floats, floats_in
 from rmt._common.domains import PENALTY, SIZE, Domain, between
 from rmt._common.logistic import logistic_residual
+from rmt._common.types import (
+    RealArray,
+    Reals,
+    Value,
+)
 from rmt.errors import InputError
 from rmt.theory.logistic.mle_boundary import FOLDS, largest_ratio
 from rmt.theory.logistic.quadrature import (
@@ -30,61 +35,125 @@ MIN_SPARE_ROWS = 10
 
 
 class SplitFactors(NamedTuple):
-    """What multiplies σ₀² + σ₁² in each covariance of `AipwVariance`."""
+    """What multiplies σ₀² + σ₁² in each covariance of `AipwVariance`.
 
-    single: Any
-    within_pair: Any
-    same_outcome: Any
-    same_propensity: Any
-    cyclic: Any
+    Attributes
+    ----------
+    single, within_pair, same_outcome, same_propensity, cyclic : float or array
+        The factor in the attribute of `AipwVariance` that has the same name.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> limit = rmt.aipw_variance(kappa=0.07, gamma=1, noise=(1, 1))
+    >>> limit.single / limit.factors.single
+    2.0
+    """
+
+    single: Value
+    within_pair: Value
+    same_outcome: Value
+    same_propensity: Value
+    cyclic: Value
 
 
 @dataclass(frozen=True)
 class AipwVariance:
-    """Limits of n × a variance or covariance, where n is the size of the whole sample.
+    """Limits of n × a variance or covariance of AIPW, where n is the size of the whole sample.
 
-    `total` = (σ₀² + σ₁²) `f` + `effect` is the cross-fit estimate's, and `classical` has
-    `f_classical` in place of `f`. `single` is one split's variance. Its covariances are with the
-    split that has the same evaluation fold (`within_pair`), the same outcome fold, the same
-    propensity fold, and each of two that share no role (`cyclic`). These six average to `total`.
-    `factors` holds their noise parts; the first two also hold 3 × `effect`.
+    Attributes
+    ----------
+    f, total, effect : float or array
+        The cross-fit estimate has `total` = (σ₀² + σ₁²) `f` + `effect`.
+    f_classical, classical : float or array
+        `f` and `total` at the efficiency bound, where f = 1 + exp(s²/2).
+    single : float or array
+        One split's variance.
+    within_pair, same_outcome, same_propensity, cyclic : float or array
+        Its covariance with the split that shares its evaluation, outcome or propensity fold, and
+        with each of the two that share no role. With `single`, these six average to `total`.
+    factors : SplitFactors
+        The noise parts of those five. The first two also hold 3 × `effect`.
+    omega : float or array
+        The standard deviation ω of a fitted logit.
+    least_n : float or array
+        The size from which the limit starts to describe one data set: exp(4ω²), or the n that
+        leaves each outcome fit ten spare rows if that is larger.
+    usable : bool or array
+        Whether n is at least ten times `least_n`.
 
-    `omega` is the standard deviation of a fitted logit. The limit describes a data set whose size
-    is well above `least_n`, and `usable` says whether n is at least ten times that.
+    Examples
+    --------
+    >>> import rmt
+    >>> limit = rmt.aipw_variance(kappa=0.07, gamma=1)
+    >>> round(limit.f, 4), round(limit.f_classical, 4), round(limit.least_n), limit.usable
+    (17.6764, 2.0356, 2301, True)
     """
 
-    f: Any
-    total: Any
-    single: Any
-    within_pair: Any
-    same_outcome: Any
-    same_propensity: Any
-    cyclic: Any
-    effect: Any
-    f_classical: Any
-    classical: Any
-    omega: Any
-    least_n: Any
-    usable: Any
+    f: Value
+    total: Value
+    single: Value
+    within_pair: Value
+    same_outcome: Value
+    same_propensity: Value
+    cyclic: Value
+    effect: Value
+    f_classical: Value
+    classical: Value
+    omega: Value
+    least_n: Value
+    usable: Value
     factors: SplitFactors
 
 
 def aipw_variance(
-    kappa: Any,
-    gamma: Any,
-    lam: Any = 0,
+    kappa: Reals,
+    gamma: Reals,
+    lam: Reals = 0,
     *,
-    noise: Any = (1, 1),
-    signal: Any = (0, 0),
-    correlation: Any = 0,
-    n: Any = None,
+    noise: RealArray = (1, 1),
+    signal: RealArray = (0, 0),
+    correlation: Reals = 0,
+    n: Reals | None = None,
 ) -> AipwVariance:
-    """The limit of n × the variance of cross-fit AIPW with p = `kappa` · n covariates.
+    """The limit of n × the variance of three-split cross-fit AIPW, with p = κn covariates.
 
-    Covariates are N(0, I/n), and the propensity's coefficients have rms `gamma`. Its fit minimises
-    a fold's summed loss + `lam` × ‖b‖²/2. `noise` and `signal` are pairs, for controls
-    and treated: the outcome's noise variance, and its coefficients' mean square. `correlation` is
-    that of the two arms' coefficients. `n` only decides `usable`, and is 100,000 unless given.
+    It is (σ₀² + σ₁²) f(κ, γ, λ) + H (Jiang, Mukherjee, Sen and Sur, arXiv:2205.10198). The f here
+    is this project's own derivation. It is checked by simulation, is not a proof, and has not
+    been compared with the published expression.
+
+    The covariates are N(0, I/n), the propensity is logistic with no intercept, and each arm's
+    outcome is linear and fitted by least squares. The weights are neither clipped nor normalised.
+    All arguments broadcast, in float64.
+
+    Parameters
+    ----------
+    kappa : float or array
+        Covariates over rows, p/n. Below 1/6, so that least squares exists in each arm of a fold.
+    gamma : float or array
+        The root mean square of the propensity's coefficients. The true logit has sd s = γ√κ.
+    lam : float or array
+        The propensity's fit adds (λ/2)‖b‖² to a fold's summed loss. 0 is the MLE, and infinity
+        gives constant weights.
+    noise : pair of floats or arrays
+        The outcome's noise variances σ₀² and σ₁², for controls and treated.
+    signal : pair of floats or arrays
+        The mean squares of the two arms' coefficients.
+    correlation : float or array
+        Of the two arms' coefficients. With `signal` it gives H.
+    n : float or array, optional
+        The number of rows, which only decides `usable`. By default it is 100,000.
+
+    Returns
+    -------
+    AipwVariance
+        `total`, `f`, their classical counterparts, and the covariances between splits.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.aipw_variance(kappa=0.07, gamma=1, lam=[0, 0.01, 0.1, 1]).f.round(4)
+    array([17.6764,  4.3191,  2.3674,  2.3966])
     """
     correlation = floats_in("correlation", correlation, between(-1, 1))
     n = floats_in("n", REALISTIC_N if n is None else n, Domain("at least 1", lambda n: n >= 1))

@@ -1,11 +1,15 @@
 """The propensity's penalty that gives cross-fit AIPW its least variance."""
 
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
 from rmt._common.checks import Floats
 from rmt._common.minimise import scan_and_minimise
+from rmt._common.types import (
+    Real,
+    Reals,
+)
 from rmt.theory.logistic.aipw import checked_design, noise_factors
 from rmt.theory.logistic.quadrature import shaped
 
@@ -15,10 +19,30 @@ ANGLES = np.arctan([0, *np.geomspace(1e-6, 1e3, 37), np.inf])
 MIN_GAIN = 1e-13
 
 
-def best_aipw_penalty(kappa: Any, gamma: Any) -> Any:
-    """The `lam`, from 0 to infinity, at which `aipw_variance(kappa, gamma, lam)` is least.
+@overload
+def best_aipw_penalty(kappa: Real, gamma: Real) -> float: ...
+@overload
+def best_aipw_penalty(kappa: Reals, gamma: Reals) -> Floats: ...
+def best_aipw_penalty(kappa: Reals, gamma: Reals) -> float | Floats:
+    """The propensity's penalty at which `aipw_variance` is least, for every outcome model.
 
-    It is the same for every outcome model.
+    Parameters
+    ----------
+    kappa : float or array
+        Covariates over rows, p/n. Below 1/6, so that least squares exists in each arm of a fold.
+    gamma : float or array
+        The root mean square of the propensity's coefficients. The true logit has sd s = γ√κ.
+
+    Returns
+    -------
+    float or array
+        The λ, from 0 to infinity, of a fit that adds (λ/2)‖b‖² to a fold's summed loss.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.best_aipw_penalty(kappa=0.07, gamma=1), 4)
+    0.1589
     """
     kappa, s = checked_design(kappa, gamma)
     best = [_best(*point) for point in zip(kappa.flat, s.flat, strict=True)]

@@ -1,14 +1,19 @@
 """Where the logistic maximum-likelihood estimate exists (Candès and Sur)."""
 
 import math
-from typing import Any
+from typing import overload
 
 import numpy as np
 from scipy.special import expit, ndtr
 
-from rmt._common.checks import floats_in, require_count
+from rmt._common.checks import Floats, floats_in, require_count
 from rmt._common.domains import between
 from rmt._common.minimise import scan_and_minimise
+from rmt._common.types import (
+    Real,
+    RealArray,
+    Reals,
+)
 from rmt.errors import InputError
 from rmt.theory.logistic.quadrature import LOGIT_SD, MAX_LOGIT_SD, MAX_POINTS, normal_grid, shaped
 
@@ -17,11 +22,35 @@ FOLDS = 3
 MAX_GAMMA = 100
 
 
-def mle_boundary(logit_sd: Any = None, *, gamma: Any = None) -> Any:
+@overload
+def mle_boundary(logit_sd: Real | None = None, *, gamma: Real | None = None) -> float: ...
+@overload
+def mle_boundary(
+    logit_sd: RealArray | None = None, *, gamma: RealArray | None = None
+) -> Floats: ...
+def mle_boundary(logit_sd: Reals | None = None, *, gamma: Reals | None = None) -> float | Floats:
     """The ratio of columns to rows past which logistic data are separable, so have no MLE.
 
-    `logit_sd` is the standard deviation s of the true logit. With `gamma` instead, the result is
-    the largest κ = p/n at which a third of the sample has an MLE, where s = γ√κ.
+    It is the least value over t of E[2ℓ(sG) (Z − tG)₊²], for the logistic function ℓ and
+    independent standard normal G and Z (Candès and Sur). Give one of the two arguments.
+
+    Parameters
+    ----------
+    logit_sd : float or array, optional
+        The standard deviation s of the true logit, up to 20.
+    gamma : float or array, optional
+        The γ of `aipw_variance`, where s = γ√κ, up to 100.
+
+    Returns
+    -------
+    float or array
+        The ratio. With `gamma`, the largest κ = p/n at which a third of the sample has an MLE.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.mle_boundary(logit_sd=5**0.5), 6)
+    0.325589
     """
     if (logit_sd is None) == (gamma is None):
         raise InputError("give either logit_sd or gamma")

@@ -9,6 +9,10 @@ from scipy.special import expit
 from rmt._common.checks import Floats, floats_in, require_size, whole_number
 from rmt._common.domains import PENALTY, Domain
 from rmt._common.logistic import logistic_residual
+from rmt._common.types import (
+    Reals,
+    Value,
+)
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.logistic.mle_boundary import largest_ratio
 from rmt.theory.logistic.quadrature import LOGIT_SD, MAX_POINTS, broadcast, in_blocks, plane, shaped
@@ -31,31 +35,65 @@ FACTOR_POWERS = np.array([[-1.0, 0, 1], [0, -2, 2], [0, 0, 1]])
 class LogisticState:
     """A new unit's fitted logit is `alpha` × its true logit + normal noise of sd `sigma`.
 
-    `omega` is the standard deviation of that fitted logit. Training on a unit moves its logit by
-    `nu` × its residual.
+    Attributes
+    ----------
+    alpha : float or array
+        The factor by which the fit inflates or shrinks the true coefficients.
+    sigma : float or array
+        The standard deviation of the noise in a fitted logit.
+    nu : float or array
+        Training on a unit moves its logit by `nu` × its residual.
+    omega : float or array
+        The standard deviation of a fitted logit.
+    ratio : float or array
+        Columns over rows.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.logistic_state_evolution(ratio=0.2, logit_sd=5**0.5).alpha, 3)
+    1.499
     """
 
-    alpha: Any
-    sigma: Any
-    nu: Any
-    omega: Any
-    ratio: Any
+    alpha: Value
+    sigma: Value
+    nu: Value
+    omega: Value
+    ratio: Value
 
     @property
-    def sur_candes(self) -> tuple[Any, Any, Any]:
+    def sur_candes(self) -> tuple[Value, Value, Value]:
         """(α★, σ★, λ★) of Sur and Candès, whose κ is `ratio` and whose γ is `logit_sd`."""
         return self.alpha, self.sigma / self.ratio**0.5, self.nu
 
 
-def logistic_state_evolution(ratio: Any, logit_sd: Any, lam: Any = 0) -> LogisticState:
-    """The limit of the fit that minimises the mean logistic loss + (`lam`/2)‖b‖².
+def logistic_state_evolution(ratio: Reals, logit_sd: Reals, lam: Reals = 0) -> LogisticState:
+    """The limiting inflation and noise of a logistic fit whose columns grow with its rows.
 
-    The covariates are independent standard normals, `ratio` is columns over rows, and `logit_sd`
-    is the standard deviation of the true logit. A fold of `aipw_variance(κ, γ, λ)` has the
-    arguments (3κ, γ√κ, 3λ).
+    A fold of `aipw_variance(κ, γ, λ)` has the arguments (3κ, γ√κ, 3λ). `fit_logistic` penalises
+    the summed loss, so with N rows this is its limit at the penalty N × `lam`.
 
-    `lam` penalises the mean loss, and `fit_logistic`'s the summed loss. With N rows, this is the
-    limit of `fit_logistic` with the penalty N × `lam`.
+    Parameters
+    ----------
+    ratio : float or array
+        Columns over rows. The covariates are independent standard normals.
+    logit_sd : float or array
+        The standard deviation of the true logit, up to 20.
+    lam : float or array
+        The fit adds (λ/2)‖b‖² to the mean logistic loss. 0 is the MLE.
+
+    Returns
+    -------
+    LogisticState
+        A fitted logit is `alpha` × the true one + N(0, `sigma`²).
+
+    Examples
+    --------
+    Sur and Candès publish (1.50, 4.75, 3.03) for this setting:
+
+    >>> import rmt
+    >>> [round(x, 3) for x in rmt.logistic_state_evolution(0.2, 5**0.5).sur_candes]
+    [1.499, 4.744, 3.027]
     """
     shape, (ratio, s, lam) = _checked(ratio, logit_sd, lam)
     state = fixed_point(ratio, s, lam, MAX_FITTED_SD)
@@ -70,11 +108,33 @@ def logistic_state_evolution(ratio: Any, logit_sd: Any, lam: Any = 0) -> Logisti
 
 
 def logistic_state_path(
-    ratio: Any, logit_sd: Any, lam: Any = 0, *, iterations: int = 20
+    ratio: Reals, logit_sd: Reals, lam: Reals = 0, *, iterations: int = 20
 ) -> LogisticState:
-    """The state of message passing after 0, 1, …, `iterations` steps from zero, on a first axis.
+    """The state of message passing for a logistic fit, after each step from zero.
 
     It tends to `logistic_state_evolution` of the same arguments, where that exists.
+
+    Parameters
+    ----------
+    ratio : float or array
+        Columns over rows. The covariates are independent standard normals.
+    logit_sd : float or array
+        The standard deviation of the true logit, up to 20.
+    lam : float or array
+        The fit adds (λ/2)‖b‖² to the mean logistic loss. 0 is the MLE.
+    iterations : int
+        The number of steps, up to 1000.
+
+    Returns
+    -------
+    LogisticState
+        Each attribute has a first axis for 0, 1, …, `iterations` steps.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.logistic_state_path(0.2, 5**0.5, iterations=3).alpha.round(3)
+    array([0.   , 0.565, 0.816, 0.971])
     """
     shape, (ratio, s, lam) = _checked(ratio, logit_sd, lam)
     iterations = whole_number("iterations", iterations, 0, MAX_ITERATIONS)

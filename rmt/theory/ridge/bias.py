@@ -1,16 +1,37 @@
 """The biases of Linero's Theorem 1 and section 4.1, in the forms that theory/bias.md derives."""
 
 from functools import partial
-from typing import Any
+from typing import Any, overload
 
+from rmt._common.checks import Floats
 from rmt._common.domains import FINITE, PENALTY, POSITIVE
+from rmt._common.types import (
+    Expr,
+    Mpf,
+    Numbers,
+    Precise,
+    Real,
+    Reals,
+    Scalar,
+    Value,
+)
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.covariance.base import GramLaw
 from rmt.theory.spectra.base import Spectrum
 
 
-def naive_bias(law: GramLaw, lam: Number, eta: Number, omega: Number = 1) -> Number:
+@overload
+def naive_bias(law: GramLaw, lam: Real, eta: Real, omega: Real = 1) -> float: ...
+@overload
+def naive_bias(law: GramLaw, lam: Reals, eta: Reals, omega: Reals = 1) -> Floats: ...
+@overload
+def naive_bias(law: GramLaw, lam: Precise, eta: Precise, omega: Precise = 1) -> Mpf: ...
+@overload
+def naive_bias(law: GramLaw, lam: Scalar, eta: Scalar, omega: Scalar = 1) -> Expr: ...
+@overload
+def naive_bias(law: GramLaw, lam: Numbers, eta: Numbers, omega: Numbers = 1) -> Value: ...
+def naive_bias(law: GramLaw, lam: Numbers, eta: Numbers, omega: Numbers = 1) -> Value:
     """Limiting bias of the treatment's coefficient in a ridge fit.
 
     With v = ∫ dF/(x + λ), where F is the law of XXᵀ/N, it is (Linero, Theorem 1)::
@@ -37,7 +58,7 @@ def naive_bias(law: GramLaw, lam: Number, eta: Number, omega: Number = 1) -> Num
     -------
     number or array
         The limit of E γ̂ − γ, as a float, an mpmath number or a sympy expression, like the
-        arguments.
+        arguments. Floats keep 12 digits.
 
     References
     ----------
@@ -49,6 +70,9 @@ def naive_bias(law: GramLaw, lam: Number, eta: Number, omega: Number = 1) -> Num
     >>> import rmt
     >>> round(rmt.naive_bias(rmt.MarchenkoPastur(2), lam=1, eta=0.4), 4)
     0.7795
+    >>> import sympy
+    >>> rmt.naive_bias(rmt.MarchenkoPastur(2), lam=sympy.oo, eta=sympy.Rational(2, 5))
+    5/6
     """
     ops = regression_arithmetic(law, lam, eta, omega)
     spectrum = law._regression_spectrum(ops)
@@ -64,9 +88,41 @@ def naive_formula(spectrum: Spectrum, lam: Number, eta: Number, omega: Number) -
     return spectrum.ops.where((lam == 0) & spectrum.reaches_zero, lambda: 0, theorem_1)
 
 
+@overload
 def zprior_bias(
-    law: GramLaw, lam: Number, eta: Number, omega: Number = 1, lam_treatment: Number = None
-) -> Number:
+    law: GramLaw, lam: Real, eta: Real, omega: Real = 1, lam_treatment: Real | None = None
+) -> float: ...
+@overload
+def zprior_bias(
+    law: GramLaw, lam: Reals, eta: Reals, omega: Reals = 1, lam_treatment: Reals | None = None
+) -> Floats: ...
+@overload
+def zprior_bias(
+    law: GramLaw,
+    lam: Precise,
+    eta: Precise,
+    omega: Precise = 1,
+    lam_treatment: Precise | None = None,
+) -> Mpf: ...
+@overload
+def zprior_bias(
+    law: GramLaw, lam: Scalar, eta: Scalar, omega: Scalar = 1, lam_treatment: Scalar | None = None
+) -> Expr: ...
+@overload
+def zprior_bias(
+    law: GramLaw,
+    lam: Numbers,
+    eta: Numbers,
+    omega: Numbers = 1,
+    lam_treatment: Numbers | None = None,
+) -> Value: ...
+def zprior_bias(
+    law: GramLaw,
+    lam: Numbers,
+    eta: Numbers,
+    omega: Numbers = 1,
+    lam_treatment: Numbers | None = None,
+) -> Value:
     """Limiting bias of the ridge fit that adds the fitted treatment as an unpenalised covariate.
 
     With r = P/N, and ψⱼₖ = `law.psi(j, k, lam)` the mean of xᵏ/(x + λ)ʲ under the law of XᵀX/N,
@@ -85,8 +141,14 @@ def zprior_bias(
 
     Parameters
     ----------
-    law, lam, eta, omega
-        As in `naive_bias`.
+    law : GramLaw
+        The spectrum of XᵀX/N, whose ratio P/N is r.
+    lam : number or array
+        The fit adds Nλ‖β‖² to the squared error. From 0 to infinity.
+    eta : number or array
+        The ratio P/N over τ²: the penalty that suits the treatment's signal. Positive.
+    omega : number or array
+        The strength of confounding: β is centred on ωφ.
     lam_treatment : number or array, optional
         The penalty μ of the treatment's fit, from 0 to infinity. By default it is `lam`.
 

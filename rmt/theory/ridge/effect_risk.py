@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 
 from rmt._common.domains import PENALTY, SAMPLE_SIZE
+from rmt._common.types import (
+    Value,
+)
 from rmt._common.variants import NAIVE, ZPRIOR, Variant, variant_named
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number, symbols_in
@@ -22,19 +25,38 @@ from rmt.theory.spectra.base import Spectrum
 
 @dataclass(frozen=True, eq=False)
 class Risk:
-    """`coverage` is that of the estimate ± 1.96 `posterior_sd`.
+    """How an estimator behaves with n rows, as `rmt.risk` predicts it.
 
-    `directions` is the effective degrees of freedom: how many eigenvectors carry the estimate.
-    `simulated` is true where they are too few for the formulas, and simulation stood in.
+    Attributes
+    ----------
+    bias : number or array
+        The mean error. For "naive" it is the finite-sample value, whose limit is `naive_bias`.
+    sd, rmse : number or array
+        The sampling standard deviation, and the root mean squared error.
+    posterior_sd : number or array
+        What the fitted model claims, at the true noise variance. Infinite if the fit interpolates.
+    coverage : number or array
+        How often the estimate ± 1.96 `posterior_sd` holds the truth.
+    directions : number or array
+        The effective degrees of freedom: how many eigenvectors carry the estimate.
+    simulated : bool or array
+        True where they are too few for the formulas, and simulation stood in.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> found = rmt.risk(rmt.MarchenkoPastur(2), "naive", n=500, lam=0.4, eta=0.4)
+    >>> round(found.rmse, 2), found.simulated
+    (0.76, False)
     """
 
-    bias: Number
-    sd: Number
-    rmse: Number
-    posterior_sd: Number
-    coverage: Number
-    directions: Number
-    simulated: Any = False
+    bias: Value
+    sd: Value
+    rmse: Value
+    posterior_sd: Value
+    coverage: Value
+    directions: Value
+    simulated: Value = False
 
 
 def risk_formulas(

@@ -8,6 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rmt._common.checks import flag
+from rmt._common.types import (
+    Estimator,
+    Numbers,
+    Value,
+)
 from rmt._common.variants import ZPRIOR, Target, Variant, variant_named
 from rmt.errors import AccuracyError, InputError, NoClosedFormError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
@@ -27,10 +32,24 @@ _NODE_COUNTS = [2**k for k in range(5, 13)]
 
 @dataclass(frozen=True, eq=False)
 class LikelihoodLimit:
-    """The selected penalty, and the estimate of the outcome's noise variance that goes with it."""
+    """What marginal likelihood selects as N and P grow.
 
-    lam: Number
-    noise: Number
+    Attributes
+    ----------
+    lam : number or array
+        The penalty, which may be 0 or infinite.
+    noise : number or array
+        The estimate of the outcome's noise variance that goes with it.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.likelihood_limit(rmt.MarchenkoPastur(5), "oracle", eta=2, omega=1.5)
+    LikelihoodLimit(lam=2.0, noise=1.0)
+    """
+
+    lam: Value
+    noise: Value
 
 
 class _Likelihood(NamedTuple):
@@ -51,22 +70,63 @@ class _Profile(NamedTuple):
 
 def likelihood_limit(
     law: GramLaw,
-    estimator: str,
-    eta: Number,
-    omega: Number = 1,
+    estimator: Estimator,
+    eta: Numbers,
+    omega: Numbers = 1,
     *,
-    gamma: Number = 1,
-    eta_outcome: Number = None,
-    lam_treatment: Number = None,
-    treatment_noise: Number = 1,
-    outcome_noise: Number = 1,
+    gamma: Numbers = 1,
+    eta_outcome: Numbers | None = None,
+    lam_treatment: Numbers | None = None,
+    treatment_noise: Numbers = 1,
+    outcome_noise: Numbers = 1,
     known_noise: bool = False,
 ) -> LikelihoodLimit:
-    """Where the outcome model's (restricted) marginal likelihood has its global maximum.
+    """The limits of the penalty and noise variance that marginal likelihood selects.
 
-    The noise variance is estimated too, unless `known_noise`. `lam_treatment` defaults to `eta`,
-    which the treatment model's likelihood selects. The penalty may be 0 or infinite. The numbers
-    broadcast, and floats keep 9 digits.
+    They are the global maximum of the outcome model's restricted likelihood, in the model of
+    `naive_bias`. The numbers broadcast. Only the two oracle fits have exact forms.
+
+    Parameters
+    ----------
+    law : GramLaw
+        The spectrum of XᵀX/N, whose ratio P/N is r.
+    estimator : {"naive", "zprior", "debiased", "oracle", "debiased_oracle"}
+        The fit. Its unpenalised regressors are, in that order: A; A and Xφ̂; A − Xφ̂; A and the
+        true Xφ; A − Xφ.
+    eta : number or array
+        r σ_a²/τ_φ², where φ ~ N(0, τ_φ²I/P): the penalty that suits the treatment's signal.
+    omega : number or array
+        The strength of confounding: β is centred on ωφ.
+    gamma : number or array
+        The true effect. Only the debiased fits depend on it.
+    eta_outcome : number or array, optional
+        r σ_y²/τ_β²: like `eta`, which is the default, for the outcome's own signal β − ωφ.
+    lam_treatment : number or array, optional
+        The penalty of φ̂, for the fits that have one. By default it is `eta`, which the treatment
+        model's likelihood selects.
+    treatment_noise, outcome_noise : number or array
+        The noise variances σ_a² and σ_y².
+    known_noise : bool
+        Hold the noise variance at σ_y² instead of estimating it.
+
+    Returns
+    -------
+    LikelihoodLimit
+        `lam` and `noise`. Floats keep 9 digits.
+
+    Raises
+    ------
+    AccuracyError
+        Where the likelihood is too flat for 9 digits.
+
+    Examples
+    --------
+    Confounding looks like both signal and noise to the naive model:
+
+    >>> import rmt
+    >>> limit = rmt.likelihood_limit(rmt.MarchenkoPastur(5), "naive", eta=2, omega=1.5)
+    >>> round(limit.lam, 4), round(limit.noise, 4)
+    (3.3983, 2.0686)
     """
     known_noise, variant = flag("known_noise", known_noise), variant_named(estimator)
     model = OutcomeModel(

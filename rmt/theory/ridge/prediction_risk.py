@@ -1,11 +1,22 @@
 """Ridge's risk under dense random effects (Dobriban and Wager), as theory/penalties.md has it."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
+from rmt._common.checks import Floats
 from rmt._common.domains import POSITIVE, SIGNED_PENALTY
+from rmt._common.types import (
+    Expr,
+    Mpf,
+    Numbers,
+    Precise,
+    Real,
+    Reals,
+    Scalar,
+    Value,
+)
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.covariance.base import GramLaw
@@ -17,18 +28,86 @@ from rmt.theory.spectra.empirical import SampleSpectrum
 from rmt.theory.spectra.limit import BIAS_DEGREE, LimitSpectrum
 
 
-def prediction_risk(law: GramLaw, lam: Number, eta: Number, noise: Number = 1) -> Number:
-    """The mean squared error in predicting a new response, its noise included.
+@overload
+def prediction_risk(law: GramLaw, lam: Real, eta: Real, noise: Real = 1) -> float: ...
+@overload
+def prediction_risk(law: GramLaw, lam: Reals, eta: Reals, noise: Reals = 1) -> Floats: ...
+@overload
+def prediction_risk(law: GramLaw, lam: Precise, eta: Precise, noise: Precise = 1) -> Mpf: ...
+@overload
+def prediction_risk(law: GramLaw, lam: Scalar, eta: Scalar, noise: Scalar = 1) -> Expr: ...
+@overload
+def prediction_risk(law: GramLaw, lam: Numbers, eta: Numbers, noise: Numbers = 1) -> Value: ...
+def prediction_risk(law: GramLaw, lam: Numbers, eta: Numbers, noise: Numbers = 1) -> Value:
+    """Ridge's limiting mean squared error in predicting a new response, its noise included.
 
-    The response is Xβ plus noise of variance `noise`, and `eta` is ratio · noise/E‖β‖². The risk
-    is least at `lam` = `eta`. λ may be 0, infinite, or negative while −λ stays below every
-    positive eigenvalue. The numbers broadcast.
+    The response is Xβ plus noise, with dense random coefficients (Dobriban and Wager). The risk
+    is `noise` + E (β̂ − β)ᵀΣ(β̂ − β). An `Empirical` law has none, since it does not know Σ.
+
+    Parameters
+    ----------
+    law : GramLaw
+        The spectrum of XᵀX/N, whose ratio P/N is r.
+    lam : number or array
+        The fit adds Nλ‖β‖² to the squared error. It may be 0 (the fit of least norm), infinite, or
+        negative while −λ stays below every positive eigenvalue.
+    eta : number or array
+        r · `noise`/E‖β‖²: the penalty at which the risk is least, on every law.
+    noise : number or array
+        The variance of the response's noise.
+
+    Returns
+    -------
+    number or array
+        In the response's units squared, and the arguments' arithmetic. Floats keep 12 digits.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.prediction_risk(rmt.MarchenkoPastur(1), lam=1, eta=1), 6)
+    1.618034
     """
     return _risk(_prediction_parts, law, lam, eta, noise)
 
 
-def estimation_risk(law: GramLaw, lam: Number, eta: Number, noise: Number = 1) -> Number:
-    """E‖β̂ − β‖², with the arguments of `prediction_risk`. It is least at `lam` = `eta` too."""
+@overload
+def estimation_risk(law: GramLaw, lam: Real, eta: Real, noise: Real = 1) -> float: ...
+@overload
+def estimation_risk(law: GramLaw, lam: Reals, eta: Reals, noise: Reals = 1) -> Floats: ...
+@overload
+def estimation_risk(law: GramLaw, lam: Precise, eta: Precise, noise: Precise = 1) -> Mpf: ...
+@overload
+def estimation_risk(law: GramLaw, lam: Scalar, eta: Scalar, noise: Scalar = 1) -> Expr: ...
+@overload
+def estimation_risk(law: GramLaw, lam: Numbers, eta: Numbers, noise: Numbers = 1) -> Value: ...
+def estimation_risk(law: GramLaw, lam: Numbers, eta: Numbers, noise: Numbers = 1) -> Value:
+    """Ridge's mean squared error in the coefficients, E‖β̂ − β‖².
+
+    The model is that of `prediction_risk`. For an `Empirical` law the risk is exact.
+
+    Parameters
+    ----------
+    law : GramLaw
+        The spectrum of XᵀX/N, whose ratio P/N is r.
+    lam : number or array
+        The fit adds Nλ‖β‖² to the squared error. It may be 0 (the fit of least norm), infinite, or
+        negative while −λ stays below every positive eigenvalue.
+    eta : number or array
+        r · `noise`/E‖β‖²: the penalty at which the risk is least, on every law.
+    noise : number or array
+        The variance of the response's noise.
+
+    Returns
+    -------
+    number or array
+        In the coefficients' units squared, and the arguments' arithmetic. Floats keep 12 digits.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.estimation_risk(rmt.MarchenkoPastur(2), [0, 2, float("inf")], eta=2).round(4)
+    array([1.5   , 0.7808, 1.    ])
+    """
     return _risk(_estimation_parts, law, lam, eta, noise)
 
 

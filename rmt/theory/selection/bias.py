@@ -1,10 +1,12 @@
 """The selection bias Δ(a) = E[Y(a) | A = a] − E[Y(a)] of Linero's Propositions 1 and 3."""
 
-from typing import Any
+from typing import overload
 
 import numpy as np
 
+from rmt._common.checks import Floats
 from rmt._common.domains import FINITE, POSITIVE, SIZE
+from rmt._common.types import Expr, Mpf, NumberArray, Numbers, Precise, Real, Reals, Scalar, Value
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.base import Kind, Number
 from rmt.theory.arithmetic.dispatch import arithmetic_for
@@ -15,12 +17,39 @@ from rmt.theory.ridge.bias import regression_arithmetic
 
 
 def selection_bias(
-    phi: Any, beta: Any, covariance: Any = None, *, a: Number = 1, treatment_noise: Number = 1
-) -> Number:
-    """a φᵀΣβ/(σ_a² + φᵀΣφ), where σ_a² is `treatment_noise`.
+    phi: NumberArray,
+    beta: NumberArray,
+    covariance: NumberArray | None = None,
+    *,
+    a: Numbers = 1,
+    treatment_noise: Numbers = 1,
+) -> Value:
+    """The error Δ(a) = E[Y(a) | A = a] − E[Y(a)] of an analysis that adjusts for nothing.
 
-    The last axis of `phi` and `beta` runs over the covariates, and the others broadcast.
-    `covariance` is Σ, or its diagonal, or None for the identity.
+    In the linear model it is a φᵀΣβ/(σ_a² + φᵀΣφ) (Linero, Proposition 1).
+
+    Parameters
+    ----------
+    phi, beta : array
+        The coefficients of the treatment and of the outcome. The last axis runs over the
+        covariates, and the others broadcast.
+    covariance : array, optional
+        The covariates' Σ, or its diagonal. By default it is the identity.
+    a : number or array
+        The treatment's level.
+    treatment_noise : number or array
+        The treatment's noise variance σ_a².
+
+    Returns
+    -------
+    number or array
+        In the outcome's units, and the arguments' arithmetic.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.selection_bias([1, 2], [3, -1], covariance=[[2, 1], [1, 3]], treatment_noise=2)
+    0.25
     """
     ops = arithmetic_for(phi, beta, covariance, a, treatment_noise)
     phi, beta = ops.argument("phi", phi, FINITE), ops.argument("beta", beta, FINITE)
@@ -56,8 +85,51 @@ def selection_bias(
     )
 
 
-def selection_bias_limit(law: GramLaw, eta: Number, omega: Number = 1, *, a: Number = 1) -> Number:
-    """The limit of Δ(a) when β is centred on ωφ: the bias of a fit that adjusts for nothing."""
+@overload
+def selection_bias_limit(law: GramLaw, eta: Real, omega: Real = 1, *, a: Real = 1) -> float: ...
+@overload
+def selection_bias_limit(law: GramLaw, eta: Reals, omega: Reals = 1, *, a: Reals = 1) -> Floats: ...
+@overload
+def selection_bias_limit(
+    law: GramLaw, eta: Precise, omega: Precise = 1, *, a: Precise = 1
+) -> Mpf: ...
+@overload
+def selection_bias_limit(
+    law: GramLaw, eta: Scalar, omega: Scalar = 1, *, a: Scalar = 1
+) -> Expr: ...
+@overload
+def selection_bias_limit(
+    law: GramLaw, eta: Numbers, omega: Numbers = 1, *, a: Numbers = 1
+) -> Value: ...
+def selection_bias_limit(
+    law: GramLaw, eta: Numbers, omega: Numbers = 1, *, a: Numbers = 1
+) -> Value:
+    """The limit of Δ(a) when β is centred on ωφ: the bias of a fit that adjusts for nothing.
+
+    It is aω τ_φ²s̄/(σ_a² + τ_φ²s̄), where s̄ is Σ's mean eigenvalue (Linero, Proposition 3).
+
+    Parameters
+    ----------
+    law : GramLaw
+        The spectrum of XᵀX/N, whose ratio P/N is r.
+    eta : number or array
+        r σ_a²/τ_φ², where φ ~ N(0, τ_φ²I/P): the penalty that suits the treatment's signal.
+    omega : number or array
+        The strength of confounding: β is centred on ωφ.
+    a : number or array
+        The treatment's level.
+
+    Returns
+    -------
+    number or array
+        In the outcome's units, and the arguments' arithmetic. Floats keep 12 digits.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.selection_bias_limit(rmt.MarchenkoPastur(2), eta=2, omega=3)
+    1.5
+    """
     ops = regression_arithmetic(law, eta, omega, a)
     spectrum = law._regression_spectrum(ops)
 

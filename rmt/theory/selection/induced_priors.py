@@ -4,25 +4,48 @@ Linero's Propositions 4 to 6 and Section 2.3, in float64.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from rmt._common.checks import Floats, finite_floats, floats_in, one_float, one_of, whole_number
 from rmt._common.domains import LARGEST, PROBABILITY, SCALE, SMALLEST, between
+from rmt._common.types import (
+    RealArray,
+    Reals,
+)
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.covariance.sample_covariance import diagonalised
 from rmt.theory.selection.quadrature import integral
 
-BOUNDS = ("sharp", "printed", "exponential")
+Bound = Literal["sharp", "printed", "exponential"]
+BOUNDS = get_args(Bound)
 MIN_PROPENSITY = 1e-30
 _LOG_UNDERFLOW = -700
 _COEFFICIENT, _VARIANCE = between(-LARGEST, LARGEST), between(SMALLEST, LARGEST)
 
 
 class SelectionFactors(NamedTuple):
-    """bias = outcome_sd × propensity_sd × correlation / mean_propensity."""
+    """The selection bias as `outcome_sd` × `propensity_sd` × `correlation` / `mean_propensity`.
+
+    Attributes
+    ----------
+    bias : float
+        Δ, in the outcome's units.
+    outcome_sd, propensity_sd : float
+        The standard deviations of β(x) and φ(x) over the rows.
+    correlation : float
+        Of β(x) and φ(x), or 0 if either is constant.
+    mean_propensity : float
+        The mean of φ(x).
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.selection_bias_factors([0, 2], [0.25, 0.75]).mean_propensity
+    0.5
+    """
 
     bias: float
     outcome_sd: float
@@ -32,15 +55,52 @@ class SelectionFactors(NamedTuple):
 
 
 class SparseSelection(NamedTuple):
-    """The supports' expected overlap, the chance that Δ is exactly 0, and Δ's variance."""
+    """The selection bias under independent spike-and-slab priors.
+
+    Attributes
+    ----------
+    overlap : float
+        The expected number of covariates that are in both models.
+    zero_chance : float
+        The chance that Δ is exactly 0.
+    variance : float
+        Of Δ.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.sparse_selection(100, 0.05, 0.05).zero_chance, 4)
+    0.7786
+    """
 
     overlap: float
     zero_chance: float
     variance: float
 
 
-def selection_bias_factors(outcome: Any, propensity: Any) -> SelectionFactors:
-    """Proposition 4, from β(x) and φ(x) at equally likely x. A constant has correlation 0."""
+def selection_bias_factors(outcome: RealArray, propensity: RealArray) -> SelectionFactors:
+    """A binary treatment's selection bias, and its factors.
+
+    Δ = sd(β) sd(φ) Corr(β, φ)/E φ (Linero, Proposition 4).
+
+    Parameters
+    ----------
+    outcome : array of shape (N,)
+        The outcome's mean β(x) in each row.
+    propensity : array of shape (N,)
+        The chance of treatment φ(x) in each of N equally likely rows.
+
+    Returns
+    -------
+    SelectionFactors
+        `bias`, `outcome_sd`, `propensity_sd`, `correlation` and `mean_propensity`.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.selection_bias_factors(outcome=[0, 2], propensity=[0.25, 0.75]).bias, 6)
+    0.5
+    """
     outcome = floats_in("outcome", outcome, _COEFFICIENT, ndim=1)
     propensity = _propensity(propensity)
     if len(outcome) != len(propensity):
@@ -52,8 +112,30 @@ def selection_bias_factors(outcome: Any, propensity: Any) -> SelectionFactors:
     return SelectionFactors(bias, beta_sd, phi_sd, correlation, mean)
 
 
-def kernel_selection_variance(propensity: Any, kernel: Any) -> float:
-    """Proposition 5 at equally likely x, where `kernel` is the prior covariance matrix of β(x)."""
+def kernel_selection_variance(propensity: RealArray, kernel: RealArray) -> float:
+    """The prior variance of the selection bias on given rows, for a Gaussian-process outcome.
+
+    Δ is normal, with mean 0 and variance φ̄ᵀKφ̄/(N E φ)², where φ̄ is the centred propensity
+    (Linero, Proposition 5).
+
+    Parameters
+    ----------
+    propensity : array of shape (N,)
+        The chance of treatment φ(x) in each of N equally likely rows.
+    kernel : array of shape (N, N)
+        The prior covariance matrix K of the outcome's mean β(x).
+
+    Returns
+    -------
+    float
+        In the outcome's units squared.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.kernel_selection_variance([0.25, 0.75], kernel=[[1, 0], [0, 1]])
+    0.125
+    """
     propensity, kernel = _propensity(propensity), floats_in("kernel", kernel, _COEFFICIENT, ndim=2)
     if kernel.shape != (len(propensity),) * 2:
         raise InputError(f"kernel has shape {kernel.shape} for {len(propensity)} propensities")
@@ -63,16 +145,40 @@ def kernel_selection_variance(propensity: Any, kernel: Any) -> float:
 
 
 def gp_selection_variance(
-    phi: Any,
-    bandwidth: Any = 1,
-    covariance: Any = 1,
+    phi: RealArray,
+    bandwidth: Reals = 1,
+    covariance: Reals = 1,
     *,
     intercept: float = 0,
     beta_variance: float = 1,
 ) -> float:
-    """Proposition 5 for the Gaussian kernel, X ~ N(0, Σ) and the propensity Φ(intercept + xᵀφ).
+    """The prior variance of the selection bias for the Gaussian kernel and a probit propensity.
 
-    `bandwidth` is H and `covariance` is Σ: a matrix, its diagonal, or a multiple of the identity.
+    It is Linero's Proposition 5, for X ~ N(0, Σ) and the propensity Φ(`intercept` + xᵀφ).
+
+    Parameters
+    ----------
+    phi : array of shape (P,)
+        The propensity's coefficients.
+    bandwidth : float or array
+        H in the kernel exp(−(x − x′)ᵀH⁻¹(x − x′)/2): a matrix, its diagonal, or a multiple of I.
+    covariance : float or array
+        The normal covariates' Σ, in any of those three forms.
+    intercept : float
+        The propensity's, on the probit scale.
+    beta_variance : float
+        The prior variance τ² of the outcome's mean β(x).
+
+    Returns
+    -------
+    float
+        In the outcome's units squared. It keeps 9 digits if H and Σ are well conditioned.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> [round(rmt.gp_selection_variance([p**-0.5] * p), 5) for p in (1, 10)]
+    [0.07401, 0.00053]
     """
     phi = floats_in("phi", phi, _COEFFICIENT, ndim=1)
     intercept = one_float("intercept", intercept, _COEFFICIENT)
@@ -98,17 +204,43 @@ def gp_selection_variance(
 
 def gp_selection_bound(
     p: int,
-    bandwidth: Any = 1,
-    covariance: Any = 1,
+    bandwidth: Reals = 1,
+    covariance: Reals = 1,
     *,
     mean_propensity: float = 0.5,
     beta_variance: float = 1,
-    form: str = "sharp",
+    form: Bound = "sharp",
 ) -> float:
-    """Proposition 6: the most that Var Δ can be, whatever the propensity with this mean.
+    """The most that the selection bias's prior variance can be, for any propensity with this mean.
 
-    "printed" is the proof's 4τ²Ω/(E φ)², and "exponential" is that after Minkowski's inequality.
-    "sharp" has max(E φ, 1 − E φ)² for the 4.
+    Linero's Proposition 6 bounds it by 4τ²Ω/m², where Ω² = det H/det(H + 2Σ).
+
+    Parameters
+    ----------
+    p : int
+        The number of covariates.
+    bandwidth : float or array
+        H in the kernel exp(−(x − x′)ᵀH⁻¹(x − x′)/2): a matrix, its diagonal, or a multiple of I.
+    covariance : float or array
+        The normal covariates' Σ, in any of those three forms.
+    mean_propensity : float
+        The share m that is treated.
+    beta_variance : float
+        The prior variance τ² of the outcome's mean β(x).
+    form : {"sharp", "printed", "exponential"}
+        "printed" is the bound above, and "exponential" is that after Minkowski's inequality.
+        "sharp" has max(m, 1 − m)² for the 4.
+
+    Returns
+    -------
+    float
+        In the outcome's units squared.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.gp_selection_bound(10), 4)
+    0.0041
     """
     p, form = whole_number("p", p, 1, 10**7), one_of("form", form, BOUNDS)
     mean = one_float("mean_propensity", mean_propensity, between(MIN_PROPENSITY, 1))
@@ -129,7 +261,32 @@ def sparse_selection(
     beta_variance: float = 1,
     treatment_noise: float = 1,
 ) -> SparseSelection:
-    """Section 2.3: Δ(1) under independent spike-and-slab priors, for Σ = I."""
+    """The selection bias Δ(1) under independent spike-and-slab priors, for Σ = I.
+
+    Δ is exactly 0 with chance (1 − p_φ p_β)^P (Linero, section 2.3).
+
+    Parameters
+    ----------
+    p : int
+        The number of covariates.
+    phi_inclusion, beta_inclusion : float
+        The chances p_φ and p_β that a coefficient of the treatment, or of the outcome, is not 0.
+    phi_variance, beta_variance : float
+        The variances of the coefficients that are not 0.
+    treatment_noise : float
+        The treatment's noise variance σ_a².
+
+    Returns
+    -------
+    SparseSelection
+        `overlap`, `zero_chance` and `variance`, to 9 digits.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> [round(value, 4) for value in rmt.sparse_selection(100, 0.05, 0.05)]
+    [0.25, 0.7786, 0.0077]
+    """
     p = whole_number("p", p, 1, 10**12)
     in_phi = one_float("phi_inclusion", phi_inclusion, PROBABILITY)
     both = in_phi * one_float("beta_inclusion", beta_inclusion, PROBABILITY)

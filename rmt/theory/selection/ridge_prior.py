@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from scipy.optimize import brentq
@@ -12,6 +12,12 @@ from scipy.special import log1p
 
 from rmt._common.checks import Floats, flag, one_float, require_size, whole_number
 from rmt._common.domains import FINITE, POSITIVE, PROBABILITY, REAL, SCALE, Domain
+from rmt._common.types import (
+    Real,
+    RealArray,
+    Reals,
+    Seed,
+)
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.base import Kind, Number, kind_of
 from rmt.theory.arithmetic.dispatch import eigenvalue_list
@@ -30,10 +36,27 @@ _UNRESOLVED = "the prior cannot be resolved this far from its own scale"
 
 @dataclass(frozen=True, eq=False)
 class SelectionBiasPrior:
-    """The exact law of Δ(a) for independent φ ~ N(0, phi_variance I) and β ~ N(0, beta_variance I).
+    """The exact law of the selection bias Δ(a) under independent normal priors on φ and β.
 
-    `population` is Σ, or all P of its eigenvalues. Results are float64 and keep 10 digits, in the
-    tails too. The methods `pdf`, `cdf`, `sf`, `ppf`, `var` and `std` are scipy's.
+    Δ(a) = a φᵀΣβ/(σ_a² + φᵀΣφ) is symmetric about 0. Results are float64 and keep 10 digits, in
+    the tails too. `normal_limit` is Linero's Proposition 2.
+
+    Parameters
+    ----------
+    population : array
+        Σ, or all P of its eigenvalues, of which up to 100,000 may be distinct.
+    phi_variance, beta_variance : float
+        The prior variance of each coefficient of the treatment, and of the outcome.
+    treatment_noise : float
+        The treatment's noise variance σ_a².
+    a : float
+        The treatment's level.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> [round(rmt.SelectionBiasPrior([1] * p).std(), 3) for p in (3, 10, 1000)]
+    [0.434, 0.306, 0.032]
     """
 
     population: Any
@@ -68,7 +91,25 @@ class SelectionBiasPrior:
         return abs(self.a) * math.sqrt(self.beta_variance / self.phi_variance)
 
     def normal_limit(self, keep_noise: bool = True) -> Any:
-        """Proposition 2's law, as a scipy distribution. The paper drops σ_a², as False does."""
+        """The normal law that Δ approaches as P grows, unless a few eigenvalues dominate.
+
+        Parameters
+        ----------
+        keep_noise : bool
+            False drops σ_a², as Linero's Proposition 2 does. That holds only if φᵀΣφ outgrows it.
+
+        Returns
+        -------
+        scipy.stats frozen distribution
+            A normal law with mean 0.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> prior = rmt.SelectionBiasPrior([1, 1, 1])
+        >>> print(prior.normal_limit(keep_noise=False).std().round(3))
+        0.577
+        """
         from scipy.stats import norm
 
         noise = self._noise if flag("keep_noise", keep_noise) else 0
@@ -78,19 +119,125 @@ class SelectionBiasPrior:
         c, counts = self._levels
         return float(np.sqrt(counts @ c**2) / (noise + counts @ c))
 
-    def pdf(self, x: Number) -> Number:
+    @overload
+    def pdf(self, x: Real) -> float: ...
+    @overload
+    def pdf(self, x: RealArray) -> Floats: ...
+    def pdf(self, x: Reals) -> float | Floats:
+        """The density at x.
+
+        Parameters
+        ----------
+        x : float or array
+            Values of Δ, in the outcome's units.
+
+        Returns
+        -------
+        float or array
+            In the shape of `x`.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> prior = rmt.SelectionBiasPrior([1, 1, 1])
+        >>> round(prior.pdf(0.5), 4)
+        0.4543
+        """
         return _each(lambda x: self._tail(abs(x) / self._unit, True) / self._unit, "x", x, REAL)
 
-    def sf(self, x: Number) -> Number:
+    @overload
+    def sf(self, x: Real) -> float: ...
+    @overload
+    def sf(self, x: RealArray) -> Floats: ...
+    def sf(self, x: Reals) -> float | Floats:
+        """The chance that Δ exceeds x.
+
+        Parameters
+        ----------
+        x : float or array
+            Values of Δ, in the outcome's units.
+
+        Returns
+        -------
+        float or array
+            In the shape of `x`.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> prior = rmt.SelectionBiasPrior([1, 1, 1])
+        >>> round(prior.sf(0.5), 4)
+        0.1212
+        """
         return _each(self._sf, "x", x, REAL)
 
-    def cdf(self, x: Number) -> Number:
+    @overload
+    def cdf(self, x: Real) -> float: ...
+    @overload
+    def cdf(self, x: RealArray) -> Floats: ...
+    def cdf(self, x: Reals) -> float | Floats:
+        """The chance that Δ is at most x.
+
+        Parameters
+        ----------
+        x : float or array
+            Values of Δ, in the outcome's units.
+
+        Returns
+        -------
+        float or array
+            In the shape of `x`.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> prior = rmt.SelectionBiasPrior([1, 1, 1])
+        >>> prior.cdf(0)
+        0.5
+        """
         return _each(lambda x: self._sf(-x), "x", x, REAL)
 
-    def ppf(self, q: Number) -> Number:
+    @overload
+    def ppf(self, q: Real) -> float: ...
+    @overload
+    def ppf(self, q: RealArray) -> Floats: ...
+    def ppf(self, q: Reals) -> float | Floats:
+        """The quantile at q: the inverse of `cdf`.
+
+        Parameters
+        ----------
+        q : float or array
+            Probabilities.
+
+        Returns
+        -------
+        float or array
+            In the shape of `q`.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> prior = rmt.SelectionBiasPrior([1, 1, 1])
+        >>> round(prior.ppf(0.975), 4)
+        0.8612
+        """
         return _each(self._ppf, "q", q, PROBABILITY)
 
     def var(self) -> float:
+        """The variance of Δ.
+
+        Returns
+        -------
+        float
+            Infinite if σ_a² is 0 and Σ has a rank of 1 or 2.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> prior = rmt.SelectionBiasPrior([1, 1, 1])
+        >>> round(prior.var(), 3)
+        0.189
+        """
         (c, counts), noise = self._levels, self._noise
         if noise == 0 and counts.sum() <= 2:
             return math.inf
@@ -106,10 +253,44 @@ class SelectionBiasPrior:
         return integral(integrand, low, high) * self._unit**2
 
     def std(self) -> float:
+        """The standard deviation of Δ.
+
+        Returns
+        -------
+        float
+            In the outcome's units.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> prior = rmt.SelectionBiasPrior([1, 1, 1])
+        >>> round(prior.std(), 3)
+        0.434
+        """
         return math.sqrt(self.var())
 
-    def rvs(self, size: int, seed: Any = None) -> Floats:
-        """Independent draws. `seed` is an integer or a numpy Generator."""
+    def rvs(self, size: int, seed: Seed = None) -> Floats:
+        """Exact, independent draws of Δ.
+
+        Parameters
+        ----------
+        size : int
+            How many.
+        seed : int or numpy.random.Generator, optional
+            Without one, each call gives new draws.
+
+        Returns
+        -------
+        array of shape (size,)
+            In the outcome's units.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> prior = rmt.SelectionBiasPrior([1, 1, 1])
+        >>> prior.rvs(1000, seed=0).shape
+        (1000,)
+        """
         size = whole_number("size", size, most=MAX_DRAWS)
         rng = generator(seed)
         # Given φ, Δ is normal.
