@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from rmt._common.checks import one_of
+from rmt._common.types import Estimator
 
 # Of a 95% interval.
 NORMAL_QUANTILE = 1.959963984540054
@@ -24,7 +25,7 @@ class Target(Enum):
 class Variant:
     """With `has_control`, the rest of the treatment (Â or Xφ) is a second unpenalised regressor."""
 
-    name: str
+    name: Estimator
     target: Target
     has_control: bool = False
 
@@ -34,7 +35,9 @@ ZPRIOR = Variant("zprior", Target.FITTED_RESIDUAL, has_control=True)
 ORACLE = Variant("oracle", Target.TRUE_RESIDUAL, has_control=True)
 DEBIASED = Variant("debiased", Target.FITTED_RESIDUAL)
 DEBIASED_ORACLE = Variant("debiased_oracle", Target.TRUE_RESIDUAL)
-VARIANTS = {variant.name: variant for variant in (NAIVE, ZPRIOR, ORACLE, DEBIASED, DEBIASED_ORACLE)}
+VARIANTS: dict[str, Variant] = {
+    variant.name: variant for variant in (NAIVE, ZPRIOR, ORACLE, DEBIASED, DEBIASED_ORACLE)
+}
 
 
 def variant_named(name: object, argument: str = "estimator") -> Variant:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rmt._common.checks import Floats
 from rmt._common.output import Table, rows_of
+from rmt._common.variants import NAIVE, ZPRIOR
 from rmt.auditing.spectrum import SpectrumFit, fit_spectrum
 from rmt.estimators.ridge.effects import Parameters
 from rmt.hybrid_risk import risk
@@ -54,7 +55,7 @@ class Predictions:
         x, is_full = law.eigenvalues, len(law.eigenvalues) == law.n
         # The Z-prior needs two distinct eigenvalues, and a penalty if X fits the treatment exactly.
         has_zprior = not is_full or (np.ptp(x) > 1e-9 * x.max() and np.all(setting["lam"]))
-        for estimator in ("naive", "zprior")[: 1 + bool(has_zprior)]:
+        for estimator in (NAIVE.name, ZPRIOR.name)[: 1 + bool(has_zprior)]:
             found = risk(law, estimator, law.n, reps=1000, seed=self.seed, **setting)
             columns = {
                 name: values,

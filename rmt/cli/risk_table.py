@@ -8,6 +8,7 @@ import click
 import numpy as np
 
 from rmt._common.output import readable, rows_of
+from rmt._common.types import Estimator
 from rmt._common.variants import Target, variant_named
 from rmt.cli.digits import in_digits, precise, working_digits
 from rmt.cli.numbers import Exact
@@ -32,8 +33,9 @@ def show_risks(
 ) -> None:
     table: Rows = []
     least_rmse = {}
-    for estimator in with_progress(list(dict.fromkeys(estimators.split(",")))):
-        is_plug_in = variant_named(estimator).target is Target.FITTED_RESIDUAL
+    for name in with_progress(list(dict.fromkeys(estimators.split(",")))):
+        variant = variant_named(name)
+        estimator, is_plug_in = variant.name, variant.target is Target.FITTED_RESIDUAL
         own = {k: v for k, v in model.items() if k != "lam_treatment" or is_plug_in}
         if digits is None:
             table += _rows(law, estimator, n, np.array(lam, dtype=float), own)
@@ -56,7 +58,7 @@ def show_risks(
     show(table, style, "\n".join(notes), zero_bias=zero_bias, least_rmse=least_rmse)
 
 
-def _rows(law: GramLaw, estimator: str, n: int, lam: Any, model: dict[str, Any]) -> Rows:
+def _rows(law: GramLaw, estimator: Estimator, n: int, lam: Any, model: dict[str, Any]) -> Rows:
     result = risk(law, estimator, n, lam, **model)
     if estimator == "naive":
         limit = naive_bias(law, lam, model["eta"], model.get("omega", 1))
@@ -67,7 +69,7 @@ def _rows(law: GramLaw, estimator: str, n: int, lam: Any, model: dict[str, Any])
 
 
 def _in_digits(
-    law: GramLaw, estimator: str, n: int, lam: list[Exact], model: dict[str, Any], digits: int
+    law: GramLaw, estimator: Estimator, n: int, lam: list[Exact], model: dict[str, Any], digits: int
 ) -> Rows:
     with working_digits(digits):
         table = _rows(law, estimator, n, np.array([precise(x) for x in lam]), model)

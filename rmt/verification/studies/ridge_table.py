@@ -83,7 +83,7 @@ def _limiting_metrics(effects: Coefficients, estimator: str) -> list[float]:
     model: dict[str, Any] = {"eta": ETA, "omega": omega, "gamma": gamma}
     if variant.target is Target.FITTED_RESIDUAL:
         model["lam_treatment"] = ETA
-    limit = likelihood_limit(law, estimator, **model)
+    limit = likelihood_limit(law, variant.name, **model)
     risk = risk_formulas(law, estimator, N, limit.lam, **model)
     se = risk.posterior_sd * np.sqrt(limit.noise)
     ops = arithmetic_for(se)
