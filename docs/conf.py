@@ -12,6 +12,7 @@ autodoc_typehints = "none"  # Three overloads a function would bury the docstrin
 napoleon_google_docstring = False
 napoleon_use_ivar = True
 napoleon_use_rtype = False
+napoleon_use_param = False  # Types stay as written, and are not looked up as names.
 html_theme = "furo"
 html_title = "rmtcalc"
 html_show_copyright = False
