@@ -1,5 +1,6 @@
 from . import estimators as estimators
 from . import experiments as experiments
+from . import figures as figures
 from . import simulation as simulation
 from . import symbolic as symbolic
 from . import theory as theory

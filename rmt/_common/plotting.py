@@ -40,6 +40,15 @@ _METADATA: dict[str, dict[str, str | None]] = {
 _style_lock = Lock()
 
 
+class NotebookFigure(Figure):
+    """A notebook shows a plain Figure only once pyplot has started its backend."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue()
+
+
 def render(draw: Callable[[], Figure], suffixes: Sequence[str]) -> list[bytes]:
     """Call `draw` under the project's style, and give one image for each file suffix."""
     suffixes = [one_of("a plot's suffix", suffix.lower(), _METADATA) for suffix in suffixes]

@@ -1,6 +1,5 @@
 """An experiment's curve with its simulated points, and its law over sampled eigenvalues."""
 
-import io
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ from matplotlib.figure import Figure
 
 from rmt._common.checks import Floats, require_size
 from rmt._common.colours import BLUE, GREEN, LAW_COLOUR, ORANGE, PINK, RED, SAMPLE_COLOUR, SKY
-from rmt._common.plotting import HEADROOM
+from rmt._common.plotting import HEADROOM, NotebookFigure
 from rmt.errors import RmtError
 from rmt.experimenting.curves import Curves, Spectra, flat, label, row_name
 from rmt.theory import Law
@@ -25,15 +24,6 @@ MAX_PANELS = MAX_LINES = 12
 CURVE_POINTS, HISTOGRAM_REPS = 200, 50
 # Positive values that span this factor get a logarithmic axis.
 WIDE = 20
-
-
-class NotebookFigure(Figure):
-    """Jupyter shows a plain figure only once pyplot has drawn one."""
-
-    def _repr_png_(self) -> bytes:
-        image = io.BytesIO()
-        self.savefig(image, format="png")
-        return image.getvalue()
 
 
 def draw_curves(curves: Curves, rows: Sequence[Row] = (), title: str = "") -> Figure:

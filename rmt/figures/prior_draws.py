@@ -9,6 +9,8 @@ from matplotlib.figure import Figure
 
 from rmt._common.checks import Floats, finite_floats, whole_number
 from rmt._common.output import Table
+from rmt._common.plotting import NotebookFigure
+from rmt._common.types import RealArray
 from rmt.figures.bias_curve import COLOURS
 from rmt.figures.selection import column, distinct, where
 
@@ -19,14 +21,40 @@ BINS = 41
 MAX_SHARED_RATIO = 20
 
 
-def draw_prior_histograms(draws: Mapping[Any, Any], title: str = "") -> Figure:
-    """`draws` maps each panel's label to its draws of Δ."""
+def draw_prior_histograms(draws: Mapping[Any, RealArray], title: str = "") -> Figure:
+    """A figure with a histogram of the selection bias Δ under each prior.
+
+    Each panel states its standard deviation, and the share of draws that are exactly zero, which
+    it does not draw. Its range leaves out at most one draw in 500. The panels share their
+    horizontal scale unless their widths differ by a factor of more than 20.
+
+    Parameters
+    ----------
+    draws : dict of label to array_like
+        From 1 to 8 panels: each label, shown as plain text, with its draws of Δ in the outcome's
+        units, as from `rmt.draw_selection_bias`.
+    title : str
+        Plain text above the panels.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        In your current matplotlib style. A notebook shows it, and its `savefig` writes it.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> figure = rmt.figures.draw_prior_histograms({"my prior": [-1, 0, 0, 1]})
+    >>> print(figure.axes[0].get_title())
+    my prior
+    sd 0.71; 50% at 0, not drawn
+    """
     count = whole_number("the number of panels", len(draws), 1, MAX_PANELS)
     samples = [finite_floats("draws", values, 1) for values in draws.values()]
     whole_number("the number of draws", min(map(len, samples)), 1)
     rows = math.ceil(count / COLUMNS)
     columns = math.ceil(count / rows)
-    figure = Figure(figsize=(max(2.5 * columns, 4.5), 2.7 * rows))
+    figure = NotebookFigure(figsize=(max(2.5 * columns, 4.5), 2.7 * rows), layout="constrained")
     reaches = [_reach(values) for values in samples]
     is_shared = max(reaches) <= MAX_SHARED_RATIO * min(reaches)
     for index, (label, values, reach) in enumerate(zip(draws, samples, reaches, strict=True)):

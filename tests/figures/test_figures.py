@@ -46,10 +46,12 @@ def test_figure_5_keeps_the_spikes_and_draws_the_limit_beside_them():
     table = FIGURES["5"].study(ratios=[0.5], noise_sds=[0.05], lam=[1, 100], eta=0.5)
     assert column(table, "bias") == pytest.approx([0.0505, 0.72], rel=0.01)
     assert column(table, "bias_limit") == pytest.approx([0.0025, 0.0025], rel=0.01)
-    top, bottom = FIGURES["5"].draw(table).axes
-    for axes, names in ((top, ["v", "v_limit"]), (bottom, ["bias", "bias_limit"])):
-        for line, name in zip(axes.lines, names, strict=False):
-            assert line.get_ydata() == pytest.approx(column(table, name))
+    top, *lower = FIGURES["5"].draw(table).axes
+    lines = [*top.lines[:2], *(line for axes in lower for line in axes.lines)]
+    names = ["v", "v_limit", "bias", "bias_finite", "bias_limit"]
+    for line, name in zip(lines, names, strict=True):
+        assert line.get_ydata() == pytest.approx(column(table, name))
+    assert len({axes.get_ylim() for axes in lower}) == 1
     assert top.lines[-1].get_ydata() == pytest.approx([1, 0.01])
 
 

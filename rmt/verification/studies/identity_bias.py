@@ -1,27 +1,32 @@
-"""Both biases for Σ = I: the numbers of Linero's Figure 1 and supplementary Figure 1."""
+"""Both biases across penalties: the numbers of Linero's Figure 1 and supplementary Figure 1."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import Floats, whole_number
+from rmt._common.checks import Floats, shown, whole_number
 from rmt._common.output import Table
+from rmt.errors import InputError
 from rmt.estimators import likelihood_penalty
 from rmt.simulation import draw_data, simulate
 from rmt.simulation.parallel.replication import independent_seeds
 from rmt.theory import GramLaw, MarchenkoPastur
 from rmt.verification.checks.bias import BIAS_FORMULAS
-from rmt.verification.studies.grids import curve_penalties, levels
+from rmt.verification.studies.grids import MAX_LEVELS, curve_penalties, levels
 
 ETAS = (0.4, 2)
 RATIOS = (0.25, 0.5, 1, 2)
 PENALTIES = np.geomspace(0.01, 5, 150)
 SIMULATED_PENALTIES = 12
+ROWS = 500
 
 # Estimator, penalty, bias and, where the bias is simulated, its standard error.
 Point = tuple[str, float, float, float | None]
+# Each law, after the cell that holds its title if it has one.
+Laws = list[tuple[dict[str, str], GramLaw]]
 
 
 def estimated_penalties(
@@ -29,13 +34,18 @@ def estimated_penalties(
     ratios: Any = RATIOS,
     lam: Any = PENALTIES,
     omega: Any = 1,
-    n: int = 500,
+    n: int | None = None,
     seed: int = 0,
+    law: GramLaw | Mapping[str, GramLaw] | None = None,
 ) -> Table:
-    """The curves, and on each the point that marginal likelihood picks in one data set."""
+    """The curves, and on each the point that marginal likelihood picks in one data set.
+
+    `law` takes the place of Σ = I at `ratios`.
+    """
 
     def points(law: GramLaw, eta: float, lam: Floats, seed: int) -> Iterable[Point]:
-        data = draw_data(law, n, eta, float(omega), seed=seed)
+        own_rows = ROWS if law.n in (None, math.inf) else law.n
+        data = draw_data(law, own_rows if n is None else n, eta, float(omega), seed=seed)
         penalties = {
             "naive": likelihood_penalty(data.X, data.outcome, unpenalised=data.treatment),
             "zprior": likelihood_penalty(data.X, data.treatment),
@@ -43,7 +53,8 @@ def estimated_penalties(
         for name, penalty in penalties.items():
             yield name, float(penalty), float(BIAS_FORMULAS[name](law, penalty, eta, omega)), None
 
-    return _curves_and_points(etas, ratios, lam, omega, seed, points)
+    laws = _identity_laws(ratios) if law is None else _given_laws(law, ROWS if n is None else n)
+    return _curves_and_points(etas, laws, lam, omega, seed, points)
 
 
 def simulated_bias(
@@ -51,7 +62,7 @@ def simulated_bias(
     ratios: Any = RATIOS,
     lam: Any = PENALTIES,
     omega: Any = 1,
-    n: int = 500,
+    n: int = ROWS,
     reps: int = 200,
     seed: int = 0,
 ) -> Table:
@@ -66,25 +77,49 @@ def simulated_bias(
             for penalty, bias, standard_error in means.tolist():
                 yield name, penalty, bias, standard_error
 
-    return _curves_and_points(etas, ratios, lam, omega, seed, points)
+    return _curves_and_points(etas, _identity_laws(ratios), lam, omega, seed, points)
+
+
+def _identity_laws(ratios: Any) -> Laws:
+    return [({}, MarchenkoPastur(ratio)) for ratio in levels("ratios", ratios)]
+
+
+def _given_laws(given: GramLaw | Mapping[str, GramLaw], n: int) -> Laws:
+    laws: Laws
+    if isinstance(given, Mapping):
+        whole_number("the number of laws", len(given), 1, MAX_LEVELS)
+        laws = [({"law": title}, law) for title, law in given.items()]
+    else:
+        laws = [({}, given)]
+    for _, law in laws:
+        if not isinstance(law, GramLaw):
+            raise InputError(
+                "law must be the spectrum of XᵀX/N, such as MarchenkoPastur(2), "
+                f"or a dict of them by title, not {shown(law)}"
+            )
+        law._require_floats("a figure")
+    return [(title, law._with_rows(n)) for title, law in laws]
 
 
 def _curves_and_points(
     etas: Any,
-    ratios: Any,
+    laws: Laws,
     lam: Any,
     omega: Any,
     seed: int,
     points: Callable[[GramLaw, float, Floats, int], Iterable[Point]],
 ) -> Table:
     lam = curve_penalties(lam)
-    panels = list(product(levels("etas", etas), levels("ratios", ratios)))
-    rows: list[tuple] = []
-    for (eta, ratio), panel_seed in zip(panels, independent_seeds(seed, len(panels)), strict=True):
-        law = MarchenkoPastur(ratio)
+    panels = list(product(levels("etas", etas), laws))
+    seeds = independent_seeds(seed, len(panels))
+    names = ("eta", "ratio", "kind", "estimator", "lam", "bias", "standard_error")
+    table = []
+    for (eta, (title, law)), panel_seed in zip(panels, seeds, strict=True):
+        ratio = float(law.ratio)
+        rows: list[tuple] = []
         for name, formula in BIAS_FORMULAS.items():
             curve = np.column_stack([lam, formula(law, lam, eta, omega)]).tolist()
             rows += [(eta, ratio, "curve", name, *values, None) for values in curve]
         rows += [(eta, ratio, "point", *point) for point in points(law, eta, lam, panel_seed)]
-    names = ("eta", "ratio", "kind", "estimator", "lam", "bias", "standard_error")
-    return [dict(zip(names, row, strict=True)) for row in rows]
+        table += [title | dict(zip(names, row, strict=True)) for row in rows]
+    return table

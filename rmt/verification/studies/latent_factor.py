@@ -11,12 +11,14 @@ from rmt.theory import LatentFactor, naive_bias
 from rmt.theory.ridge.effect_risk import risk_formulas
 from rmt.verification.studies.grids import curve_penalties, levels
 
+RATIOS = (0.5, 1, 2)
+NOISE_SDS = (1, 0.5, 0.25, 0.05)
 PENALTIES = np.geomspace(0.01, 1000, 61)
 
 
 def latent_factor_curves(
-    ratios: Any = (0.5, 1, 2),
-    noise_sds: Any = (1, 0.5, 0.25, 0.05),
+    ratios: Any = RATIOS,
+    noise_sds: Any = NOISE_SDS,
     lam: Any = PENALTIES,
     eta: Any = 1,
     omega: Any = 1,
