@@ -20,9 +20,29 @@ if TYPE_CHECKING:
 class Signal:
     """The fitted random-effects model. Intervals are 95%, and noises are variances.
 
-    `treatment_share` is the part of the treatment's variance that the model gives to the
-    covariates. `outcome_share` is the part that is not noise, of what the treatment and its
-    prediction leave of this outcome. The outcome's fields are None without one.
+    The outcome's fields, ω among them, are None without an outcome.
+
+    Attributes
+    ----------
+    eta, eta_outcome : float
+        The ideal penalties for the treatment, and for the outcome's own signal.
+    treatment_noise, outcome_noise : float
+        In the treatment's and the outcome's units, squared.
+    treatment_share, treatment_share_low, treatment_share_high : float
+        The part of the treatment's variance that the model gives to the covariates.
+    outcome_share : float
+        The part that is not noise, of what the treatment and its prediction leave of this outcome.
+    omega, omega_low, omega_high : float
+        The selection strength ω: the outcome's coefficients are centred on ωφ.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> from rmt.simulation import draw_data
+    >>> data = draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+    >>> report = rmt.audit(data.X, data.treatment, data.outcome)
+    >>> 0 < report.signal.treatment_share < 1
+    True
     """
 
     eta: float
@@ -40,7 +60,13 @@ class Signal:
 
 @dataclass(frozen=True)
 class Bias:
-    """A ridge estimate's error in this table, with an interval at the report's level."""
+    """A ridge estimate's error in this table, with an interval at the report's level.
+
+    Attributes
+    ----------
+    estimate, low, high : float
+        The ridge fit less the recommended one without nonlinear terms, and the interval's ends.
+    """
 
     estimate: float
     low: float
@@ -49,21 +75,76 @@ class Bias:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Report:
-    """What `rmt.audit` found. docs/audit.md describes each attribute.
+    """What `rmt.audit` found. `print` gives the terminal's report.
 
-    `verdict` is "report", "conditional" or "none", and `reason` says why in full sentences.
-    `conclusion` starts with the verdict and includes the reason. Without an outcome, `estimates` is
-    empty and `recommended` is None. Where nothing could be fitted, the verdict is "none", `signal`,
-    `spectrum` and the penalty's numbers are None, and the tables are empty.
+    Without an outcome, `estimates` is empty and `recommended` is None. Where nothing could be
+    fitted, the verdict is "none", `signal`, `spectrum` and the penalty's numbers are None, and the
+    tables are empty.
 
-    `estimates["penalised"]`, the ridge fit that penalises the treatment too, is there if a penalty
-    was given. `biases` holds its error and the naive estimate's, under the same keys.
+    Attributes
+    ----------
+    verdict : {"report", "conditional", "none"}
+        The interval can be trusted, given no unmeasured confounding; or the data cannot rule out
+        confounding along low-variance directions; or there is no estimate.
+    reason, conclusion : str
+        Why, in full sentences. `conclusion` starts with the verdict and includes the reason.
+    recommended : Estimate or None
+        The estimate to report.
+    method : str or None
+        Whether that is least squares or the direct prior.
+    nonlinear_terms : list of str
+        Those that it adjusts for.
+    estimates : dict of Estimate
+        Those that exist of "ols", "naive", "zprior", "direct" and "aipw". "penalised", the ridge
+        fit that penalises the treatment too, is there if a penalty was given.
+    biases : dict of Bias
+        The errors of "naive" and "penalised" in this table.
+    level : float
+        Of the estimates' and the biases' intervals.
+    overturning_share : float or None
+        Under "conditional", the share of variance that a confounder in the low-variance directions
+        must explain to move the interval's nearer end to zero.
+    treatment, outcome, contrast : str
+        The two columns' names, and what is compared with what.
+    rows, covariates, rank : int
+        N, P and the covariates' rank.
+    covariate_names, control_names : list of str
+        The columns adjusted for, and those never penalised.
+    fixed_effects : dict
+        Each one's number of levels.
+    cluster, weights : str or None
+        The columns used for these.
+    clusters : int or None
+        How many there are.
+    labels : dict
+        The columns' descriptions, where the file has them.
+    source, version : str
+        The file, if any, and rmtcalc's version.
+    lam, alpha : float or None
+        The ridge penalty λ on standardised columns, and scikit-learn's Nλ.
+    signal : Signal or None
+        The fitted random-effects model.
+    bias_per_omega : float or None
+        The naive estimate's predicted bias at `lam`, for ω = 1.
+    naive_bias, naive_bias_in_se : float or None
+        Its bias in this table, and the same in its standard errors.
+    simulation : list of dict
+        With `reps`: estimator, reps, bias, rmse, coverage and width.
+    dropped_rows : int
+        How many were left out.
+    dropped_columns : dict
+        Each column left out, with the reason.
+    notes, assumptions : list of str
+        Plain sentences.
 
-    `bias_per_omega` is the naive estimate's predicted bias at `lam` for ω = 1, `naive_bias` that
-    in this table, and `naive_bias_in_se` the same in its standard errors. `by_penalty` and
-    `by_omega` have the columns estimator, lam or omega, bias, sd, rmse, coverage and simulated,
-    for "naive" and "zprior". Without an outcome they take ω = 1, and an outcome as noisy and as
-    predictable as the treatment. `simulation` has estimator, reps, bias, rmse, coverage and width.
+    Examples
+    --------
+    >>> import rmt
+    >>> from rmt.simulation import draw_data
+    >>> data = draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+    >>> report = rmt.audit(data.X, data.treatment, data.outcome)
+    >>> report.verdict, list(report.estimates)
+    ('report', ['ols', 'naive', 'zprior', 'direct'])
     """
 
     verdict: str = "report"
@@ -73,13 +154,13 @@ class Report:
     outcome: str | None
     contrast: str = ""
     level: float = 0.95
-    method: str | None = None  # behind `recommended`: "least squares" or "the direct prior"
-    nonlinear_terms: list[str] = field(default_factory=list)  # in it too, as `method` then says
+    method: str | None = None
+    nonlinear_terms: list[str] = field(default_factory=list)
     rows: int
     covariates: int
     covariate_names: list[str] = field(default_factory=list, repr=False)
     control_names: list[str] = field(default_factory=list, repr=False)
-    fixed_effects: dict[str, int] = field(default_factory=dict)  # each one's number of levels
+    fixed_effects: dict[str, int] = field(default_factory=dict)
     cluster: str | None = None
     clusters: int | None = None
     weights: str | None = None
@@ -91,7 +172,7 @@ class Report:
     alpha: float | None = None
     estimates: dict[str, Estimate] = field(default_factory=dict)
     recommended: Estimate | None = None
-    overturning_share: float | None = None  # under "conditional"; `reason` explains it
+    overturning_share: float | None = None
     signal: Signal | None = None
     bias_per_omega: float | None = None
     naive_bias: float | None = None
@@ -106,18 +187,35 @@ class Report:
 
     @property
     def by_penalty(self) -> Table:
+        """The predicted errors of "naive" and "zprior" across penalties, computed when first read.
+
+        The columns are estimator, lam, bias, sd, rmse, coverage and simulated. Without an outcome
+        it takes ω = 1, and an outcome as noisy and as predictable as the treatment.
+        """
         return self._predictions.by_penalty if self._predictions else []
 
     @property
     def by_omega(self) -> Table:
+        """As `by_penalty`, across the selection strength: omega takes the place of lam."""
         return self._predictions.by_omega if self._predictions else []
 
     @property
     def spectrum(self) -> SpectrumFit | None:
+        """The covariates' factors, noise and population spectrum, computed when first read."""
         return self._predictions.spectrum if self._predictions else None
 
     def estimate_rows(self) -> Table:
-        """The rows of `to_frame`, as dictionaries."""
+        """The rows of `to_frame`, as dictionaries.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> from rmt.simulation import draw_data
+        >>> data = draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+        >>> report = rmt.audit(data.X, data.treatment, data.outcome)
+        >>> report.estimate_rows()[0]["verdict"]
+        'report'
+        """
         return as_rows(self)
 
     def to_frame(self) -> "pd.DataFrame":
@@ -154,6 +252,17 @@ class Report:
         return as_latex(self)
 
     def to_dict(self) -> dict[str, Any]:
+        """Every attribute as plain lists, dictionaries and numbers, ready for JSON.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> from rmt.simulation import draw_data
+        >>> data = draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+        >>> report = rmt.audit(data.X, data.treatment, data.outcome)
+        >>> report.to_dict()["rows"]
+        200
+        """
         names = [item.name for item in fields(self) if not item.name.startswith("_")]
         names += ["by_penalty", "by_omega", "spectrum"]
         return {name: _plain(getattr(self, name)) for name in names}
@@ -169,7 +278,16 @@ class Report:
         return notebook(self)
 
     def html(self) -> str:
-        """One self-contained page, with plots."""
+        """One self-contained page, with plots.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> from rmt.simulation import draw_data
+        >>> data = draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+        >>> report = rmt.audit(data.X, data.treatment, data.outcome)
+        >>> page = report.html()  # doctest: +SKIP
+        """
         from rmt.auditing.render.page import page  # loads matplotlib
 
         return page(self)

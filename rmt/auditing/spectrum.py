@@ -14,16 +14,51 @@ from rmt.theory import Discrete, Empirical, MarchenkoPastur, SampleCovariance, e
 
 @dataclass(frozen=True, eq=False)
 class SpectrumFit:
-    """Two readings of one spectrum. `population` and `law` hold whether or not `bulk_fits`."""
+    """The covariates' spectrum, read as factors plus noise and as a sample from any population.
+
+    `population` and `law` hold whether or not `bulk_fits`.
+
+    Attributes
+    ----------
+    empirical : Empirical
+        The eigenvalues of XᵀX/N.
+    rank : int
+        How many are positive.
+    factors : int
+        The count of `count_factors`, or 0 where it gives a reason in place of a count.
+    reason : str or None
+        That reason.
+    noise : float
+        The variance that the factors leave in a covariate, on average.
+    bulk_fits : bool
+        Whether that noise is white, once its rows and columns are equalised.
+    bulk : MarchenkoPastur or None
+        At the shape that the factors leave, unless they leave nothing.
+    residual : array
+        The other equalised eigenvalues, rising, per row of that shape.
+    population : Discrete
+        The estimated spectrum of Σ.
+    level : float
+        Of the test that counts the factors.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> from rmt.simulation import draw_data
+    >>> data = draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+    >>> report = rmt.audit(data.X, data.treatment, data.outcome)
+    >>> report.spectrum.rank, report.spectrum.factors
+    (20, 0)
+    """
 
     empirical: Empirical
     rank: int
-    factors: int  # of `count_factors`, or 0 where it gives a `reason` in place of a count
+    factors: int
     reason: str | None
-    noise: float  # the variance that the factors leave in a covariate, on average
-    bulk_fits: bool  # whether that noise is white, once its rows and columns are equalised
-    bulk: MarchenkoPastur | None  # at the shape that the factors leave, unless they leave nothing
-    residual: Floats  # the other equalised eigenvalues, rising, per row of that shape
+    noise: float
+    bulk_fits: bool
+    bulk: MarchenkoPastur | None
+    residual: Floats
     population: Discrete
     level: float = LEVEL
 
@@ -37,14 +72,36 @@ class SpectrumFit:
 
     @property
     def law(self) -> SampleCovariance:
+        """The limiting spectrum that `population` gives at this table's shape."""
         return self.with_rows(self.empirical.n)
 
     def with_rows(self, n: int) -> SampleCovariance:
-        """The law of the same covariates in a table with n rows."""
+        """The law of the same covariates in a table with n rows.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+
+        Returns
+        -------
+        SampleCovariance
+            Pass it to `rmt.risk` to see what more rows would buy.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> from rmt.simulation import draw_data
+        >>> data = draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+        >>> report = rmt.audit(data.X, data.treatment, data.outcome)
+        >>> report.spectrum.with_rows(400).ratio
+        0.05
+        """
         n = whole_number("n", n, least=1)
         return SampleCovariance(len(self.empirical.eigenvalues) / n, self.population)
 
     def to_dict(self) -> dict[str, Any]:
+        """The fit as plain lists and numbers, ready for JSON. Eigenvalues are in falling order."""
         return {
             "rows": self.empirical.n,
             "columns": len(self.empirical.eigenvalues),

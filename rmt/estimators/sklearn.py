@@ -11,6 +11,7 @@ from rmt.errors import InputError
 from rmt.estimators.aipw.fit import fit_aipw
 from rmt.estimators.direct.fits import fit_direct, fit_least_squares
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix
+from rmt.estimators.logistic.fit import LogisticPenalty
 from rmt.estimators.ridge.coefficients import ridge_coefficients
 from rmt.estimators.ridge.fits import Noise, fit_naive, fit_zprior
 from rmt.estimators.ridge.likelihood import likelihood_penalty
@@ -362,7 +363,7 @@ class CrossFitAIPW(_Estimator):
     2
     """
 
-    lam: float | str = 0
+    lam: LogisticPenalty = 0
     folds: int = 3
     intercept: bool = True
     clip: float | None = None

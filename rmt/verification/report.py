@@ -58,11 +58,31 @@ Formula = Callable[..., Any]
 
 @dataclass(frozen=True)
 class Row:
-    """A verdict: the formula differs if it is further than `tolerance` from the simulated value.
+    """One comparison of a formula with simulation, and its verdict.
 
-    `detectable_error` is the least error in the formula that the row rejects 19 times in 20, as
-    a share of the value (0.01 is 1%). Above 5%, a row that does not differ is inconclusive. It is
-    None where the row is not judged, or no share can be stated.
+    Attributes
+    ----------
+    formula, setting : str
+        The estimator or quantity; and the law, sample sizes and parameters.
+    theory : float
+        The formula's value.
+    simulated, standard_error : float
+        The simulated value, and its Monte Carlo error.
+    tolerance : float or None
+        The largest difference that does not count as differing. None where the row is not judged.
+    verdict : {"agrees", "differs", "inconclusive", "information"}
+        The last is not judged.
+    detectable_error : float or None
+        The least error in the formula that the row rejects 19 times in 20, as a share of the value
+        (0.01 is 1%). Above 5%, a row that does not differ is inconclusive. None where the row is
+        not judged, or no share can be stated.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> row = rmt.verify(rmt.MarchenkoPastur(2), lam=1, eta=0.4).rows[0]
+    >>> row.formula, round(row.theory, 4), row.verdict
+    ('naive', 0.7795, 'agrees')
     """
 
     formula: str
@@ -77,7 +97,22 @@ class Row:
 
 @dataclass(frozen=True)
 class Report:
-    """`false_alarm_rate` bounds the chance that any row differs though every formula is right."""
+    """What `verify` found. In Jupyter it shows as a table.
+
+    Attributes
+    ----------
+    rows : tuple of Row
+        Every comparison.
+    false_alarm_rate : float
+        Bounds the chance that any row differs though every formula is right.
+
+    Examples
+    --------
+    >>> from rmt.verification import Report, Row
+    >>> report = Report((Row("naive", "r = 2", 0.78, 0.779, 0.001, 0.004, "agrees"),), 0.001)
+    >>> report.passed, report.conclusive
+    (True, True)
+    """
 
     rows: tuple[Row, ...] = field(repr=False)
     false_alarm_rate: float
@@ -94,10 +129,27 @@ class Report:
         return all(row.verdict != INCONCLUSIVE for row in self.rows)
 
     def table(self) -> Table:
+        """The rows, as a list of dictionaries.
+
+        Examples
+        --------
+        >>> from rmt.verification import Report, Row
+        >>> report = Report((Row("naive", "r = 2", 0.78, 0.779, 0.001, 0.004, "agrees"),), 0.001)
+        >>> report.table()[0]["verdict"]
+        'agrees'
+        """
         return [asdict(row) for row in self.rows]
 
     def tally(self) -> Table:
-        """The number of each verdict, by formula."""
+        """The number of each verdict, by formula.
+
+        Examples
+        --------
+        >>> from rmt.verification import Report, Row
+        >>> report = Report((Row("naive", "r = 2", 0.78, 0.779, 0.001, 0.004, "agrees"),), 0.001)
+        >>> report.tally()
+        [{'formula': 'naive', 'agrees': 1, 'differs': 0, 'inconclusive': 0, 'information': 0}]
+        """
         counts = Counter((row.formula, row.verdict) for row in self.rows)
         return [
             {"formula": formula} | {verdict: counts[formula, verdict] for verdict in VERDICTS}
@@ -105,6 +157,15 @@ class Report:
         ]
 
     def summary(self) -> str:
+        """The outcome, the counts and the false-alarm rate, in two sentences.
+
+        Examples
+        --------
+        >>> from rmt.verification import Report, Row
+        >>> report = Report((Row("naive", "r = 2", 0.78, 0.779, 0.001, 0.004, "agrees"),), 0.001)
+        >>> report.summary().split(".")[0]
+        'Passed: 1 of 1 comparisons agree'
+        """
         counts = Counter(row.verdict for row in self.rows)
         outcome = "Passed" if self.passed else "FAILED" if counts[DIFFERS] else "INCONCLUSIVE"
         unseen = f", and {counts[INCONCLUSIVE]} could not see an error of {RESOLUTION:.0%}"
@@ -115,6 +176,15 @@ class Report:
         )
 
     def markdown(self) -> str:
+        """The summary, the tally and every row, as a Markdown page.
+
+        Examples
+        --------
+        >>> from rmt.verification import Report, Row
+        >>> report = Report((Row("naive", "r = 2", 0.78, 0.779, 0.001, 0.004, "agrees"),), 0.001)
+        >>> report.markdown().splitlines()[0]
+        '# Formulas against simulation'
+        """
         return (
             f"# Formulas against simulation\n\n{self.summary()}\n\n{as_markdown(self.tally())}\n"
             "Written by `rmtcalc verify`. A formula agrees if it is within the tolerance of the "

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 from rmt._common.checks import floats, one_float, one_of, shown, whole_number
+from rmt._common.types import Real, Reals
 from rmt.errors import InputError
 from rmt.simulation.parallel.replication import MAX_REPLICATES
 from rmt.simulation.parallel.workers import Progress, workers
@@ -47,11 +47,11 @@ GRIDS = (
 
 def verify(
     law: Law | None = None,
-    lam: Any = (0.1, 1, 5),
-    eta: Any = 1,
-    omega: Any = 1,
+    lam: Reals = (0.1, 1, 5),
+    eta: Real = 1,
+    omega: Real = 1,
     *,
-    lam_treatment: Any = None,
+    lam_treatment: Real | None = None,
     formulas: Mapping[str, Formula] | None = None,
     reps: int = 200,
     max_reps: int | None = None,
@@ -61,17 +61,51 @@ def verify(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Report:
-    """Compare formulas with simulation, on `law` or on the standard grid.
+    """A report that compares formulas with simulation, on `law` or on the standard grid.
 
-    A law of covariates has its bias formulas checked against ridge fits. Any other law is itself
-    checked against sampled matrices. The standard grid does both, and proves the identities.
+    Parameters
+    ----------
+    law : Law, optional
+        A law of covariates has its bias formulas checked against ridge fits. Any other law is
+        itself checked against sampled matrices. Without one, the standard grid does both, and
+        proves the identities.
+    lam : float or list
+        Up to 200 penalties. Each fit adds Nλ‖β‖² to the squared error.
+    eta, omega : float
+        The model's η and ω, as in `naive_bias`.
+    lam_treatment : float, optional
+        The penalty of the treatment's fit. It defaults to `lam`.
+    formulas : dict, optional
+        Maps "naive" or "zprior" to a function of your own to check instead, with the arguments of
+        `naive_bias` or `zprior_bias`.
+    reps : int
+        The replicates of a check, at least 50.
+    max_reps : int, optional
+        A check that could not see an error of 5% is run again, with up to this many: by default
+        16 × `reps`, and at most 3,200. A row that still could not is inconclusive. The standard
+        grid runs its costly checks again only if this is given.
+    seed : int
+        Fixes every draw.
+    false_alarm_rate : float
+        Bounds the chance that any row differs though every formula is right.
+    jobs : int, optional
+        The number of local workers. Without it, a long run moves to one for each core.
+    scheduler : str, optional
+        The address of a Dask cluster to run on. The numbers are the same everywhere.
+    progress : callable, optional
+        `progress(done, total)` is called as the work finishes.
 
-    `formulas` maps "naive" or "zprior" to a function of your own to check instead, with the
-    arguments of `naive_bias` or `zprior_bias`.
-    A check that could not see an error of 5% is run again, with up to `max_reps` replicates: by
-    default 16 × `reps`, and at most 3,200. A row that still could not is inconclusive.
-    The standard grid runs its costly checks again only if `max_reps` is given.
-    `jobs`, `scheduler` and `progress` are those of `simulate`.
+    Returns
+    -------
+    Report
+
+    Examples
+    --------
+    >>> import rmt
+    >>> def too_high(law, lam, eta, omega):
+    ...     return 1.1 * rmt.naive_bias(law, lam, eta, omega)
+    >>> rmt.verify(rmt.MarchenkoPastur(2), lam=1, formulas={"naive": too_high}).passed
+    False
     """
     false_alarm_rate = checked_rate(false_alarm_rate)
     bias_alone = formulas is not None

@@ -14,7 +14,7 @@ from rmt.cli.options import flags, format_option, given, plot_options, seed_opti
 from rmt.cli.printing import progress_bar, show
 from rmt.cli.writing import save_plot
 from rmt.simulation.parallel.workers import workers
-from rmt.simulation.priors import PRIORS, draw_selection_bias, hyperparameters
+from rmt.simulation.priors import PRIORS, PriorName, draw_selection_bias, hyperparameters
 
 MAX_SIZES = 100
 
@@ -68,7 +68,7 @@ def _one_or_many(text: str) -> Any:
 @plot_options("a histogram of the draws")
 @format_option
 def command(
-    name: str,
+    name: PriorName,
     sizes: list[int] | None,
     data: Floats | None,
     quantiles: list[Exact],

@@ -10,7 +10,7 @@ from rmt.cli.options import format_option, given, seed_option, worker_options
 from rmt.cli.printing import progress_bar, show
 from rmt.cli.writing import out_option, raise_failed_write, write_outputs
 from rmt.simulation.parallel.workers import holding_checkpoints
-from rmt.verification.studies.reproduction import STUDIES, reproduce
+from rmt.verification.studies.reproduction import STUDIES, StudyName, reproduce
 
 
 @click.command("reproduce")
@@ -24,7 +24,7 @@ from rmt.verification.studies.reproduction import STUDIES, reproduce
 )
 @format_option
 @holding_checkpoints()
-def command(name: str, out: Path | None, style: str, **options: Any) -> None:
+def command(name: StudyName, out: Path | None, style: str, **options: Any) -> None:
     """Rerun a published study, and print its cells beside ours and the theory's.
 
     A cell that disagrees with the paper is flagged. It is a finding, so the exit code stays 0.

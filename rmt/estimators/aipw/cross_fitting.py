@@ -15,7 +15,13 @@ from rmt.errors import AccuracyError, InputError
 from rmt.estimators.aipw.folds import Codes, dealt_folds
 from rmt.estimators.inputs import aligned, checked_matrix
 from rmt.estimators.linalg import MAX_COLUMNS, Inverse, gram
-from rmt.estimators.logistic.fit import TOLERANCE, Logistic, checked_penalties, checked_treatment
+from rmt.estimators.logistic.fit import (
+    TOLERANCE,
+    Logistic,
+    LogisticPenalty,
+    checked_penalties,
+    checked_treatment,
+)
 from rmt.estimators.logistic.leave_one_out import leave_one_out_penalty
 from rmt.estimators.scaling import Scaling
 
@@ -71,7 +77,7 @@ class AIPWWeights:
 def aipw_weights(
     X: ArrayLike,
     treatment: ArrayLike,
-    lam: float | str = 0,
+    lam: LogisticPenalty = 0,
     *,
     folds: int = 3,
     intercept: bool = True,
@@ -132,7 +138,7 @@ def aipw_weights(
 def aipw_weights_path(
     X: ArrayLike,
     treatment: ArrayLike,
-    lams: Sequence[float | str],
+    lams: Sequence[LogisticPenalty],
     *,
     folds: int = 3,
     intercept: bool = True,

@@ -13,7 +13,7 @@ from rmt.estimators.aipw.folds import Codes, dealt_folds
 from rmt.estimators.aipw.overlap import require_overlap
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix
 from rmt.estimators.linalg import MAX_COLUMNS
-from rmt.estimators.logistic.fit import checked_penalties, checked_treatment
+from rmt.estimators.logistic.fit import LogisticPenalty, checked_penalties, checked_treatment
 from rmt.estimators.results import Estimate, checked_level
 
 MAX_REPEATS, MAX_REPEATED_ROWS = 1000, 50_000_000
@@ -81,7 +81,7 @@ def fit_aipw(
     X: ArrayLike,
     treatment: ArrayLike,
     outcome: ArrayLike,
-    lam: float | str = 0,
+    lam: LogisticPenalty = 0,
     *,
     folds: int = 3,
     intercept: bool = True,

@@ -1,5 +1,6 @@
 """Least squares and the recommended estimate, on arrays."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -20,7 +21,7 @@ def fit_direct(
     cluster: ArrayLike | None = None,
     weights: ArrayLike | None = None,
     controls: ArrayLike | None = None,
-    fixed_effects: Any = None,
+    fixed_effects: ArrayLike | Mapping[str, ArrayLike] | None = None,
     level: float = 0.95,
     standardise: bool = True,
 ) -> DirectFit:
@@ -78,7 +79,7 @@ def fit_least_squares(
     cluster: ArrayLike | None = None,
     weights: ArrayLike | None = None,
     controls: ArrayLike | None = None,
-    fixed_effects: Any = None,
+    fixed_effects: ArrayLike | Mapping[str, ArrayLike] | None = None,
     level: float = 0.95,
     standardise: bool = True,
 ) -> Estimate:

@@ -1,6 +1,7 @@
 """Treatment effects under Gaussian-process priors (Linero, sections 4.3 and 5.2)."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +19,9 @@ from rmt.estimators.logistic.fit import checked_treatment
 from rmt.estimators.results import Estimate
 from rmt.estimators.scaling import standardised
 
-KERNELS = ("naive", "ipw", "sop", "sop_gp")
+KernelName = Literal["naive", "ipw", "sop", "sop_gp"]
+GPPrior = Literal["naive", "direct"]
+KERNELS = get_args(KernelName)
 MAX_GP_ROWS, MAX_KNOTS = 10_000, 100
 _OVERLAP = Domain("from 1e-8 to 1 − 1e-8", lambda x: min(x, 1 - x) >= 0.5e-8)
 
@@ -59,7 +62,7 @@ def fit_gp(
     X: ArrayLike,
     treatment: ArrayLike,
     outcome: ArrayLike,
-    kernel: str = "sop_gp",
+    kernel: KernelName = "sop_gp",
     *,
     propensity: ArrayLike | None = None,
     knots: int = 10,
@@ -137,7 +140,7 @@ def fit_gp_continuous(
     X: ArrayLike,
     treatment: ArrayLike,
     outcome: ArrayLike,
-    prior: str = "direct",
+    prior: GPPrior = "direct",
     *,
     hyperparameters: ArrayLike | None = None,
     treatment_hyperparameters: ArrayLike | None = None,
@@ -179,7 +182,7 @@ def fit_gp_continuous(
     >>> round(fit_gp_continuous(X, dose, y, "naive").estimate)
     2
     """
-    prior, intercept = one_of("prior", prior, ("naive", "direct")), flag("intercept", intercept)
+    prior, intercept = one_of("prior", prior, get_args(GPPrior)), flag("intercept", intercept)
     standardise, screen = flag("standardise", standardise), flag("screen", screen)
     X = _covariates(X, standardise)
     a = Response.of("treatment", treatment, len(X), standardise, intercept)

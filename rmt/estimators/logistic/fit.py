@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +18,7 @@ from rmt.estimators.linalg import MAX_COLUMNS, Inverse, gram
 from rmt.estimators.logistic.leave_one_out import leave_one_out_penalty
 from rmt.estimators.scaling import Design, standardised
 
+LogisticPenalty = float | Literal["loo"]
 # The last step changes no logit by more than this.
 TOLERANCE = 1e-8
 # Gradient steps before the first true Hessian, and between later ones.
@@ -82,7 +83,7 @@ class LogisticFit:
 
 
 def fit_logistic(
-    X: ArrayLike, treatment: ArrayLike, lam: float | str = 0, *, intercept: bool = True
+    X: ArrayLike, treatment: ArrayLike, lam: LogisticPenalty = 0, *, intercept: bool = True
 ) -> LogisticFit:
     """The b that minimises the summed log loss plus (λ/2)‖b‖².
 
@@ -119,7 +120,7 @@ def fit_logistic(
 
 @aligned
 def logistic_path(
-    X: ArrayLike, treatment: ArrayLike, lams: Sequence[float | str], *, intercept: bool = True
+    X: ArrayLike, treatment: ArrayLike, lams: Sequence[LogisticPenalty], *, intercept: bool = True
 ) -> list[LogisticFit]:
     """`fit_logistic` at each penalty. Each fit starts from the one before.
 

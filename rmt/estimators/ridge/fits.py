@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, flag, one_of
+from rmt._common.types import Estimator
 from rmt._common.variants import DEBIASED, NAIVE, ORACLE, ZPRIOR, Target, Variant, variant_named
 from rmt.errors import InputError
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix, checked_phi
@@ -59,7 +60,7 @@ class Adjustment:
 
     def fit(
         self,
-        estimator: str,
+        estimator: Estimator,
         outcome: ArrayLike,
         lam: ArrayLike,
         *,

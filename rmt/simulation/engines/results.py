@@ -13,10 +13,23 @@ from rmt.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Replicates:
-    """One estimator's fits, each array of shape (reps, len(lam)).
+    """One estimator's fits in a simulation.
 
-    `error` is the estimate minus γ. `conditional_bias` is its mean given X, φ and A, so it has
-    the same expectation and less variance. `posterior_sd` is at unit noise variance.
+    Attributes
+    ----------
+    error : array of shape (reps, len(lam))
+        The estimate minus γ.
+    conditional_bias : array of shape (reps, len(lam))
+        The error's mean given X, φ and A, which has the same expectation and less variance.
+    posterior_sd : array of shape (reps, len(lam))
+        At unit noise variance.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> fits = rmt.simulate(rmt.MarchenkoPastur(2), n=100, lam=[0.4, 1], eta=0.4, reps=20)
+    >>> fits["naive"].error.shape, fits["naive"].bias.shape
+    ((20, 2), (2,))
     """
 
     error: Floats
@@ -25,6 +38,7 @@ class Replicates:
 
     @property
     def bias(self) -> Floats:
+        """The mean of `error` at each penalty."""
         return self.error.mean(axis=0)
 
     @property
@@ -41,6 +55,7 @@ class Replicates:
 
     @property
     def coverage(self) -> Floats:
+        """The share of 95% intervals that hold γ, at each penalty."""
         return self.covers.mean(axis=0)
 
     def _rows(self) -> list[dict[str, float]]:
@@ -59,6 +74,13 @@ class Simulation(dict[str, Replicates]):
 
     An estimator that does not exist in this setting is left out, so that the others stay usable;
     asking for it raises an InputError that says why.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> fits = rmt.simulate(rmt.MarchenkoPastur(2), n=100, lam=[0.4, 1], eta=0.4, reps=20)
+    >>> sorted(fits)
+    ['debiased', 'debiased_oracle', 'naive', 'oracle', 'zprior']
     """
 
     def __init__(self) -> None:
@@ -78,6 +100,17 @@ class Simulation(dict[str, Replicates]):
 
     @classmethod
     def of(cls, fit: Callable[[Variant], Replicates]) -> "Simulation":
+        """The replicates of every estimator that exists.
+
+        Parameters
+        ----------
+        fit : callable
+            Gives one estimator's `Replicates`, or raises `InputError` with the reason.
+
+        Returns
+        -------
+        Simulation
+        """
         simulation = cls()
         for name, variant in VARIANTS.items():
             try:
@@ -90,6 +123,25 @@ class Simulation(dict[str, Replicates]):
 
     @classmethod
     def joined(cls, parts: Sequence["Simulation"]) -> "Simulation":
+        """Several runs of one setting as one.
+
+        Parameters
+        ----------
+        parts : list of Simulation
+            With the same penalties.
+
+        Returns
+        -------
+        Simulation
+
+        Examples
+        --------
+        >>> import rmt
+        >>> fits = rmt.simulate(rmt.MarchenkoPastur(2), n=100, lam=[0.4, 1], eta=0.4, reps=20)
+        >>> fits.joined([fits, fits])["naive"].error.shape
+        (40, 2)
+        """
+
         def stacked(variant: Variant) -> Replicates:
             arrays = (vars(part[variant.name]).values() for part in parts)
             return Replicates(*map(np.vstack, zip(*arrays, strict=True)))

@@ -1,7 +1,7 @@
 """A law's design at n rows, and the covariate matrices drawn from it."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from rmt.simulation.limits import MAX_SAMPLE_SIZE, NON_NEGATIVE, require_room
 STUDENT_DEGREES = 5
 
 # Each has mean 0 and variance 1.
+Entries = Literal["gaussian", "rademacher", "uniform", "student"]
 ENTRIES: dict[str, Callable[[np.random.Generator, tuple[int, int]], Floats]] = {
     "gaussian": lambda rng, shape: rng.standard_normal(shape),
     "rademacher": lambda rng, shape: 2.0 * rng.integers(2, size=shape) - 1,

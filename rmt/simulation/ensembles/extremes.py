@@ -30,13 +30,55 @@ class Eigenpairs(NamedTuple):
 
 
 def wigner_largest(n: int, beta: int = 1, *, reps: int = 1, seed: int = 0) -> Floats:
-    """Of a self-adjoint n × n matrix whose entries off the diagonal have variance 1/n."""
+    """The largest eigenvalue of self-adjoint Gaussian matrices.
+
+    It comes from the first 14 ∛n rows of Dumitriu and Edelman's tridiagonal model.
+
+    Parameters
+    ----------
+    n : int
+        The order, at most 10,000,000. Entries off the diagonal have variance 1/n.
+    beta : {1, 2, 4}
+        For real, complex or quaternion entries.
+    reps, seed : int
+        The number of matrices, and the seed that fixes them.
+
+    Returns
+    -------
+    array of length `reps`
+
+    Examples
+    --------
+    >>> from rmt.simulation import wigner_largest
+    >>> wigner_largest(10_000, reps=2).round(1)
+    array([2., 2.])
+    """
     n, beta = whole_number("n", n, 1, MAX_SAMPLE_SIZE), one_of("beta", beta, BETAS)
     return _largest(lambda rng, depth: hermite(rng, n, beta, depth), n, reps, seed)
 
 
 def wishart_largest(n: int, p: int, beta: int = 1, *, reps: int = 1, seed: int = 0) -> Floats:
-    """Of X*X/n, where X is n × p with entries of unit variance."""
+    """The largest eigenvalue of X*X/n, where X has Gaussian entries of unit variance.
+
+    Parameters
+    ----------
+    n, p : int
+        The rows and columns of X, each at most 10,000,000.
+    beta : {1, 2, 4}
+        For real, complex or quaternion entries.
+    reps, seed : int
+        The number of matrices, and the seed that fixes them.
+
+    Returns
+    -------
+    array of length `reps`
+
+    Examples
+    --------
+    >>> from rmt.simulation import wishart_largest
+    >>> wishart_largest(10_000, 10_000, reps=2).round(1)
+    array([4., 4.])
+    """
     n, p = whole_number("n", n, 1, MAX_SAMPLE_SIZE), whole_number("p", p, 1, MAX_SAMPLE_SIZE)
     one_of("beta", beta, BETAS)
     return _largest(lambda rng, depth: laguerre(rng, n, p, beta, depth), min(n + 1, p), reps, seed)
@@ -58,7 +100,32 @@ def _top_of(size: int) -> dict[str, Any]:
 def spiked_eigenpairs(
     law: HasDesign | Design, n: int, spike: float, *, reps: int = 1, seed: int = 0
 ) -> Eigenpairs:
-    """For n rows drawn from `law`, with one more covariate whose variance is `spike`."""
+    """The largest eigenvalue of XᵀX/n and its eigenvector's overlap, under one spike.
+
+    Parameters
+    ----------
+    law : GramLaw
+        The covariates' law. Its ratio times n is the number of covariates, P.
+    n : int
+        The number of rows, N.
+    spike : float
+        The variance of one more covariate.
+    reps, seed : int
+        The number of matrices, and the seed that fixes them.
+
+    Returns
+    -------
+    Eigenpairs
+        `outlier` is the eigenvalue, and `overlap` its eigenvector's squared cosine with that
+        covariate. Each has length `reps`.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> from rmt.simulation import spiked_eigenpairs
+    >>> spiked_eigenpairs(rmt.MarchenkoPastur(1), n=10_000, spike=5).overlap.round(2) > 0.7
+    array([ True])
+    """
     design = design_of(law, n)
     if not isinstance(design, RandomDesign) or design.factors:
         raise InputError("a spike needs a law with a population spectrum and no factors")

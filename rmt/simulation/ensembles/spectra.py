@@ -28,7 +28,30 @@ MAX_CONDITION = 1e12
 def covariance_eigenvalues(
     law: HasDesign | Design, n: int, *, reps: int = 1, seed: int = 0
 ) -> Floats:
-    """The P eigenvalues of XᵀX/n, for n rows drawn from `law`."""
+    """The P eigenvalues of XᵀX/n, for n Gaussian rows drawn from `law`.
+
+    Parameters
+    ----------
+    law : GramLaw
+        The covariates' law. Its ratio times n is the number of covariates, P.
+    n : int
+        The number of rows, N.
+    reps, seed : int
+        The number of matrices, and the seed that fixes them.
+
+    Returns
+    -------
+    array of shape (reps, P)
+        Each row rises. An eigenvalue that the shape forces to be 0 is exactly 0.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> from rmt.simulation import covariance_eigenvalues
+    >>> eigenvalues = covariance_eigenvalues(rmt.MarchenkoPastur(2), n=50, reps=3)
+    >>> eigenvalues.shape, float((eigenvalues == 0).mean())
+    ((3, 100), 0.5)
+    """
     design = design_of(law, n)
     band_model = band_model_for(design, least_penalty=0)
     if isinstance(band_model, IsotropicBands):
@@ -64,14 +87,58 @@ def _squared_singular_values(bands: Floats) -> Floats:
 
 
 def wigner_eigenvalues(n: int, variance: float = 1, *, reps: int = 1, seed: int = 0) -> Floats:
-    """Of a symmetric n × n matrix whose entries off the diagonal have variance `variance`/n."""
+    """The eigenvalues of symmetric Gaussian matrices.
+
+    Parameters
+    ----------
+    n : int
+        The order, at most 5,000.
+    variance : float
+        Entries off the diagonal have the variance `variance`/n.
+    reps, seed : int
+        The number of matrices, and the seed that fixes them.
+
+    Returns
+    -------
+    array of shape (reps, n)
+        Each row rises.
+
+    Examples
+    --------
+    >>> from rmt.simulation import wigner_eigenvalues
+    >>> wigner_eigenvalues(200)[0, [0, -1]].round()
+    array([-2.,  2.])
+    """
     n = whole_number("n", n, 1, MAX_RANK)
     scale = np.sqrt(one_float("variance", variance, VARIANCE))
     return scale * replicate_rows(lambda rng: eigenvalues_of(hermite(rng, n, 1, n)), n, reps, seed)
 
 
 def manova_eigenvalues(p: int, n1: int, n2: int, *, reps: int = 1, seed: int = 0) -> Floats:
-    """Of (S₁ + S₂)⁻¹S₁, where Sᵢ = XᵢᵀXᵢ and Xᵢ is nᵢ × p."""
+    """The eigenvalues of (S₁ + S₂)⁻¹S₁, where Sᵢ = XᵢᵀXᵢ and Xᵢ is Gaussian.
+
+    They come from Edelman and Sutton's tridiagonal model.
+
+    Parameters
+    ----------
+    p : int
+        The columns of both matrices, at most n1 + n2.
+    n1, n2 : int
+        The rows of X₁ and of X₂.
+    reps, seed : int
+        The number of matrices, and the seed that fixes them.
+
+    Returns
+    -------
+    array of shape (reps, p)
+        Each row rises. An eigenvalue that the shapes force to be 0 or 1 is exactly that.
+
+    Examples
+    --------
+    >>> from rmt.simulation import manova_eigenvalues
+    >>> manova_eigenvalues(p=3, n1=2, n2=2)[0, [0, -1]]
+    array([0., 1.])
+    """
     n1, n2 = whole_number("n1", n1, 1, MAX_SAMPLE_SIZE), whole_number("n2", n2, 1, MAX_SAMPLE_SIZE)
     p = whole_number("p", p, 1, n1 + n2)
     zeros, ones = np.zeros(max(p - n1, 0)), np.ones(max(p - n2, 0))

@@ -7,7 +7,7 @@ import numpy as np
 from rmt._common.checks import Floats, one_float, one_of
 from rmt._common.design import Design, FixedDesign
 from rmt.errors import InputError
-from rmt.simulation.ensembles.designs import ENTRIES, HasDesign, covariates, design_of
+from rmt.simulation.ensembles.designs import ENTRIES, Entries, HasDesign, covariates, design_of
 from rmt.simulation.limits import DIVISOR, PARAMETER
 from rmt.simulation.parallel.replication import generator
 from rmt.simulation.parallel.workers import on_one_thread
@@ -41,7 +41,25 @@ class Model:
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """One data set, with its true coefficients."""
+    """One data set, with its true coefficients.
+
+    Attributes
+    ----------
+    X : array of shape (N, P)
+        The covariates.
+    treatment, outcome : arrays of length N
+        A = Xφ + e and Y = γA + Xβ + ε.
+    phi, beta : arrays of length P
+        φ and β.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> from rmt.simulation import draw_data
+    >>> data = draw_data(rmt.MarchenkoPastur(0.5), n=20, eta=1)
+    >>> data.outcome.shape, data.beta.shape
+    ((20,), (10,))
+    """
 
     X: Floats
     treatment: Floats
@@ -56,11 +74,43 @@ def draw_data(
     eta: float,
     omega: float = 1,
     gamma: float = 1,
-    entries: str = "gaussian",
+    entries: Entries = "gaussian",
     seed: int = 0,
     eta_outcome: float | None = None,
 ) -> Data:
-    """Draw n rows of covariates from `law`, then φ, β, the treatment and the outcome."""
+    """One data set from the random-effects model (Linero, REM.1 to REM.3).
+
+    A = Xφ + e and Y = γA + Xβ + ε, with standard normal e and ε.
+
+    Parameters
+    ----------
+    law : GramLaw
+        The covariates' law. Its ratio times n is the number of covariates, P.
+    n : int
+        The number of rows, N.
+    eta : float
+        η = (P/N)/τ², where φ ~ N(0, τ²/P · I). It is the ideal penalty for the treatment.
+    omega, gamma : float
+        The selection strength ω, on which β ~ N(ωφ, τ²/P · I) is centred, and the effect γ.
+    eta_outcome : float, optional
+        Gives β − ωφ a signal strength of its own. It defaults to `eta`.
+    entries : {"gaussian", "rademacher", "uniform", "student"}
+        Of X and its factors, all with unit variance. Student's have 5 degrees of freedom.
+    seed : int
+        Fixes the draw.
+
+    Returns
+    -------
+    Data
+
+    Examples
+    --------
+    >>> import rmt
+    >>> from rmt.simulation import draw_data
+    >>> data = draw_data(rmt.MarchenkoPastur(0.5), n=20, eta=1)
+    >>> data.X.shape
+    (20, 10)
+    """
     model = Model(law, n, eta, omega, gamma, entries, eta_outcome)
     rng = generator(seed)
     return on_one_thread(lambda: draw(model, rng))

@@ -35,10 +35,29 @@ def replicate(
     seed: int = 0,
     entries: int = 0,
 ) -> list[Result]:
-    """The results of `study(rng, count)` on blocks of at most `block` replicates, in order.
+    """The results of a study on blocks of replicates, with `simulate`'s seeding and workers.
 
-    A block's random stream depends only on `seed` and the block's position. `entries` is the size
-    of a replicate's largest array, where that can strain the memory.
+    Parameters
+    ----------
+    study : callable
+        `study(rng, count)` runs `count` replicates from a numpy generator.
+    reps, block : int
+        The number of replicates in all, and the most in one block.
+    seed : int
+        A block's random stream depends only on this and on the block's position.
+    entries : int
+        The size of a replicate's largest array, where that can strain the memory.
+
+    Returns
+    -------
+    list
+        Each block's result, in order.
+
+    Examples
+    --------
+    >>> from rmt.simulation import replicate
+    >>> [len(part) for part in replicate(lambda rng, count: rng.random(count), 5, block=2)]
+    [2, 2, 1]
     """
     if not callable(study):
         raise InputError(f"study must be a function of (rng, count), not {shown(study)}")

@@ -8,6 +8,7 @@ import numpy as np
 
 from rmt.simulation import draw_selection_bias
 from rmt.simulation.parallel.replication import generator, independent_seeds
+from rmt.simulation.priors import PriorName
 from rmt.simulation.priors.linear import supports
 from rmt.simulation.priors.literal import gaussian_kernel, observed_gaps, squared_process_biases
 from rmt.theory import (
@@ -118,5 +119,5 @@ def _count(reps: int) -> int:
     return min(REPS_FACTOR * reps, MAX_DRAWS)
 
 
-def _draws(prior: str, covariates: Any, reps: int, seed: int, **settings: Any) -> Any:
+def _draws(prior: PriorName, covariates: Any, reps: int, seed: int, **settings: Any) -> Any:
     return draw_selection_bias(prior, covariates, reps=_count(reps), seed=seed, **settings)

@@ -7,6 +7,7 @@ import numpy as np
 
 from rmt._common.checks import Floats
 from rmt.estimators import fit_aipw
+from rmt.estimators.logistic.fit import LogisticPenalty
 from rmt.simulation.models.aipw import AipwModel
 from rmt.theory import aipw_variance
 from rmt.verification.studies.metrics import Estimates, average_se, coverage, rmse
@@ -17,7 +18,7 @@ ROWS, GAMMA = 3000, 2
 
 class Setting(NamedTuple):
     model: AipwModel
-    lam: float | str
+    lam: LogisticPenalty
 
 
 class Fits(NamedTuple):
@@ -50,7 +51,7 @@ def predict(setting: Setting, method: Method) -> list[float | None]:
 
 
 def _named(
-    kappa: float, lam: float | str, covariates: str = "gaussian", n: int = ROWS
+    kappa: float, lam: LogisticPenalty, covariates: str = "gaussian", n: int = ROWS
 ) -> tuple[str, Setting]:
     penalty = {0: "MLE", "loo": "leave-one-out λ"}.get(lam, f"λ={lam}")
     name = f"κ={kappa}, {penalty}, n={n}" + f", {covariates}" * (covariates != "gaussian")

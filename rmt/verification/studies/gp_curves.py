@@ -8,7 +8,7 @@ from typing import Any
 from rmt._common.checks import one_of, whole_number
 from rmt._common.output import Table
 from rmt.errors import InputError
-from rmt.estimators.gp.fit import GPFit, fit_gp_continuous
+from rmt.estimators.gp.fit import GPFit, GPPrior, fit_gp_continuous
 from rmt.simulation.models.semiparametric import EffectData, EffectDataSets, manifold_sample
 from rmt.verification.studies.gp_tables import AS_WRITTEN, SETTINGS, binary_study, fit_each
 from rmt.verification.studies.grids import covariate_counts, levels
@@ -18,6 +18,7 @@ from rmt.verification.studies.study import Method, Study
 MIN_ROWS, LARGEST_SIZE = 50, 5000
 LARGEST_NOISE_SD = 1000
 METRICS = (bias, coverage, rmse, average_se)
+_PRIORS: dict[str, GPPrior] = {"Naive": "naive", "Direct": "direct"}
 _HYPERPARAMETERS: dict[str, dict[str, Any]] = {
     "true": {
         "hyperparameters": (2, 1, 1),
@@ -58,7 +59,7 @@ def manifold_curves(
 
     def method(name: str) -> Method:
         def fit(data: EffectData) -> GPFit:
-            return fit_gp_continuous(*data[:3], name.lower(), **options)
+            return fit_gp_continuous(*data[:3], _PRIORS[name], **options)
 
         return Method(name, "", partial(fit_each, fit))
 

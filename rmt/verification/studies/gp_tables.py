@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from rmt.estimators.gp.fit import GPFit, fit_gp
+from rmt.estimators.gp.fit import GPFit, KernelName, fit_gp
 from rmt.simulation.models.semiparametric import EffectData, EffectDataSets, binary_sample
 from rmt.verification.studies.metrics import Estimates, average_se, coverage, empirical_se, rmse
 from rmt.verification.studies.study import Method, Study
 
-KERNELS = {"Naive": "naive", "IPW": "ipw", "SOP": "sop", "SOP-GP": "sop_gp"}
+KERNELS: dict[str, KernelName] = {"Naive": "naive", "IPW": "ipw", "SOP": "sop", "SOP-GP": "sop_gp"}
 # Whether each is nonlinear and heterogeneous. Figure 4's comes first, so that a study of it alone
 # draws the same data.
 SETTINGS = {

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from rmt._common.checks import one_of
 from rmt._common.output import Table, as_html, as_markdown
@@ -13,7 +13,8 @@ from rmt.verification.report import AGREES, DIFFERS, Comparison, judge
 from rmt.verification.studies import aipw_table, gp_tables, ridge_table, spike_slab_table
 from rmt.verification.studies.study import Run, Study
 
-STUDIES = {
+StudyName = Literal["table1", "table2", "table-s1", "table-s2", "table-s3", "table-s4", "aipw"]
+STUDIES: dict[StudyName, Study] = {
     "table1": ridge_table.TABLE_1,
     "table2": spike_slab_table.TABLE_2,
     "table-s1": gp_tables.TABLE_S1,
@@ -28,7 +29,22 @@ SHOWN_DECIMALS = 4
 
 @dataclass(frozen=True)
 class Cell:
-    """`ours` agrees if it is within `tolerance` of `published`."""
+    """One number of a study's table.
+
+    Attributes
+    ----------
+    setting, method, variant, metric : str
+        Which number. Variants are our readings of one published method.
+    published, theory : float or None
+        The paper's value and the theory's prediction, where there is one.
+    ours, monte_carlo_error : float
+        Our value, and its standard error.
+    tolerance : float or None
+        Allows for the paper's rounding, and for the Monte Carlo error of both runs.
+    verdict : str
+        "agrees" if `ours` is within `tolerance` of `published`, else "differs". It is empty where
+        nothing was published.
+    """
 
     setting: str
     method: str
@@ -44,7 +60,27 @@ class Cell:
 
 @dataclass(frozen=True, eq=False)
 class Reproduction:
-    """`replicates[setting, method, variant]` holds the arrays behind the cells."""
+    """What `reproduce` found. In Jupyter it shows as a table.
+
+    Attributes
+    ----------
+    title, notes : str
+        The study, and how we read it.
+    reps, seed : int
+        Of this run.
+    rows : tuple of Cell
+        Every number of the table.
+    replicates : dict
+        `replicates[setting, method, variant]` is the pair (fits, truth) behind the cells. The fits
+        have arrays `estimate`, `se`, `low` and `high`.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> fits, truth = rmt.reproduce("table1", reps=2).replicates["Fixed", "Direct", "plug-in"]
+    >>> (fits.estimate - truth).shape
+    (2,)
+    """
 
     title: str
     reps: int
@@ -54,15 +90,17 @@ class Reproduction:
     replicates: Mapping[tuple[Any, str, str], Run] = field(repr=False)
 
     def table(self) -> Table:
+        """The cells with every digit, as a list of dictionaries."""
         return [asdict(cell) for cell in self.rows]
 
     def rounded(self) -> Table:
-        """For reading: fewer digits, and no empty column."""
+        """`table` for reading: four decimals, and no empty column."""
         table = self.table()
         filled = [key for key in table[0] if any(row[key] not in (None, "") for row in table)]
         return [{key: _shortened(row[key]) for key in filled} for row in table]
 
     def summary(self) -> str:
+        """How many of each method's cells agree with the paper, as Markdown."""
         judged = Counter((c.method, c.variant) for c in self.rows if c.verdict)
         agreed = Counter((c.method, c.variant) for c in self.rows if c.verdict == AGREES)
         lines = [
@@ -74,6 +112,7 @@ class Reproduction:
         return "\n".join([f"{heading} Cells that agree with the paper:", "", *lines])
 
     def markdown(self) -> str:
+        """The summary, the notes and the rounded table, as a Markdown page."""
         verdicts = any(cell.verdict for cell in self.rows) * (
             f" A cell {DIFFERS} if ours is further from the published value than the tolerance, "
             "which allows for the paper's rounding and for the Monte Carlo error of both runs."
@@ -92,7 +131,7 @@ def _shortened(value: Any) -> Any:
 
 
 def reproduce(
-    name: str,
+    name: StudyName,
     *,
     reps: int | None = None,
     seed: int = 0,
@@ -100,9 +139,36 @@ def reproduce(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Reproduction:
-    """Run a published study, such as "table1", with the paper's replicates unless `reps` is given.
+    """A published simulation study, rerun, with each cell beside the paper's and the theory's.
 
-    An interrupted run resumes. `jobs`, `scheduler` and `progress` are those of `simulate`.
+    An interrupted run resumes when it is called again.
+
+    Parameters
+    ----------
+    name : {"table1", "table2", "table-s1", "table-s2", "table-s3", "table-s4", "aipw"}
+        Linero's tables for ridge, spike-and-slab and Gaussian-process priors, or the coverage of
+        cross-fit AIPW.
+    reps : int, optional
+        The replicates of each setting, at least 2. It defaults to the study's own number.
+    seed : int
+        Fixes every draw.
+    jobs : int, optional
+        The number of local workers. Without it, a long run moves to one for each core.
+    scheduler : str, optional
+        The address of a Dask cluster to run on. The numbers are the same everywhere.
+    progress : callable, optional
+        `progress(done, total)` is called as the work finishes.
+
+    Returns
+    -------
+    Reproduction
+
+    Examples
+    --------
+    >>> import rmt
+    >>> cell = rmt.reproduce("table1", reps=2).rows[1]
+    >>> cell.method, cell.metric, cell.published, round(cell.theory, 2)
+    ('Direct', 'width', 0.39, 0.38)
     """
     study = STUDIES[one_of("name", name, STUDIES)]
     reps = study.reps if reps is None else reps

@@ -30,10 +30,34 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True)
 class Study:
-    """`draw(setting, rng, count)` gives `count` data sets, with their true values as `.truth`.
+    """A simulation study, declared by its settings, methods and metrics.
 
-    `published[setting's name][method's name]` and `theory(setting, method)` hold one value for
-    each metric, or None. The paper rounds to `decimals`, and ran `reps` replicates.
+    Parameters
+    ----------
+    title, notes : str
+        Head the report.
+    settings : dict
+        Each setting, by name.
+    draw : callable
+        `draw(setting, rng, count)` gives `count` data sets, with their true values as `.truth`.
+    methods : list of Method
+        Each fits such a block of data sets.
+    metrics : list of callable
+        `metric(fits, truth)` gives a value and its Monte Carlo error.
+    published : dict, optional
+        `published[setting's name][method's name]` holds a value, or None, for each metric.
+    theory : callable, optional
+        `theory(setting, method)` gives the same.
+    reps, decimals : int
+        The paper's number of replicates, and its rounding.
+    block : int
+        The most data sets to draw at once.
+
+    Examples
+    --------
+    >>> from rmt.verification.studies.reproduction import STUDIES
+    >>> STUDIES["table1"].reps
+    200
     """
 
     title: str
@@ -49,7 +73,17 @@ class Study:
     block: int = 25
 
     def run(self, reps: int, seed: int = 0) -> dict[tuple[Any, str, str], Run]:
-        """The replicates by setting, method and variant. A setting's methods share their data."""
+        """The replicates by setting, method and variant. A setting's methods share their data.
+
+        Parameters
+        ----------
+        reps, seed : int
+            The replicates of each setting, at least 2, and the seed that fixes them.
+
+        Returns
+        -------
+        dict of Run
+        """
         keys = [(name, *method[:2]) for name in self.settings for method in self.methods]
         reps = whole_number("reps", reps, 2, MAX_KEPT // (len(keys) * _KEPT_FROM_A_FIT))
         blocks = replicate(self._block, reps, block=self.block, seed=seed)
