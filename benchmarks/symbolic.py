@@ -29,6 +29,10 @@ def compare(work, ours, baseline, theirs, goal):
     report(work, best_time(lambda: (clear_cache(), ours())), baseline, seconds, goal)
 
 
+def one_by_one(law):
+    return [law.moment(k) for k in range(1, 11)]
+
+
 def density():
     x = np.linspace(-2, 5, 1000)
     return rmt.free_sum(rmt.Wigner(), rmt.MarchenkoPastur(0.5)).pdf(x)
@@ -58,4 +62,11 @@ if __name__ == "__main__":
         "rmtool",
         "Lmz2MomS(law(3, r), 10)",
         50,
+    )
+    compare(
+        "10 calls of moment(k), 3 atoms",
+        lambda: one_by_one(law(3, r)),
+        "rmtool",
+        "Lmz2MomS(law(3, r), 10)",
+        500,
     )

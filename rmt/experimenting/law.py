@@ -16,7 +16,8 @@ from rmt.errors import AccuracyError
 from rmt.experimenting.literal import literal
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.laws.base import Law, on_arrays
+from rmt.theory.laws.base import Law
+from rmt.theory.laws.core import on_arrays
 from rmt.theory.laws.discrete import Discrete
 from rmt.theory.matrix_laws.atoms import Atom
 from rmt.theory.matrix_laws.continuation import MAX_DOUBT, Continuation, Points

@@ -115,6 +115,7 @@ MODEL = {"gamma": 1, "eta_outcome": 1, "lam_treatment": 1, "treatment_noise": 1,
 KEYWORDS = {"risk": MODEL, "best_penalty": {"gamma": 1}, "bias_series": {"limit": "lam=inf"}}
 METHODS = {
     **dict.fromkeys(["pdf", "cdf", "sf", "ppf", "isf"], (0.4,)),
+    **dict.fromkeys(["logpdf", "logsf", "interval", "boundary_stieltjes"], (0.4,)),
     **dict.fromkeys(["moment", "moments", "free_cumulants"], (2,)),
     **dict.fromkeys(["outlier", "overlap", "spike"], (90,)),
     "r_transform": (0.01,),
@@ -238,7 +239,10 @@ UNDEFINED = {
     **dict.fromkeys(["TracyWidom.r_transform", "TracyWidom.s_transform"], "bounded support"),
     **dict.fromkeys(["TracyWidom.polynomial", "continuous.polynomial"], "not algebraic"),
     "symbolic.design": "float parameters",
-    "symbolic.ppf": "no closed form",
+    **{
+        f"symbolic.{name}": "no closed form"
+        for name in ["ppf", "isf", "median", "interval", "boundary_stieltjes"]
+    },
     "symbolic.rvs": "without symbols",
 }
 UNSPOILED = CALLS | {

@@ -57,6 +57,10 @@ class CovarianceLaw(GramLaw):
             return ImplicitSpectrum(ops, population)
         return GeneralSpectrum(ops, population)
 
+    @property
+    def _has_polynomial_moments(self) -> bool:
+        return list(self._symbols) == [self.ratio]
+
     def _moment_series(self, work: Workspace, count: int) -> Series:
         population = moment_series(work, self._population_law(work.ops), count)
         return moments_from_cumulants(work.dot, population, work.lift(self.ratio), work.unit)

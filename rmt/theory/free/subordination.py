@@ -17,7 +17,7 @@ from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.free.base import MAX_NESTED_SOLVES, Derived
 from rmt.theory.free.bulks import scan_bulks
 from rmt.theory.free.two_atoms import REACH
-from rmt.theory.laws.base import on_arrays
+from rmt.theory.laws.core import on_arrays
 from rmt.theory.numerics.homotopy import Homotopy
 from rmt.theory.numerics.jets import Jet, implicit_jet
 from rmt.theory.numerics.quadrature import integrate_with_masses

@@ -1,60 +1,33 @@
 """A probability law on the real line that may have atoms beside a density."""
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
-from contextlib import suppress
-from dataclasses import fields
-from functools import cached_property, partial
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, overload
 
 import numpy as np
 
 from rmt._common.checks import Floats, require_size, shown, whole_number
-from rmt._common.design import MatrixSize, Sampler
-from rmt._common.domains import COMPLEX, FINITE, PROBABILITY, REAL, Domain
-from rmt.errors import InputError, NoClosedFormError
+from rmt._common.domains import COMPLEX, FINITE, PROBABILITY, REAL, SIGNED
+from rmt._common.types import Expr, Mpf, Numbers, Precise, Real, Reals, Scalar, Seed, Value
+from rmt.errors import InputError
 from rmt.theory.arithmetic.base import (
     Arithmetic,
-    Elementwise,
     Kind,
     Number,
     is_number,
-    kind_of,
     symbols_in,
 )
-from rmt.theory.arithmetic.dispatch import arithmetic_for
+from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.laws import transforms
+from rmt.theory.laws.core import LONG, LawCore
+from rmt.theory.laws.core import Ring as Ring
 from rmt.theory.laws.moments import Rule, cumulant_series, moment_series, series_terms
-from rmt.theory.numerics.cumulants import moments_from_cumulants
-from rmt.theory.numerics.interpolation import on_unit_interval
-from rmt.theory.numerics.point_masses import Masses
-from rmt.theory.numerics.quadrature import integrate, positive_rule
-from rmt.theory.numerics.quantiles import precise_quantile, quantiles
-from rmt.theory.numerics.series import Series
-from rmt.theory.numerics.series_rings import Workspace
-from rmt.theory.numerics.support import PoleError
 
 MAX_ORDER = 200
 MAX_DRAWS = 10**8
 MAX_DEPTH = 30
 _BATCH = 10**6
-# Longer arrays are taken in blocks, whose temporaries stay in the processor's cache.
-_LONG = 20_000
-
-T = TypeVar("T")
-# A `rmt.symbolic.polynomial.Ring`, which loads sympy.
-Ring = Any
-
-
-def on_arrays(f: Callable[[Number], Number]) -> Callable[[Floats], Any]:
-    def values(x: Floats) -> Any:
-        found = np.reshape([f(point) for point in x.flat], x.shape)
-        # f may return mpmath numbers or fractions.
-        return np.real_if_close(found.astype(complex), 1e-300) if found.dtype == object else found
-
-    return values
 
 
 def _number_from(f: Callable[[Number], Any], x: Number) -> Number:
@@ -71,21 +44,6 @@ class _SymbolsInFunctionError(Exception):
     """A numerical expectation met this expression among the values of f."""
 
 
-def _at_atom(f: Callable[[Number], Number], x: Number) -> Number:
-    try:
-        value = f(x)
-        if isinstance(x, np.floating) and abs(value) == math.inf:
-            with suppress(OverflowError):
-                f(float(x))  # Python's floats tell a pole from a logarithm, and numpy's do not
-    except ZeroDivisionError:
-        raise PoleError(x) from None
-    return value
-
-
-def _widened(ops: Arithmetic, mass: Number, with_atom: Number, without: Number) -> Number:
-    return ops.where(ops.has_mass(mass), lambda: with_atom, lambda: without)
-
-
 def _shape(size: Any) -> list[int]:
     if not isinstance(size, tuple | list):
         return [] if size is None else [whole_number("size", size, most=MAX_DRAWS)]
@@ -95,17 +53,23 @@ def _shape(size: Any) -> list[int]:
     return shape
 
 
-def generator(seed: Any) -> Any:
+def generator(seed: Any, name: str = "seed") -> Any:
     """A numpy Generator: a fresh one for None, and the same one for a Generator."""
     is_ready = isinstance(seed, np.random.Generator | None)
-    return np.random.default_rng(seed if is_ready else whole_number("seed", seed))
+    if isinstance(seed, np.random.RandomState):
+        return np.random.default_rng(seed.randint(2**31, size=4))
+    return np.random.default_rng(seed if is_ready else whole_number(name, seed))
 
 
-class Law(ABC):
+class Law(LawCore):
     """A probability law on the real line: a density on some intervals, and perhaps atoms.
 
     Floats and arrays give float64, an mpmath number gives mpmath's working precision, and a sympy
     number or symbol gives an exact expression, whether it is a parameter or an argument.
+
+    The methods follow scipy's frozen distributions. With a number c, ``law + c``, ``law - c``,
+    ``c - law``, ``c * law`` and ``law / c`` are the laws of X + c and so on. Two laws combine by
+    `free_sum`, `free_product` or `mixture`.
 
     Notes
     -----
@@ -127,309 +91,428 @@ class Law(ABC):
     `_bounds`, `_quantiles` and `_draws`.
 
     A law built from other laws calls their hooks. Other underscore names may change.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> law = 2 * rmt.Wigner() + 1
+    >>> law.support(), law.std()
+    ((-3.0, 5.0), 2.0)
     """
 
-    # Required hooks
+    def atoms(self) -> dict[Value, Value]:
+        """The point masses.
 
-    @abstractmethod
-    def _bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
-        """The intervals that carry the density, from left to right."""
+        Returns
+        -------
+        dict
+            ``{position: mass}``, from left to right.
 
-    @abstractmethod
-    def _density(self, ops: Arithmetic, x: Number) -> Number:
-        """At any real x: zero outside the bulks."""
-
-    @abstractmethod
-    def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
-        """The integral of the density up to x."""
-
-    @abstractmethod
-    def _moment(self, ops: Arithmetic, k: int) -> Number:
-        """E[X^k] for k ≥ 1."""
-
-    @abstractmethod
-    def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
-        """∫ (x − z)^−power, or an error where z is on the support."""
-
-    # Optional hooks
-
-    def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
-        """Sorted positions, and masses."""
-        return ops.numbers([]), ops.numbers([])
-
-    def _variance(self, ops: Arithmetic) -> Number:
-        return series_terms(cumulant_series, self, ops, 2)[1]
-
-    def _resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
-        """The powers 1, ..., count: the Taylor coefficients of the transform."""
-        return [self._resolvent(ops, z, power) for power in range(1, count + 1)]
-
-    def _im_log_potential(self, ops: Arithmetic, z: Number) -> Number:
-        """Im E[log(z − X)] for Im z ≥ 0. A free operation builds its cdf from its operands'."""
-        return transforms.im_log_potential(self, ops, z)
-
-    def _moment_series(self, work: Workspace, count: int) -> Series:
-        """E[X], ..., E[X^count], in the numbers that `work.lift` makes."""
-        if cumulants := self._cumulant_series(work, count):
-            return moments_from_cumulants(work.dot, cumulants, 1, work.unit)
-        orders = range(1, count + 1)
-        return work.measured(
-            (self._moment, count), lambda ops: [self._moment(ops, k) for k in orders]
-        )
-
-    def _cumulant_series(self, work: Workspace, count: int) -> Series | None:
-        """κ_1, ..., κ_count likewise. None takes them from the moments."""
-        return None
-
-    def _r_transform(self, ops: Arithmetic, w: Number) -> Number:
-        ops.require_numerical("this R-transform, whose series is free_cumulants(k)")
-        return transforms.by_inversion(transforms.r_root, self, ops, w)
-
-    def _s_transform(self, ops: Arithmetic, w: Number) -> Number:
-        ops.require_numerical("this S-transform, which inverts the series of moments(k)")
-        return transforms.by_inversion(transforms.s_root, self, ops, w)
-
-    def _polynomial(self, ring: Ring, m: Number, z: Number) -> Any:
-        """The irreducible L with L(m, z) = 0, times any factor that is free of m."""
-        raise InputError(f"{type(self).__name__} is not algebraic, or it gives no _polynomial")
-
-    def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
-        """A sorted row for each replicate of a random matrix whose spectrum tends to this law."""
-        raise InputError(
-            f"no random matrix is known here for the law {type(self).__name__}, "
-            "which gives no _sample_eigenvalues"
-        )
-
-    def _matrix_size(self, count: int) -> MatrixSize:
-        """A size that puts about `count` eigenvalues in the bulks."""
-        return MatrixSize(self, count)
-
-    def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
-        """An interval that holds the support, where that is cheaper than the hull."""
-        return self._hull(ops)
-
-    @np.errstate(all="ignore")
-    def _quantiles(self, q: Floats) -> Floats:
-        """`ppf`, for a one-dimensional array."""
-        knots = self._remembered(FLOATS, "knots", self._knots)
-
-        def solve(q: Floats) -> Floats:
-            return quantiles(q, *knots, partial(self._cdf_and_pdf, FLOATS))
-
-        x = on_unit_interval(solve, q) if self._bulks(FLOATS) else solve(q)
-        return np.where(q == 1, np.inf, x) if self._is_truncated else x
-
-    def _draws(self, rng: Any, count: int) -> Floats:
-        """Independent draws, from a numpy Generator."""
-        return self._quantiles(rng.random(count))
-
-    @property
-    def _is_float_only(self) -> bool:
-        return any(law._is_float_only for law in self._parameters[0])
-
-    # What follows is built on the hooks.
-
-    @cached_property
-    def _parameters(self) -> tuple[list["Law"], list[Any]]:
-        """The operands, and everything else."""
-        values = [getattr(self, field.name) for field in fields(self)]  # type: ignore[arg-type]
-        values = [item for v in values for item in (v if isinstance(v, tuple) else [v])]
-        operands = [v for v in values if isinstance(v, Law)]
-        return operands, [v for v in values if not isinstance(v, Law)]
-
-    @cached_property
-    def _kind(self) -> Kind:
-        operands, numbers = self._parameters
-        return max([*(law._kind for law in operands), *map(kind_of, numbers)], default=Kind.FLOAT)
-
-    @cached_property
-    def _symbols(self) -> set[Any]:
-        operands, numbers = self._parameters
-        return symbols_in(numbers).union(*(law._symbols for law in operands))
-
-    @cached_property
-    def _depth(self) -> int:
-        return 1 + max((law._depth for law in self._parameters[0]), default=0)
-
-    @cached_property
-    def _solves(self) -> int:
-        """How many equations are solved, one inside the other, for one value of the transform."""
-        return max((law._solves for law in self._parameters[0]), default=0)
-
-    @property
-    def _is_truncated(self) -> bool:
-        """Whether the last bulk is unbounded, and `_bulks` ends it where no mass is left."""
-        return False
-
-    @property
-    def _is_bounded(self) -> bool:
-        return not self._is_truncated
-
-    def _hull(self, ops: Arithmetic) -> tuple[Number, Number]:
-        positions, masses = self._atoms(ops)
-        edges = [edge for bulk in self._bulks(ops) for edge in bulk]
-        if not (self._symbols and edges):
-            return ops.hull([*positions, *edges])
-        low, high = edges[0], edges[-1]
-        for position, mass in zip(positions, masses, strict=True):
-            low = _widened(ops, mass, ops.least([low, position]), low)
-            high = _widened(ops, mass, ops.greatest([high, position]), high)
-        return low, high
-
-    @cached_property
-    def _radius(self) -> float:
-        return float(max(map(abs, self._bounds(FLOATS))))
-
-    def _mass_at_zero(self, ops: Arithmetic) -> Number:
-        positions, masses = self._atoms(ops)
-        return ops.number(sum(masses[positions == 0]))
-
-    def _require_floats(self, purpose: str) -> None:
-        if self._kind == Kind.SYMPY:
-            raise InputError(f"{purpose} needs a law with float parameters")
-
-    def _require_moment(self, k: int) -> None:  # noqa: B027
-        """Raise if cutting an unbounded tail would change this moment."""
-
-    def _remembered(self, ops: Arithmetic, name: Hashable, compute: Callable[[Any], T]) -> T:
-        """`compute(ops)`, once for each precision. An exact arithmetic lasts for one call only."""
-        if ops.kind == Kind.SYMPY:
-            return compute(ops)
-        memory, key = vars(self).setdefault("_memory", {}), (name, ops.memory_key)
-        if key not in memory:
-            with ops.working():
-                memory[key] = compute(ops)
-        return memory[key]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
-
-    def _arithmetic(self, *arguments: Any) -> Arithmetic:
-        return arithmetic_for(*arguments, least=self._kind)
-
-    def _exact_if_possible(self, job: Callable[[Arithmetic], T], argument: Any = None) -> T:
-        """Exact numbers with no closed form for the result are evaluated numerically."""
-        try:
-            return job(self._arithmetic(argument))
-        except NoClosedFormError:
-            if self._symbols or symbols_in(argument):
-                raise
-        return job(arithmetic_for(argument) if kind_of(argument) < Kind.SYMPY else FLOATS)
-
-    def _at(self, formula: Callable[..., Number], name: str, value: Any, domain: Domain) -> Number:
-        def job(ops: Arithmetic) -> Number:
-            points, at = ops.argument(name, value, domain), partial(formula, ops)
-            # Quantiles share their work, so they are best taken all at once.
-            if getattr(points, "size", 1) > _LONG and domain is not PROBABILITY:
-                at = partial(ops.blockwise, at, 2)
-            return ops.run(at, points)
-
-        return self._exact_if_possible(job, value)
-
-    def atoms(self) -> dict[Number, Number]:
-        """The point masses, as {position: mass}."""
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.MarchenkoPastur(2).atoms()
+        {0.0: 0.5}
+        """
 
         def job(ops: Arithmetic) -> Any:
             return ops.compute(lambda: list(zip(*self._atoms(ops), strict=True)))
 
         return dict(self._exact_if_possible(job))
 
-    def bulks(self) -> list[tuple[Number, Number]]:
-        """The intervals that carry the density, from left to right."""
+    def bulks(self) -> list[tuple[Value, Value]]:
+        """The intervals that carry the density.
+
+        Returns
+        -------
+        list of (low, high)
+            From left to right.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.MarchenkoPastur(4).bulks()
+        [(1.0, 9.0)]
+        """
         bulks = self._exact_if_possible(lambda ops: ops.compute(lambda: self._bulks(ops)))
         return [*bulks[:-1], (bulks[-1][0], math.inf)] if self._is_truncated else bulks
 
-    def support(self) -> tuple[Number, Number]:
-        """The smallest interval that holds the atoms and the bulks."""
+    def support(self) -> tuple[Value, Value]:
+        """The smallest interval that holds the atoms and the bulks.
+
+        Returns
+        -------
+        low, high : number
+            Infinite where the law is unbounded.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.MarchenkoPastur(4).support()
+        (0.0, 9.0)
+        """
         low, high = self._exact_if_possible(lambda ops: ops.compute(lambda: self._hull(ops)))
         return low, math.inf if self._is_truncated else high
 
-    def pdf(self, x: Number) -> Number:
-        """The density of the continuous part; zero at the edges and outside."""
+    @overload
+    def pdf(self, x: Real) -> float: ...
+    @overload
+    def pdf(self, x: Reals) -> Floats: ...
+    @overload
+    def pdf(self, x: Precise) -> Mpf: ...
+    @overload
+    def pdf(self, x: Scalar) -> Expr: ...
+    @overload
+    def pdf(self, x: Numbers) -> Value: ...
+    def pdf(self, x: Numbers) -> Value:
+        """The density of the continuous part, which integrates to 1 less the atoms' mass.
+
+        Parameters
+        ----------
+        x : number or array_like
+            Points on the real line, in the units of the law.
+
+        Returns
+        -------
+        number or ndarray
+            With the shape of `x`. Zero at the edges and outside the bulks.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.Wigner().pdf([0, 3]).round(4)
+        array([0.3183, 0.    ])
+        """
         return self._at(self._density, "x", x, REAL)
 
-    def cdf(self, x: Number) -> Number:
-        """P(X ≤ x), atoms included."""
+    @overload
+    def cdf(self, x: Real) -> float: ...
+    @overload
+    def cdf(self, x: Reals) -> Floats: ...
+    @overload
+    def cdf(self, x: Precise) -> Mpf: ...
+    @overload
+    def cdf(self, x: Scalar) -> Expr: ...
+    @overload
+    def cdf(self, x: Numbers) -> Value: ...
+    def cdf(self, x: Numbers) -> Value:
+        """P(X ≤ x), atoms included.
+
+        Parameters
+        ----------
+        x : number or array_like
+            Points on the real line, in the units of the law.
+
+        Returns
+        -------
+        number or ndarray
+            With the shape of `x`. In float64 the absolute error is below 1e-10.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.MarchenkoPastur(2).cdf(0)
+        0.5
+        """
         return self._at(self._cdf, "x", x, REAL)
 
-    def sf(self, x: Number) -> Number:
-        """P(X > x)."""
+    @overload
+    def sf(self, x: Real) -> float: ...
+    @overload
+    def sf(self, x: Reals) -> Floats: ...
+    @overload
+    def sf(self, x: Precise) -> Mpf: ...
+    @overload
+    def sf(self, x: Scalar) -> Expr: ...
+    @overload
+    def sf(self, x: Numbers) -> Value: ...
+    def sf(self, x: Numbers) -> Value:
+        """P(X > x), the survival function.
+
+        Parameters
+        ----------
+        x : number or array_like
+            Points on the real line, in the units of the law.
+
+        Returns
+        -------
+        number or ndarray
+            With the shape of `x`. It is 1 − cdf, except that `TracyWidom` keeps
+            its relative accuracy in the tail.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> round(rmt.Wigner().sf(1), 4)
+        0.1955
+        """
         return self._at(self._sf, "x", x, REAL)
 
-    def _sf(self, ops: Arithmetic, x: Number) -> Number:
-        return 1 - self._cdf(ops, x)
+    @overload
+    def ppf(self, q: Real) -> float: ...
+    @overload
+    def ppf(self, q: Reals) -> Floats: ...
+    @overload
+    def ppf(self, q: Precise) -> Mpf: ...
+    @overload
+    def ppf(self, q: Scalar) -> Expr: ...
+    @overload
+    def ppf(self, q: Numbers) -> Value: ...
+    def ppf(self, q: Numbers) -> Value:
+        """The quantile: the least x with cdf(x) ≥ q.
 
-    def _cdf(self, ops: Arithmetic, x: Number) -> Number:
-        positions, masses = self._atoms(ops)
-        total = self._mass_below(ops, x)
-        if len(masses):
-            total = total + ops.staircase(positions, masses, x)
-        if ops.kind != Kind.FLOAT:
-            return ops.probability(total)
-        # The parts' rounding errors must not leave any mass above the support.
-        return ops.probability(total + (x >= max([*positions[-1:], self._last_edge(ops)])))
+        For 3000 or more points it interpolates between solved quantiles, and can differ from one
+        point at a time by about 1e-13. A law with symbols has no quantiles.
 
-    def _last_edge(self, ops: Arithmetic) -> Number:
-        """Or any point above it. A law with many bulks need not find them all."""
-        return self._bulks(ops)[-1][1] if self._bulks(ops) else -ops.inf
+        Parameters
+        ----------
+        q : number or array_like
+            Probabilities, from 0 to 1.
 
-    def ppf(self, q: Number) -> Number:
-        """The least x with cdf(x) ≥ q."""
+        Returns
+        -------
+        number or ndarray
+            With the shape of `q`. At 0 and 1, the ends of the support.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> round(rmt.MarchenkoPastur(2).ppf(0.75), 6)
+        1.660932
+        """
         return self._at(self._quantile, "q", q, PROBABILITY)
 
-    def _quantile(self, ops: Arithmetic, q: Number) -> Number:
-        ops.require_numerical("quantiles")
-        if ops.kind == Kind.FLOAT:
-            return self._quantiles(np.ravel(q)).reshape(np.shape(q))
-        start = self._quantiles(np.array([float(q)]))[0]
-        return precise_quantile(ops, q, start, *self._knots(ops), partial(self._cdf_and_pdf, ops))
+    def isf(self, q: Numbers) -> Value:
+        """The upper quantile: the least x with sf(x) ≤ q.
 
-    def _knots(self, ops: Arithmetic) -> tuple[Any, Any, Any]:
-        """The atoms and edges in order, the mass at each, and the cdf at each."""
-        positions, masses = self._atoms(ops)
-        edges = ops.numbers([edge for bulk in self._bulks(ops) for edge in bulk])
-        knots = np.unique(np.append(positions, edges))
-        jumps = knots * 0
-        jumps[np.searchsorted(knots, positions)] = masses
-        if ops.kind == Kind.FLOAT:
-            return knots, jumps, np.maximum.accumulate(self._cdf(ops, knots))
-        return knots, jumps, [self._cdf(ops, knot) for knot in knots]
+        Parameters
+        ----------
+        q : number or array_like
+            Probabilities, from 0 to 1. In an unbounded tail, a positive q must be at least
+            1e-8, or 1e-300 for `TracyWidom`.
 
-    def _cdf_and_pdf(self, ops: Arithmetic, x: Number) -> tuple[Number, Number]:
-        return self._cdf(ops, x), self._density(ops, x)
+        Returns
+        -------
+        number or ndarray
+            With the shape of `q`.
 
-    def rvs(self, size: int | tuple[int, ...] | None = None, seed: Any = None) -> Number:
-        """Independent float64 draws. `seed` is an integer or a numpy Generator."""
+        Examples
+        --------
+        >>> import rmt
+        >>> round(rmt.TracyWidom().isf(0.05), 4)
+        0.9793
+        """
+        return self._at(self._upper_quantile, "q", q, PROBABILITY)
+
+    def median(self) -> Value:
+        """The least x with cdf(x) ≥ 1/2.
+
+        Returns
+        -------
+        number
+            In the units of the law.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> round(rmt.MarchenkoPastur(1).median(), 4)
+        0.6528
+        """
+        return self.ppf(0.5)
+
+    def interval(self, confidence: Numbers) -> tuple[Value, Value]:
+        """The interval that leaves a mass of at most (1 − confidence)/2 on each side.
+
+        Parameters
+        ----------
+        confidence : number or array_like
+            The mass to cover, from 0 to 1.
+
+        Returns
+        -------
+        low, high : number or ndarray
+            Each with the shape of `confidence`.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> [round(end, 4) for end in rmt.Wigner().interval(0.9)]
+        [-1.6108, 1.6108]
+        """
+
+        def end(quantile: Callable[..., Number]) -> Number:
+            return self._at(
+                lambda ops, c: quantile(ops, (1 - c) / 2), "confidence", confidence, PROBABILITY
+            )
+
+        return end(self._quantile), end(self._upper_quantile)
+
+    def logpdf(self, x: Numbers) -> Value:
+        """The natural logarithm of `pdf`.
+
+        Parameters
+        ----------
+        x : number or array_like
+            Points on the real line, in the units of the law.
+
+        Returns
+        -------
+        number or ndarray
+            With the shape of `x`. It is −inf wherever `pdf` is zero or underflows.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> round(rmt.Wigner().logpdf(0), 4)
+        -1.1447
+        """
+
+        def formula(ops: Arithmetic, x: Number) -> Number:
+            density = self._density(ops, x)
+            return ops.where(ops.is_zero(density), lambda: -ops.inf, lambda: ops.log(density))
+
+        return self._at(formula, "x", x, REAL)
+
+    def rvs(
+        self,
+        size: int | tuple[int, ...] | None = None,
+        seed: Seed | np.random.RandomState = None,
+        *,
+        random_state: Seed | np.random.RandomState = None,
+    ) -> Value:
+        """Independent float64 draws. Unlike the eigenvalues of one matrix, they do not repel.
+
+        Parameters
+        ----------
+        size : int or tuple of int, optional
+            The shape of the result, with 1e8 draws at most.
+        seed : int, numpy Generator or RandomState, optional
+            By default, each call gives new draws.
+        random_state : int, numpy Generator or RandomState, optional
+            scipy's name for `seed`. Give one of the two.
+
+        Returns
+        -------
+        float or ndarray
+            A float if there is no `size`.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.Wigner().rvs((2, 3), random_state=0).shape
+        (2, 3)
+        """
         if self._symbols:
             raise InputError("draws need a law without symbols")
         shape = _shape(size)
         count = math.prod(shape)
-        rng, draws = generator(seed), np.empty(count)
+        if seed is not None and random_state is not None:
+            raise InputError("give seed or random_state, not both")
+        rng = generator(seed) if random_state is None else generator(random_state, "random_state")
+        draws = np.empty(count)
         # Quantiles share work within a batch. A law's own sampler gains more from the cache.
-        batch = _BATCH if type(self)._draws is Law._draws else _LONG
+        batch = _BATCH if type(self)._draws is Law._draws else LONG
         for start in range(0, count, batch):
             draws[start : start + batch] = self._draws(rng, min(count - start, batch))
         return draws.reshape(shape) if shape else float(draws[0])
 
-    def moment(self, k: int) -> Number:
-        """E[X^k]."""
+    def moment(self, k: int) -> Value:
+        """E[X^k], atoms included.
+
+        Parameters
+        ----------
+        k : int
+            The order, from 0 to 200.
+
+        Returns
+        -------
+        number
+            The moment about zero.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> import sympy
+        >>> rmt.MarchenkoPastur(sympy.Symbol("r", positive=True)).moment(3)
+        r**2 + 3*r + 1
+        """
         k, ops = whole_number("k", k, most=MAX_ORDER), self._arithmetic()
+        if k and self._has_polynomial_moments:
+            return series_terms(moment_series, self, ops, k, skip=k - 1)[0]
         return ops.run(lambda: self._moment(ops, k) if k else 1)
 
-    def mean(self) -> Number:
-        """E[X]."""
+    def mean(self) -> Value:
+        """E[X], atoms included.
+
+        Returns
+        -------
+        number
+            In the units of the law.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.MarchenkoPastur(2, scale=3).mean()
+        3.0
+        """
         return self.moment(1)
 
-    def var(self) -> Number:
-        """The variance, atoms included."""
+    def var(self) -> Value:
+        """The variance, atoms included.
+
+        Returns
+        -------
+        number
+            In the squared units of the law.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.MarchenkoPastur(2).var()
+        2.0
+        """
         ops = self._arithmetic()
         return ops.run(lambda: self._variance(ops))
 
-    def expect(self, f: Callable[[Number], Number]) -> Number:
-        """E[f(X)], atoms included. `f` is called with one number at a time.
+    def std(self) -> Value:
+        """The standard deviation, atoms included.
 
-        If the law is exact or `f` holds symbols, a rational `f` reduces to moments and to the
-        transform's derivatives at its poles, which must lie off the support.
+        Returns
+        -------
+        number
+            In the units of the law.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.Wigner(variance=4).std()
+        2.0
+        """
+        ops = self._arithmetic()
+        return ops.run(lambda: ops.sqrt(ops.number(self._variance(ops))))
+
+    def expect(self, f: Callable[[Value], Value]) -> Value:
+        """E[f(X)], atoms included.
+
+        If the law is exact or `f` holds symbols, a rational `f` of degree up to 100 reduces to
+        moments and to the transform's derivatives at its poles. A pole on the support is refused,
+        and a symbol is taken to be off it.
+
+        Parameters
+        ----------
+        f : callable
+            It takes one number and returns one.
+
+        Returns
+        -------
+        number
+            In float64 the error is below 1e-10 of the mean of ``abs(f(X))``.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> round(rmt.MarchenkoPastur(0.5).expect(lambda x: 1 / x), 8)
+        2.0
         """
         if not callable(f):
             raise InputError(f"f must be a function, not {shown(f)}")
@@ -453,28 +536,27 @@ class Law(ABC):
         except _SymbolsInFunctionError as error:
             return self._exact_if_possible(job, error.args[0])
 
-    def _expectation(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
-        at_atoms = sum(mass * _at_atom(f, x) for x, mass in zip(*self._atoms(ops), strict=True))
-        return at_atoms + (self._integrate(ops, f) if self._bulks(ops) else 0)
+    def stieltjes(self, z: Numbers | complex | Sequence[complex], derivative: int = 0) -> Value:
+        """The Stieltjes transform m(z) = E[1/(X − z)], or a derivative of it.
 
-    def _integrate(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
-        bulks = self._bulks(ops)
-        if not isinstance(ops, Elementwise):
-            return integrate(on_arrays(f), lambda x: self._density(ops, x), np.array(bulks))
+        Parameters
+        ----------
+        z : number or array_like
+            Complex, or real and off the support. On it, see `boundary_stieltjes`.
+        derivative : int, default 0
+            The order of the derivative in z, up to 100.
 
-        def integrand(x: Number) -> Number:
-            density = self._density(ops, x)
-            return f(x) * density if density != 0 else 0
+        Returns
+        -------
+        number or ndarray
+            With the shape of `z`. Real if `z` is.
 
-        return sum(ops.integral(integrand, low, high) for low, high in bulks)
-
-    def _rule(self) -> Masses:
-        """Float atoms that integrate like this law, for functions that are smooth in log x."""
-        density = partial(self._density, FLOATS)
-        return positive_rule(Masses(*self._atoms(FLOATS)), density, self._bulks(FLOATS))
-
-    def stieltjes(self, z: Number, derivative: int = 0) -> Number:
-        """m(z) = E[1/(X − z)], or its derivative of the given order, off the support."""
+        Examples
+        --------
+        >>> import rmt
+        >>> round(rmt.Wigner().stieltjes(2.5), 8)
+        -0.5
+        """
         order = whole_number("derivative", derivative, most=MAX_ORDER // 2)
 
         def formula(ops: Arithmetic, z: Number) -> Number:
@@ -483,12 +565,81 @@ class Law(ABC):
 
         return self._at(formula, "z", z, COMPLEX)
 
-    def moments(self, k: int) -> list[Number]:
-        """E[X], ..., E[X^k]."""
+    def boundary_stieltjes(self, x: Numbers) -> Value:
+        """The limit of m(x + iη) as η falls to zero, inside the support or outside it.
+
+        The real part is the principal value of E[1/(X − x)], and the imaginary part is π · pdf(x).
+        The limit from below is the conjugate. The result is numerical: symbols are refused.
+
+        Parameters
+        ----------
+        x : number or array_like
+            Points on the real line, in the units of the law. An atom or an edge is refused.
+
+        Returns
+        -------
+        complex or ndarray
+            With the shape of `x`.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> m = rmt.Wigner().boundary_stieltjes(1.2)
+        >>> round(m.real, 8), round(m.imag, 8)
+        (-0.6, 0.8)
+        """
+
+        def formula(ops: Arithmetic, x: Number) -> Number:
+            ops.require_numerical("the transform on the real axis")
+            edges = [edge for bulk in self._bulks(ops) for edge in bulk]
+            if np.isin(x, [*self._atoms(ops)[0], *edges]).any():
+                raise InputError(
+                    "x is at an atom or at the edge of a bulk, where the transform is singular"
+                )
+            return self._boundary_real_part(ops, x) + 1j * ops.pi * self._density(ops, x)
+
+        return self._at(formula, "x", x, SIGNED)
+
+    def moments(self, k: int) -> list[Value]:
+        """The first k moments about zero.
+
+        Parameters
+        ----------
+        k : int
+            How many, up to 200.
+
+        Returns
+        -------
+        list
+            E[X], ..., E[X^k].
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.Wigner().moments(6)
+        [0.0, 1.0, 0.0, 2.0, 0.0, 5.0]
+        """
         return self._listed(moment_series, k)
 
-    def free_cumulants(self, k: int) -> list[Number]:
-        """κ_1, ..., κ_k, which add under a free sum."""
+    def free_cumulants(self, k: int) -> list[Value]:
+        """The first k free cumulants, which add under `free_sum`.
+
+        Parameters
+        ----------
+        k : int
+            How many, up to 200.
+
+        Returns
+        -------
+        list
+            κ_1, ..., κ_k.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.MarchenkoPastur(0.5).free_cumulants(3)
+        [1.0, 0.5, 0.25]
+        """
         return self._listed(cumulant_series, k)
 
     def _listed(self, rule: Rule, count: int) -> list[Number]:
@@ -497,22 +648,107 @@ class Law(ABC):
             lambda ops: [ops.rounded(term) for term in series_terms(rule, self, ops, count)]
         )
 
-    def r_transform(self, w: Number) -> Number:
-        """R(w) = κ_1 + κ_2 w + ..., for real w."""
+    def r_transform(self, w: Numbers) -> Value:
+        """R(w) = κ_1 + κ_2 w + ..., which adds under `free_sum`. The law must be bounded.
+
+        Parameters
+        ----------
+        w : number or array_like
+            Real, in the inverse units of the law.
+
+        Returns
+        -------
+        number or ndarray
+            With the shape of `w`.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.MarchenkoPastur(0.5).r_transform(1)
+        2.0
+        """
         check_operand("the law", self)
         return self._at(self._r_transform, "w", w, FINITE)
 
-    def s_transform(self, w: Number) -> Number:
-        """S(w) = (1 + w)/(w z), where E[X/(z − X)] = w, for real w and a law on [0, ∞)."""
+    def s_transform(self, w: Numbers) -> Value:
+        """The S-transform, which multiplies under `free_product`.
+
+        S(w) = (1 + w)/(w z), where E[X/(z − X)] = w. The law must be bounded and live on [0, ∞).
+
+        Parameters
+        ----------
+        w : number or array_like
+            Real, with no units.
+
+        Returns
+        -------
+        number or ndarray
+            With the shape of `w`.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> round(rmt.MarchenkoPastur(0.5).s_transform(-0.4), 8)
+        1.25
+        """
         check_operand("the law", self)
         check_nonnegative("the law", self)
         return self._at(self._s_transform, "w", w, FINITE)
 
-    def polynomial(self) -> Any:
-        """The irreducible L with L(m, z) = 0 for m = E[1/(X − z)], in plain symbols m and z."""
+    def polynomial(self) -> Expr:
+        """The irreducible L with L(m, z) = 0 for m = E[1/(X − z)]. The law must be algebraic.
+
+        Returns
+        -------
+        sympy expression
+            In the plain symbols m and z.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.Wigner().polynomial()
+        m**2 + m*z + 1
+        """
         from rmt.symbolic.polynomial import polynomial
 
         return polynomial(self)
+
+    # A numpy number on the left then leaves the operation to the law.
+    __array_ufunc__ = None
+
+    def __add__(self, offset: Scalar) -> "Law":
+        return self._shifted(_number_beside_law(offset, "free_sum"))
+
+    def __sub__(self, offset: Scalar) -> "Law":
+        return self._shifted(-_number_beside_law(offset, "free_sum"))
+
+    def __rsub__(self, offset: Scalar) -> "Law":
+        return -self + offset
+
+    def __mul__(self, factor: Scalar) -> "Law":
+        return self._scaled(_number_beside_law(factor, "free_product"))
+
+    def __truediv__(self, divisor: Scalar) -> "Law":
+        if _number_beside_law(divisor, "free_product") == 0:
+            raise InputError("a law cannot be divided by zero")
+        ops = self._arithmetic(divisor)
+        return self._scaled(ops.run(lambda: 1 / ops.number(divisor)))
+
+    def __neg__(self) -> "Law":
+        return self._scaled(-1)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def _shifted(self, offset: Number) -> "Law":
+        from rmt.theory.free.operations import shift
+
+        return shift(self, offset)
+
+    def _scaled(self, factor: Number) -> "Law":
+        from rmt.theory.free.operations import scale
+
+        return scale(self, factor)
 
     def _repr_latex_(self) -> str | None:
         """None leaves Jupyter to print the text."""
@@ -522,6 +758,16 @@ class Law(ABC):
             return latex(self)
         except InputError:
             return None
+
+
+def _number_beside_law(value: Any, operation: str) -> Number:
+    if isinstance(value, Law):
+        raise InputError(
+            "operators join a law and a number; two laws combine in more than one way, "
+            f"so for freely independent matrices call rmt.{operation}"
+        )
+    check_parameter("the number beside a law", value, FINITE)
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def check_operand(name: str, law: Any) -> None:

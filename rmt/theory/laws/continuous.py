@@ -9,7 +9,8 @@ from rmt._common.checks import Floats
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.laws.base import Law, on_arrays
+from rmt.theory.laws.base import Law
+from rmt.theory.laws.core import on_arrays
 from rmt.theory.numerics.legendre import Panels
 from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.numerics.quadrature import integrate

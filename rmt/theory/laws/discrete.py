@@ -22,7 +22,21 @@ _MANY_ATOMS = 500
 
 @dataclass(frozen=True, eq=False)
 class Discrete(Law):
-    """Finitely many atoms. `weights` are their shares or multiplicities, equal by default."""
+    """A law with finitely many atoms and no density.
+
+    Parameters
+    ----------
+    points : sequence of numbers
+        The positions of the atoms, 1e7 at most. Equal ones are merged.
+    weights : sequence of numbers, optional
+        Their shares or multiplicities, which are scaled to sum to 1. Equal by default.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.Discrete([0, 2], weights=[1, 3]).atoms()
+    {0.0: 0.25, 2.0: 0.75}
+    """
 
     points: Any
     weights: Any = None

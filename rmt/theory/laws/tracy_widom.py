@@ -1,6 +1,6 @@
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -8,12 +8,15 @@ import numpy as np
 
 from rmt._common.checks import Floats, one_of, whole_number
 from rmt._common.design import Sampler
-from rmt._common.domains import FINITE, POSITIVE, PROBABILITY
+from rmt._common.domains import FINITE, POSITIVE, REAL
+from rmt._common.types import Reals, Value
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.arithmetic.floats import FLOATS
-from rmt.theory.laws.base import Law, on_arrays
+from rmt.theory.laws.airy_tail import FAR, log_upper_tail
+from rmt.theory.laws.base import Law
+from rmt.theory.laws.core import on_arrays
 from rmt.theory.laws.painleve import BOTTOM, TOP, log_cdf
 from rmt.theory.numerics.interpolation import on_unit_interval
 from rmt.theory.numerics.quadrature import integrate
@@ -29,8 +32,25 @@ _MAX_CANCELLATION = 1e4
 class TracyWidom(Law):
     """The law of loc + scale · T, where T is the limit of a largest eigenvalue; float64 only.
 
-    `beta` is 1 for real matrices, 2 for complex and 4 for quaternion. For 4 the convention is
-    Tracy and Widom's, as in Bornemann's tables: the mean of T is −2.3069.
+    `sf`, `logsf` and `isf` keep their relative accuracy in the upper tail. `largest_eigenvalue`
+    gives the `loc` and `scale` of a sample covariance.
+
+    Parameters
+    ----------
+    beta : {1, 2, 4}, default 1
+        1 for real matrices, 2 for complex and 4 for quaternion. For 4 the convention is Tracy and
+        Widom's, as in Bornemann's tables: the mean of T is −2.3069.
+    loc : float, default 0
+        The centre, in the units of the eigenvalue.
+    scale : float, default 1
+        Positive, in the same units.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> law = rmt.TracyWidom(beta=2)
+    >>> round(law.mean(), 4), round(law.sf(0), 4)
+    (-1.7711, 0.0306)
     """
 
     beta: int = 1
@@ -78,13 +98,45 @@ class TracyWidom(Law):
     def _sf(self, ops: Arithmetic, x: Number) -> Number:
         return abs(np.expm1(log_cdf(self.beta)(self._standard(x))))
 
-    def isf(self, q: Number) -> Number:
-        """The x with sf(x) = q, which keeps its digits where 1 − q would not."""
-        ops = self._arithmetic(q)
-        q = ops.argument("q", q, PROBABILITY)
+    def logsf(self, x: Reals) -> Value:
+        """The natural logarithm of P(X > x), which keeps its digits where `sf` underflows.
+
+        Parameters
+        ----------
+        x : float or array_like
+            Points on the real line, in the units of the law.
+
+        Returns
+        -------
+        float or ndarray
+            With the shape of `x`.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> round(rmt.TracyWidom().logsf(900), 2)
+        -18007.06
+        """
+
+        def formula(ops: Arithmetic, x: Number) -> Number:
+            s = self._standard(x)
+            below = log_cdf(self.beta)(s)
+            near = np.where(below < -1, np.log1p(-np.exp(below)), np.log(abs(np.expm1(below))))
+            return np.where(s < FAR, near, log_upper_tail(self.beta, np.maximum(s, FAR)))
+
+        return self._at(formula, "x", x, REAL)
+
+    def _upper_quantile(self, ops: Arithmetic, q: Number) -> Number:
         if np.any((q > 0) & (q < _MIN_UPPER_TAIL)):
             raise InputError(f"q must be 0 or at least {_MIN_UPPER_TAIL:g}")
-        return ops.run(lambda q: self._invert(np.log1p(-np.ravel(q))).reshape(np.shape(q)), q)
+        return self._invert(np.log1p(-np.ravel(q))).reshape(np.shape(q))
+
+    def _shifted(self, offset: Number) -> Law:
+        return replace(self, loc=self.loc + offset)
+
+    def _scaled(self, factor: Number) -> Law:
+        check_parameter("the factor of a TracyWidom law", factor, POSITIVE)
+        return replace(self, loc=self.loc * factor, scale=self.scale * factor)
 
     @np.errstate(all="ignore")
     def _quantiles(self, q: Floats) -> Floats:
@@ -135,6 +187,19 @@ class TracyWidom(Law):
 
         values = np.vectorize(at, otypes=[complex])(self._standard(z))[()]
         return values / ops.number(self._unit) ** power
+
+    def _boundary_real_part(self, ops: Arithmetic, x: Number) -> Number:
+        density = self._standard_density
+
+        def at(s: float) -> float:
+            if not BOTTOM < s < TOP:
+                return self._standard_mean(lambda t: 1 / (t - s))
+            # Folding the line about s cancels the pole.
+            ends = np.unique(np.append(0, abs(_PANELS - s)))
+            panels = np.array(list(pairwise(ends[np.append(True, np.diff(ends) > 0.1)])))
+            return integrate(lambda u: (density(s + u) - density(s - u)) / u, np.ones_like, panels)
+
+        return np.vectorize(at, otypes=[float])(self._standard(x))[()] / self._unit
 
     def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
         """A replicate is one number: a Wigner matrix's largest eigenvalue, centred and scaled."""

@@ -41,6 +41,18 @@ class Wachter(Law):
     With p = 1/a, q = 1/b and n = p + q, the edges are (√(p(n − 1)) ± √q)²/n², and between them
     the density is n √((x − low)(high − x))/(2π x(1 − x)). It is the law of a projection of rank p
     in n dimensions, compressed to one of them.
+
+    Parameters
+    ----------
+    a, b : number
+        The ratios P/N₁ and P/N₂. Positive, with 1/a + 1/b > 1.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> law = rmt.Wachter(2, 0.5)
+    >>> law.atoms(), law.mean()
+    ({0.0: 0.5}, 0.2)
     """
 
     a: Number

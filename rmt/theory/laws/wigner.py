@@ -26,6 +26,17 @@ class Wigner(Law):
 
     It is the limiting spectrum of a symmetric n × n matrix whose entries are independent, with
     mean zero and variance `variance`/n.
+
+    Parameters
+    ----------
+    variance : number, default 1
+        σ², the variance of the law. Positive.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.Wigner(variance=4).support()
+    (-4.0, 4.0)
     """
 
     variance: Number = 1

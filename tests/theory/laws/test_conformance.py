@@ -151,3 +151,29 @@ def test_scale_equivariance(name, scale):
     assert scaled.ppf(q) / scale == pytest.approx(law.ppf(q), rel=1e-10)
     assert scaled.pdf(scale * x) * scale == pytest.approx(law.pdf(x), rel=1e-9)
     assert scaled.stieltjes(scale * (1 + 1j)) * scale == pytest.approx(law.stieltjes(1 + 1j))
+
+
+def test_scipy_names(law):
+    x = law.isf(0.13)
+    assert law.sf(x) - 1e-10 <= 0.13 <= law.sf(x) + law.atoms().get(x, 0) + 1e-10
+    assert (law.median(), *law.interval(0.74)) == pytest.approx(law.ppf([0.5, 0.13, 0.87]))
+    assert np.exp(law.logpdf([x, -1e9])) == pytest.approx([law.pdf(x), 0])
+    assert law.std() ** 2 == pytest.approx(law.var())
+    assert law.rvs(random_state=3) == law.rvs(seed=3)
+
+
+def test_boundary_value_is_the_principal_value(law):
+    for low, high in law.bulks()[-1:]:
+        x = low + 0.37 * (high - low)
+        angle, weights = np.polynomial.legendre.leggauss(400)
+        angle = np.pi * (angle + 1) / 4
+        t = low + (high - low) * np.sin(angle) ** 2
+        # What the same rule makes of the bare pole, less its principal value.
+        pole = np.pi / 4 * weights @ ((high - low) * np.sin(2 * angle) / (t - x))
+        pole -= np.log((high - x) / (x - low))
+        expected = integral(law, lambda t, x=x: 1 / (t - x)) + law.pdf(x) * (1j * np.pi - pole)
+        assert law.boundary_stieltjes(x) == pytest.approx(expected, rel=1e-8)
+    outside = law.support()[1] + np.array([1.0, 2])
+    assert law.boundary_stieltjes(outside) == pytest.approx(law.stieltjes(outside), rel=1e-10)
+    with pytest.raises(rmt.InputError, match="singular"):
+        law.boundary_stieltjes(law.support()[0])
