@@ -367,9 +367,12 @@ class Law(LawCore):
         -1.1447
         """
 
-        def formula(ops: Arithmetic, x: Number) -> Number:
-            density = self._density(ops, x)
-            return ops.where(ops.is_zero(density), lambda: -ops.inf, lambda: ops.log(density))
+        def formula(ops: Any, x: Number) -> Number:
+            value = ops.log(self._density(ops, x))
+            if ops.kind != Kind.SYMPY:
+                return value
+            # To sympy, log 0 is an infinity with no sign.
+            return ops.sympy.piecewise_fold(value).xreplace({ops.sympy.zoo: -ops.inf})
 
         return self._at(formula, "x", x, REAL)
 
