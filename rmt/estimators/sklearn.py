@@ -258,13 +258,8 @@ class NaiveRidge(_Penalised):
     ----------
     lam, alpha : float, optional
         The penalty λ, or scikit-learn's Nλ. Without either, restricted likelihood chooses it.
-    standardise : bool
-        Scale the columns to unit variance, and drop constant and repeated ones.
-    noise : {"ridge", "direct"}
-        At a given penalty, `se` takes its noise variance from the ridge model's own residuals,
-        or from the direct prior, as the audit does. "direct" needs the intercept and one penalty.
-    level : float
-        Of the interval.
+    standardise, noise, level
+        As in the function, but the first two have other defaults.
 
     Attributes
     ----------
@@ -293,13 +288,8 @@ class ZPrior(_Penalised):
     ----------
     lam, alpha : float, optional
         The penalty λ, or scikit-learn's Nλ. Without either, restricted likelihood chooses it.
-    standardise : bool
-        Scale the columns to unit variance, and drop constant and repeated ones.
-    noise : {"ridge", "direct"}
-        At a given penalty, `se` takes its noise variance from the ridge model's own residuals,
-        or from the direct prior, as the audit does. "direct" needs the intercept and one penalty.
-    level : float
-        Of the interval.
+    standardise, noise, level
+        As in the function, but the first two have other defaults.
 
     Attributes
     ----------
@@ -327,24 +317,8 @@ class CrossFitAIPW(_Estimator):
 
     Parameters
     ----------
-    lam : float or "loo"
-        Adds (λ/2)‖b‖² to each fold's summed logistic loss. 0 is the MLE, and "loo" chooses by
-        approximate leave-one-out.
-    folds : {3, 2}
-        With 3, one fits the propensity, one the outcomes, and one is averaged over, in all six
-        orders. With 2, both models are fitted on one half, and then the halves swap.
-    intercept : bool
-        The propensity model's. The outcome fits always have one.
-    clip : float, optional
-        Keeps propensities between `clip` and 1 − `clip`.
-    seed : int or None
-        Deals each arm evenly into the folds. None takes the folds in row order.
-    standardise : bool
-        Put the penalty on columns of unit variance, and not on X as given.
-    repeats : int
-        Deal the folds this many times, and average the estimates. The first deal chooses λ.
-    level : float
-        Of the interval.
+    lam, folds, intercept, clip, seed, repeats, standardise, level
+        As in `fit_aipw`.
 
     Attributes
     ----------

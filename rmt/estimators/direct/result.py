@@ -12,6 +12,8 @@ class DirectFit(Estimate):
 
     Attributes
     ----------
+    estimate, se, low, high, lam, p_value
+        As in `Estimate`.
     method : str
         "least squares", or "direct prior" where the rank is above half the rows.
     rank : int
