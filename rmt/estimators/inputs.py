@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, finite_floats, floats, require_size
+from rmt._common.types import RealArray
 from rmt.errors import InputError
 
 LARGEST_ENTRY = 1e50
@@ -76,7 +77,7 @@ def aligned(fit: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     return checked
 
 
-def checked_matrix(X: ArrayLike, most_columns: float = np.inf) -> Floats:
+def checked_matrix(X: ArrayLike | RealArray, most_columns: float = np.inf) -> Floats:
     """Checks the shape alone, so that a matrix past a limit is refused before any pass over it."""
     X = floats("X", X)
     if X.ndim != 2:
@@ -89,7 +90,9 @@ def checked_matrix(X: ArrayLike, most_columns: float = np.inf) -> Floats:
     return X
 
 
-def checked_data(name: str, value: ArrayLike, ndim: int | None, rows: int | None = None) -> Floats:
+def checked_data(
+    name: str, value: ArrayLike | RealArray, ndim: int | None, rows: int | None = None
+) -> Floats:
     array = floats(name, value)
     if array.ndim != ndim:
         finite_floats(name, array, ndim)
@@ -108,7 +111,7 @@ def checked_data(name: str, value: ArrayLike, ndim: int | None, rows: int | None
     return array
 
 
-def checked_phi(phi: ArrayLike | None, X: Floats) -> Floats:
+def checked_phi(phi: ArrayLike | RealArray | None, X: Floats) -> Floats:
     if _is_series(phi) and list(phi.index) != list(range(len(phi))):  # type: ignore[union-attr, arg-type]
         raise InputError(
             "phi has labels that are not the names of X's columns; give X as a frame with those "
