@@ -4,13 +4,14 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, overload
 
 import numpy as np
 
 from rmt._common.checks import Floats, one_float, whole_number
 from rmt._common.design import CHEAP_ENTRIES, Design, MatrixSize, Sampler
 from rmt._common.domains import SIGNED
+from rmt._common.types import Expr, Mpf, Numbers, Precise, Real, Reals, Scalar, Value
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.limits import MAX_ORDER as MAX_EXACT_ORDER
@@ -27,10 +28,24 @@ MAX_PSI_ORDER = 40
 
 
 class GramLaw(Law):
-    """The law G of the eigenvalues of XᵀX/N, where X is N × P and `ratio` is P/N.
+    """The law G of the eigenvalues of XᵀX/N, where X is N × P.
 
-    `n` is N for a law that belongs to one sample size, infinite for a limit, and None for a law
-    that takes it from each call. The formulas are in a `Spectrum`, shared with the companion.
+    This is the base class of the laws that the biases and risks take. It has the methods of `Law`.
+
+    Attributes
+    ----------
+    ratio : number
+        P/N.
+    n : int, inf or None
+        N for a law that belongs to one sample size, infinite for a limit, and None for a law that
+        takes it from each call.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> law = rmt.MarchenkoPastur(2)
+    >>> isinstance(law, rmt.GramLaw), law.ratio, law.n
+    (True, 2, inf)
     """
 
     ratio: Number
@@ -42,7 +57,25 @@ class GramLaw(Law):
 
     @abstractmethod
     def design(self, n: int) -> Design:
-        """The n-row covariate matrix that `rmt.simulate` draws for this law."""
+        """The covariate matrix that `rmt.simulate` draws for this law.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows. A law that has its own `n` accepts no other.
+
+        Returns
+        -------
+        Design
+            A description of the n × P matrix, with P = ratio · n rounded. Nothing is drawn yet.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> design = rmt.MarchenkoPastur(2).design(50)
+        >>> design.n, design.p
+        (50, 100)
+        """
 
     def _with_rows(self, n: Number) -> "GramLaw":
         """The law for a call that knows the number of rows."""
@@ -63,7 +96,19 @@ class GramLaw(Law):
         )
 
     def companion(self) -> "GramLaw":
-        """The law of XXᵀ/N: the same positive eigenvalues, and another atom at zero."""
+        """The law F of XXᵀ/N, which is r G + (1 − r) δ₀ for r = P/N.
+
+        Returns
+        -------
+        GramLaw
+            It has the same positive eigenvalues. Its own companion is this law.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.MarchenkoPastur(0.25).companion().atoms()
+        {0.0: 0.75}
+        """
         return Companion(self)
 
     def _share(self, spectrum: Spectrum) -> Number:
@@ -157,10 +202,38 @@ class GramLaw(Law):
     def _sample_eigenvalues(self, sampler: Sampler, size: int) -> Floats:
         return sampler.covariance(self.design(size))
 
-    def psi(self, j: int, k: int, lam: Number) -> Number:
-        """ψ_jk(λ) = E[X^k / (X + λ)^j] for −λ off the support.
+    @overload
+    def psi(self, j: int, k: int, lam: Real) -> float: ...
+    @overload
+    def psi(self, j: int, k: int, lam: Reals) -> Floats: ...
+    @overload
+    def psi(self, j: int, k: int, lam: Precise) -> Mpf: ...
+    @overload
+    def psi(self, j: int, k: int, lam: Scalar) -> Expr: ...
+    @overload
+    def psi(self, j: int, k: int, lam: Numbers) -> Value: ...
+    def psi(self, j: int, k: int, lam: Numbers) -> Value:
+        """The spectral mean ψ_jk(λ) = ∫ x^k/(x + λ)^j dG(x).
 
-        j is the resolvent's power, and k that of X.
+        Parameters
+        ----------
+        j : int
+            The power of the resolvent, from 0.
+        k : int
+            The power of x, from 0. If both powers are positive, each is at most 40.
+        lam : number or array
+            λ, in the units of the eigenvalues. It may be negative, if −λ is off the support.
+
+        Returns
+        -------
+        number or array
+            In the shape of `lam`, and the arithmetic of `lam` and the law.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> round(rmt.MarchenkoPastur(2).psi(3, 2, lam=1), 10)
+        0.0593592168
         """
         k = whole_number("k", k)
         j = whole_number("j", j, most=MAX_PSI_ORDER if k else MAX_ORDER)

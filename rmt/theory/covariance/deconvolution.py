@@ -13,9 +13,27 @@ from rmt.theory.laws.discrete import Discrete
 def estimate_population(law: Empirical) -> Discrete:
     """The P eigenvalues of Σ, for the independent rows whose sample spectrum is `law`.
 
-    They are a posterior mean over smooth, clustered and spiked spectra. The weights are
-    multiplicities, and the mean is that of `law`. If the columns were centred, `law.n` should
-    be N − 1. Eigenvalues of rounding size count as zero.
+    They are a posterior mean over smooth, clustered and spiked spectra.
+
+    Parameters
+    ----------
+    law : Empirical
+        The spectrum of XᵀX/N. If the columns were centred, `law.n` should be N − 1. Eigenvalues of
+        rounding size count as zero.
+
+    Returns
+    -------
+    Discrete
+        Its weights are multiplicities, and its mean is that of `law`. It serves as the
+        `population` of `SampleCovariance`.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> sample = rmt.Empirical([0.8, 1.0, 1.2, 9.0], n=100)
+    >>> population = rmt.estimate_population(sample)
+    >>> round(population.mean(), 6), int(population.weights.sum())
+    (3.0, 4)
     """
     if not isinstance(law, Empirical):
         raise InputError(f"law must be Empirical, not {type(law).__name__}")

@@ -1,7 +1,7 @@
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from rmt._common.checks import (
     whole_number,
 )
 from rmt._common.design import Design, FixedDesign
+from rmt._common.types import NumberArray, RealArray
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import MAX_EIGENVALUES, eigenvalue_list
@@ -36,11 +37,28 @@ _ROUNDING = 1e-5
 class Empirical(GramLaw):
     """The P eigenvalues of XᵀX/n for one matrix X with n rows, each with mass 1/P.
 
-    Rounding errors in place of zeros, of either sign, are set to zero.
+    Parameters
+    ----------
+    eigenvalues : array of shape (P,)
+        All of them, zeros too: at most n are positive. Rounding errors in place of zeros, of
+        either sign, are set to zero.
+    n : int
+        The number of rows of X.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> law = rmt.Empirical([0, 0, 1, 3], n=2)
+    >>> law.ratio, law.atoms()
+    (2.0, {0.0: 0.5, 1.0: 0.25, 3.0: 0.25})
     """
 
     eigenvalues: Any
     n: int = field()  # required: it does not take `GramLaw.n` as its default
+
+    if TYPE_CHECKING:  # Arguments are checked; the attributes keep the caller's arithmetic.
+
+        def __init__(self, eigenvalues: NumberArray, n: int) -> None: ...
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "n", whole_number("n", self.n, least=1))
@@ -53,8 +71,25 @@ class Empirical(GramLaw):
             )
 
     @classmethod
-    def from_data(cls, X: Any) -> "Empirical":
-        """The spectrum of XᵀX/N for X as given: neither centred nor scaled."""
+    def from_data(cls, X: RealArray) -> "Empirical":
+        """The spectrum of XᵀX/N for X as given: neither centred nor scaled.
+
+        Parameters
+        ----------
+        X : array of shape (N, P)
+            One row for each observation. Its shorter side is at most 20,000.
+
+        Returns
+        -------
+        Empirical
+            The P eigenvalues in rising order, with exact zeros past the numerical rank.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.Empirical.from_data([[2, 0, 0], [0, 4, 0]]).eigenvalues
+        array([0., 2., 8.])
+        """
         X = finite_floats("X", X, ndim=2)
         if not X.size:
             raise InputError(f"X must have rows and columns, but its shape is {X.shape}")
@@ -64,6 +99,14 @@ class Empirical(GramLaw):
 
     @property
     def ratio(self) -> Number:
+        """P/N: the number of eigenvalues over the number of rows.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.Empirical([1, 3], n=8).ratio
+        0.25
+        """
         return len(self.eigenvalues) / self.n
 
     def _build_spectrum(self, ops: Arithmetic) -> Spectrum:

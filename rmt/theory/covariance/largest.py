@@ -17,8 +17,37 @@ MAX_ROWS = 10**15
 def largest_eigenvalue(law: Law, n: int, beta: int = 1) -> TracyWidom:
     """The approximate law of the top eigenvalue of a matrix whose spectrum tends to `law`.
 
-    `n` counts the rows of X, or of the Wigner matrix. `beta` is 1, 2 or 4 for real, complex or
-    quaternion entries.
+    For `MarchenkoPastur(r, s)` the constants are Johnstone's, with n′ = n + ½ − 1/β and
+    p′ = rn + ½ − 1/β, which makes the error of order n^(−2/3)::
+
+        loc = s (√n′ + √p′)²/n,    scale = s (√n′ + √p′)(1/√n′ + 1/√p′)^(1/3)/n
+
+    Otherwise `loc` is the upper edge, and `scale` is `law.edge_scale()`/n^(2/3), or √v/n^(2/3)
+    for `Wigner(v)`. The error can then be of order n^(−1/3). For β = 4 each scale is also divided
+    by 2^(1/6).
+
+    Parameters
+    ----------
+    law : Law
+        `Wigner`, or a sample-covariance limit with many eigenvalues in its top bulk. An isolated
+        spike has Gaussian fluctuations, which the result does not describe.
+    n : int
+        The number of rows of X, or of the Wigner matrix. If the columns were centred, pass N − 1,
+        and P/(N − 1) for the law's ratio.
+    beta : {1, 2, 4}, default 1
+        For real, complex or quaternion entries.
+
+    Returns
+    -------
+    TracyWidom
+        In the units of the eigenvalues, so `sf(x)` is the p-value of a top eigenvalue x.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> top = rmt.largest_eigenvalue(rmt.MarchenkoPastur(100 / 200), n=200)
+    >>> round(top.loc, 4), round(top.scale, 4)
+    (2.9039, 0.0669)
     """
     n, beta = whole_number("n", n, least=1, most=MAX_ROWS), TracyWidom(beta).beta
     law = law.law if isinstance(law, Companion) else law

@@ -1,13 +1,14 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rmt._common.checks import finite_floats, whole_number
 from rmt._common.design import Design, MatrixSize, RandomDesign
 from rmt._common.domains import LARGEST, POSITIVE, SCALE
+from rmt._common.types import RealArray, Scalar
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number, is_number, kind_of, symbols_in
 from rmt.theory.arithmetic.dispatch import check_parameter
@@ -31,12 +32,28 @@ def _count(name: str, value: Any, least: int) -> Any:
 class LatentFactor(CovarianceLaw):
     """Spectrum of XᵀX/N for Σ = ΛΛᵀ + noise_sd² · I, where Λ is P × factors.
 
-    The spikes of Σ depend on the number of rows `n`. Without it the law serves the calls that take
-    an n, such as `risk`, and formulas in symbols, which give the limit. `n = math.inf` asks for
-    that limit, which forgets the factors.
+    Parameters
+    ----------
+    ratio : number
+        P/N, the number of covariates for each row. Positive.
+    noise_sd : number
+        The standard deviation of each covariate around the factors.
+    factors : int, optional
+        The number of factors: 5, or the number of columns of `loadings`.
+    n : int or inf, optional
+        The number of rows, on which the spikes of Σ depend. Without it the law serves the calls
+        that take an n, such as `risk`, and formulas in symbols, which give the limit. `math.inf`
+        asks for that limit, which forgets the factors.
+    loadings : array of shape (P, factors), optional
+        Λ, which then fixes `factors` and `n`. Otherwise its entries are standard normal: the law
+        puts each spike at its mean size P + noise_sd², and a simulation draws Λ in each replicate.
 
-    Λ is `loadings`, which then fixes `factors` and `n`. Otherwise its entries are standard normal,
-    and each spike takes its mean size P + noise_sd².
+    Examples
+    --------
+    >>> import rmt
+    >>> law = rmt.LatentFactor(ratio=2, noise_sd=1, factors=5, n=100)
+    >>> round(law.mean(), 10)
+    6.0
     """
 
     ratio: Number
@@ -44,6 +61,17 @@ class LatentFactor(CovarianceLaw):
     factors: Any = None
     n: Any = None
     loadings: Any = None
+
+    if TYPE_CHECKING:  # Arguments are checked; the attributes keep the caller's arithmetic.
+
+        def __init__(
+            self,
+            ratio: Scalar,
+            noise_sd: Scalar,
+            factors: Scalar | None = None,
+            n: Scalar | None = None,
+            loadings: RealArray | None = None,
+        ) -> None: ...
 
     def __post_init__(self) -> None:
         check_parameter("ratio", self.ratio, POSITIVE)
@@ -131,10 +159,26 @@ class LatentFactor(CovarianceLaw):
 
     @property
     def population(self) -> Any:
+        """The eigenvalues of Σ: that of the noise, then the spikes.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.LatentFactor(2, noise_sd=1, n=100).population
+        array([  1., 201.])
+        """
         return self._shown(0)
 
     @property
     def weights(self) -> Any:
+        """The multiplicity of each eigenvalue in `population`.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.LatentFactor(2, noise_sd=1, n=100).weights
+        array([195.,   5.])
+        """
         return self._shown(1)
 
     def design(self, n: int) -> Design:

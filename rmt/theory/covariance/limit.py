@@ -3,13 +3,14 @@
 import math
 from abc import abstractmethod
 from functools import partial
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
-from rmt._common.checks import floats, whole_number
+from rmt._common.checks import Floats, floats, whole_number
 from rmt._common.design import CHEAP_COLUMNS, Design, RandomDesign
 from rmt._common.domains import POSITIVE
+from rmt._common.types import Expr, Mpf, Numbers, Precise, Real, Reals, Scalar, Value
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.covariance import spikes
@@ -32,7 +33,24 @@ MAX_COLUMNS = 10**8
 
 
 class CovarianceLaw(GramLaw):
-    """The limit of XᵀX/N when the rows of X are independent with covariance Σ."""
+    """The limit of XᵀX/N when the rows of X are independent with covariance Σ.
+
+    A spike is one more eigenvalue of Σ: above the population, below it, or in one of its gaps.
+
+    Attributes
+    ----------
+    population : array or Law
+        The eigenvalues of Σ, or their law H.
+    weights : array or None
+        Their relative weights. None where `population` is a law.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> law = rmt.SampleCovariance(0.5, [1, 3])
+    >>> law.mean(), law.var()
+    (2.0, 3.0)
+    """
 
     population: Any
     weights: Any
@@ -98,8 +116,22 @@ class CovarianceLaw(GramLaw):
         ops = self._arithmetic(value)
         return ops.run(partial(formula, self._limit(ops)), ops.argument(name, value, POSITIVE))
 
-    def detectable_spikes(self) -> list[tuple[Number, Number]]:
-        """The intervals in which one more eigenvalue of Σ makes an outlier."""
+    def detectable_spikes(self) -> list[tuple[Value, Value]]:
+        """The intervals in which one more eigenvalue of Σ makes an outlier.
+
+        They hold the spikes t off the population H for which r ∫ s²/(t − s)² dH(s) < 1.
+
+        Returns
+        -------
+        list of (low, high)
+            In rising order. The last has no upper end.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.MarchenkoPastur(0.25).detectable_spikes()
+        [(0.0, 0.5), (1.5, inf)]
+        """
         ops = self._arithmetic()
         (_, first), *rest = ops.compute(lambda: self._limit(ops).gaps.w)
         return (
@@ -108,24 +140,135 @@ class CovarianceLaw(GramLaw):
             else rest
         )
 
-    def spike_threshold(self) -> Number:
-        """The phase transition: a larger spike makes an outlier above the last bulk."""
+    def spike_threshold(self) -> Value:
+        """The phase transition: a larger spike makes an outlier above the last bulk.
+
+        Returns
+        -------
+        number
+            An eigenvalue of Σ. For Σ = I it is 1 + √r.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.MarchenkoPastur(0.25).spike_threshold()
+        1.5
+        """
         return self.detectable_spikes()[-1][0]
 
-    def outlier(self, spike: Number) -> Number:
-        """Where a spike's sample eigenvalue lands: the nearby edge, if it is not detectable."""
+    @overload
+    def outlier(self, spike: Real) -> float: ...
+    @overload
+    def outlier(self, spike: Reals) -> Floats: ...
+    @overload
+    def outlier(self, spike: Precise) -> Mpf: ...
+    @overload
+    def outlier(self, spike: Scalar) -> Expr: ...
+    @overload
+    def outlier(self, spike: Numbers) -> Value: ...
+    def outlier(self, spike: Numbers) -> Value:
+        """Where a spike's sample eigenvalue lands: the nearby edge, if it is not detectable.
+
+        A detectable spike t lands at x(t) = t + r t ∫ s/(t − s) dH(s), for the population H.
+
+        Parameters
+        ----------
+        spike : number or array
+            The extra eigenvalue t of Σ itself, not its excess over the noise. Positive.
+
+        Returns
+        -------
+        number or array
+            An eigenvalue of XᵀX/N.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> law = rmt.MarchenkoPastur(0.25)
+        >>> law.outlier(3), law.outlier(1.2)
+        (3.375, 2.25)
+        """
         return self._for_spikes(spikes.outlier, "spike", spike)
 
-    def overlap(self, spike: Number) -> Number:
-        """The squared cosine between a spike's population and sample eigenvectors."""
+    @overload
+    def overlap(self, spike: Real) -> float: ...
+    @overload
+    def overlap(self, spike: Reals) -> Floats: ...
+    @overload
+    def overlap(self, spike: Precise) -> Mpf: ...
+    @overload
+    def overlap(self, spike: Scalar) -> Expr: ...
+    @overload
+    def overlap(self, spike: Numbers) -> Value: ...
+    def overlap(self, spike: Numbers) -> Value:
+        """The squared cosine between a spike's population and sample eigenvectors.
+
+        It is t x′(t)/x(t), where x(t) is `outlier(t)`.
+
+        Parameters
+        ----------
+        spike : number or array
+            The extra eigenvalue t of Σ itself, not its excess over the noise. Positive.
+
+        Returns
+        -------
+        number or array
+            From 0 to 1, and 0 for a spike that is not detectable.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> law = rmt.MarchenkoPastur(0.25)
+        >>> round(law.overlap(3), 4), law.overlap(1.2)
+        (0.8333, 0.0)
+        """
         return self._for_spikes(spikes.overlap, "spike", spike)
 
-    def spike(self, outlier: Number) -> Number:
-        """The spike that puts a sample eigenvalue at `outlier`."""
+    @overload
+    def spike(self, outlier: Real) -> float: ...
+    @overload
+    def spike(self, outlier: Reals) -> Floats: ...
+    @overload
+    def spike(self, outlier: Precise) -> Mpf: ...
+    @overload
+    def spike(self, outlier: Scalar) -> Expr: ...
+    @overload
+    def spike(self, outlier: Numbers) -> Value: ...
+    def spike(self, outlier: Numbers) -> Value:
+        """The spike that puts a sample eigenvalue at `outlier`.
+
+        Parameters
+        ----------
+        outlier : number or array
+            A positive eigenvalue of XᵀX/N, outside the bulks.
+
+        Returns
+        -------
+        number or array
+            The eigenvalue of Σ. This inverts the method `outlier`.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.MarchenkoPastur(0.25).spike(3.375)
+        3.0
+        """
         return self._for_spikes(spikes.spike, "outlier", outlier)
 
-    def edge_scale(self) -> Number:
-        """σ such that N^(2/3) (largest eigenvalue − upper edge)/σ tends to Tracy–Widom."""
+    def edge_scale(self) -> Value:
+        """σ such that N^(2/3) (largest eigenvalue − upper edge)/σ tends to Tracy–Widom.
+
+        Returns
+        -------
+        number
+            In the units of the eigenvalues. For Σ = I it is (1 + √r)(1 + 1/√r)^(1/3).
+
+        Examples
+        --------
+        >>> import rmt
+        >>> round(rmt.MarchenkoPastur(0.25).edge_scale(), 4)
+        2.1634
+        """
         ops = self._arithmetic()
         return ops.run(lambda: spikes.edge_scale(self._limit(ops)))
 
@@ -143,7 +286,24 @@ class CovarianceLaw(GramLaw):
         return period * math.ceil(columns / period) if period <= CHEAP_COLUMNS else columns
 
     def design(self, n: int) -> Design:
-        """P = ratio · n columns, whose variances are the population's evenly spaced quantiles."""
+        """The covariate matrix that `rmt.simulate` draws for this law.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+
+        Returns
+        -------
+        Design
+            P = ratio · n columns, whose variances are the population's evenly spaced quantiles.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.SampleCovariance(2, [1, 3]).design(2).variances
+        array([1., 1., 3., 3.])
+        """
         p = self._columns(n)
         values, weights = (a.astype(float) for a in self._eigenvalues(self._arithmetic()))
         order = np.argsort(values)

@@ -1,10 +1,11 @@
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rmt._common.checks import Floats
 from rmt._common.domains import POSITIVE
+from rmt._common.types import Scalar
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.covariance.base import GramLaw
@@ -29,9 +30,17 @@ class MarchenkoPastur(CovarianceLaw):
     Every population with one positive eigenvalue shares these, so their code is in
     `rmt.theory.spectra.isotropic`.
 
+    Parameters
+    ----------
+    ratio : number
+        P/N, the number of covariates for each row. Positive.
+    scale : number, default 1
+        The variance of each entry of X. Positive.
+
     Examples
     --------
     >>> from math import pi, sqrt
+    >>> from rmt import MarchenkoPastur
     >>> r, s, x, z = 0.25, 4, 2, 10
     >>> law = MarchenkoPastur(r, s)
     >>> a, b = law.support()
@@ -46,16 +55,36 @@ class MarchenkoPastur(CovarianceLaw):
     ratio: Number
     scale: Number = 1
 
+    if TYPE_CHECKING:  # Arguments are checked; the attributes keep the caller's arithmetic.
+
+        def __init__(self, ratio: Scalar, scale: Scalar = 1) -> None: ...
+
     def __post_init__(self) -> None:
         check_parameter("ratio", self.ratio, POSITIVE)
         check_parameter("scale", self.scale, POSITIVE)
 
     @property
     def population(self) -> Any:
+        """The one distinct eigenvalue of Σ, in an array.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.MarchenkoPastur(2, scale=3).population
+        array([3])
+        """
         return np.array([self.scale])
 
     @property
     def weights(self) -> Any:
+        """The weight of that eigenvalue, in an array.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.MarchenkoPastur(2).weights
+        array([1.])
+        """
         return np.ones(1)
 
     def _cumulant_series(self, work: Workspace, count: int) -> Series:

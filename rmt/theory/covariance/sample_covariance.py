@@ -1,12 +1,13 @@
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from rmt._common.checks import finite_floats, whole_number
 from rmt._common.design import Design, RandomDesign
 from rmt._common.domains import POSITIVE
+from rmt._common.types import NumberArray, Scalar
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter, eigenvalue_list, weight_list
@@ -20,17 +21,50 @@ from rmt.theory.spectra.base import Spectrum
 from rmt.theory.spectra.continuous import LawSpectrum
 
 
+class Distribution(Protocol):
+    """A distribution of scipy's."""
+
+    def pdf(self, x: Any, /) -> Any: ...
+
+
 @dataclass(frozen=True, eq=False)
 class SampleCovariance(CovarianceLaw):
-    """Limiting spectrum of XᵀX/N for P/N → ratio, where Σ has the eigenvalues `population`.
+    """Limiting spectrum of XᵀX/N for independent rows with any covariance Σ.
 
-    `population` may also be Σ itself, or the law of its eigenvalues: ours or scipy's.
-    `weights` are the eigenvalues' shares or multiplicities, equal by default.
+    For the law H of Σ's eigenvalues and r = P/N, the companion's transform v = v(−λ) solves
+    λv + r ∫ sv/(1 + sv) dH(s) = 1.
+
+    Parameters
+    ----------
+    ratio : number
+        P/N, the number of covariates for each row. Positive.
+    population : array, matrix, Law or scipy distribution
+        The eigenvalues of Σ, zeros too; or the symmetric matrix Σ, whose eigenvalues within
+        rounding error of zero count as zero; or their law on [0, ∞). A scipy distribution works in
+        float64 only. An unbounded one needs a mean, and is cut where 1e-40 of its mass is left.
+    weights : array, optional
+        The eigenvalues' shares or multiplicities, equal by default. Not for a law.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> law = rmt.SampleCovariance(ratio=0.1, population=[1, 3, 10])
+    >>> [(round(low, 3), round(high, 3)) for low, high in law.bulks()]
+    [(0.602, 1.288), (1.953, 4.058), (6.878, 14.155)]
     """
 
     ratio: Number
     population: Any
     weights: Any = None
+
+    if TYPE_CHECKING:  # Arguments are checked; the attributes keep the caller's arithmetic.
+
+        def __init__(
+            self,
+            ratio: Scalar,
+            population: NumberArray | Law | Distribution,
+            weights: NumberArray | None = None,
+        ) -> None: ...
 
     def __post_init__(self) -> None:
         check_parameter("ratio", self.ratio, POSITIVE)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from operator import attrgetter
-from typing import Any
 
 from rmt._common.checks import require_size
 from rmt._common.domains import FINITE, POSITIVE
+from rmt._common.types import NumberArray, Scalar
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Kind, Number
 from rmt.theory.arithmetic.dispatch import check_parameter, weight_list
@@ -54,8 +54,27 @@ class ProductCovariance(SampleCovariance):
     _im_log_potential = property(attrgetter("_flat._im_log_potential"))
 
 
-def mobius(law: Law, a: Number, b: Number, c: Number, d: Number) -> Law:
-    """The law of (aX + b)/(cX + d)."""
+def mobius(law: Law, a: Scalar, b: Scalar, c: Scalar, d: Scalar) -> Law:
+    """The law of (aX + b)/(cX + d).
+
+    Parameters
+    ----------
+    law : Law
+        The spectrum of a matrix A.
+    a, b, c, d : number
+        Real coefficients. The pole −d/c must be off the support.
+
+    Returns
+    -------
+    Law
+        The spectrum of (aA + b)(cA + d)⁻¹.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.mobius(rmt.Discrete([1, 3]), 1, 0, 1, 1).atoms()
+    {0.5: 0.5, 0.75: 0.5}
+    """
     mapped = Mobius(law, a, b, c, d)
     if not isinstance(law, Discrete):
         return mapped
@@ -64,14 +83,53 @@ def mobius(law: Law, a: Number, b: Number, c: Number, d: Number) -> Law:
     return Discrete([ops.run(image, ops.number(x)) for x in law.points], law.weights)
 
 
-def shift(law: Law, offset: Number) -> Law:
-    """The law of X + offset."""
+def shift(law: Law, offset: Scalar) -> Law:
+    """The law of X + offset.
+
+    Parameters
+    ----------
+    law : Law
+        The spectrum of a matrix A.
+    offset : number
+        In the units of the eigenvalues.
+
+    Returns
+    -------
+    Law
+        The spectrum of A + offset · I.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.shift(rmt.Wigner(), 3).support()
+    (1.0, 5.0)
+    """
     check_parameter("offset", offset, FINITE)
     return mobius(law, 1, offset, 0, 1)
 
 
-def scale(law: Law, factor: Number) -> Law:
-    """The law of factor · X."""
+def scale(law: Law, factor: Scalar) -> Law:
+    """The law of factor · X.
+
+    Parameters
+    ----------
+    law : Law
+        The spectrum of a matrix A.
+    factor : number
+        Of either sign, or zero.
+
+    Returns
+    -------
+    Law
+        The spectrum of factor · A. A sample-covariance law stays one under a positive factor, so
+        it keeps ψ_jk, the biases and the spikes.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.scale(rmt.MarchenkoPastur(0.25), 4).support()
+    (1.0, 9.0)
+    """
     check_operand("law", law)
     check_parameter("factor", factor, FINITE)
     if factor == 0:
@@ -85,24 +143,96 @@ def scale(law: Law, factor: Number) -> Law:
 
 
 def inverse(law: Law) -> Law:
-    """The law of 1/X."""
+    """The law of 1/X.
+
+    Parameters
+    ----------
+    law : Law
+        The spectrum of a matrix A. Zero must be off its support.
+
+    Returns
+    -------
+    Law
+        The spectrum of A⁻¹.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.inverse(rmt.MarchenkoPastur(0.5)).mean(), 10)
+    2.0
+    """
     return mobius(law, 0, 1, 1, 0)
 
 
 def square(law: Law) -> Law:
-    """The law of X²."""
+    """The law of X².
+
+    Parameters
+    ----------
+    law : Law
+        The spectrum of a matrix A.
+
+    Returns
+    -------
+    Law
+        The spectrum of A².
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.square(rmt.Wigner()).support()
+    (0.0, 4.0)
+    """
     return Square(law)
 
 
-def mixture(laws: Sequence[Law], weights: Any = None) -> Law:
-    """The spectrum of a block-diagonal matrix. `weights` are the block sizes, equal by default."""
+def mixture(laws: Sequence[Law], weights: NumberArray | None = None) -> Law:
+    """The spectrum of a block-diagonal matrix: the weighted mean of its blocks' laws.
+
+    Parameters
+    ----------
+    laws : list of Law
+        The spectrum of each block.
+    weights : array, optional
+        The blocks' sizes or shares, equal by default.
+
+    Returns
+    -------
+    Law
+        The mixture, with the weights scaled to sum to 1.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.mixture([rmt.Wigner(), rmt.Discrete([5])], weights=[3, 1]).atoms()
+    {5.0: 0.25}
+    """
     if not isinstance(laws, list | tuple) or not laws:
         raise InputError("laws must be a list of one or more laws")
     return Mixture(tuple(laws), weight_list(weights, "laws", len(laws)))
 
 
-def companion(law: Law, ratio: Number = None) -> Law:
-    """The law of XXᵀ/N, where `law` is that of XᵀX/N and P/N → ratio."""
+def companion(law: Law, ratio: Scalar | None = None) -> Law:
+    """The law of XXᵀ/N, where `law` is that of XᵀX/N and P/N → ratio.
+
+    Parameters
+    ----------
+    law : Law
+        The spectrum G of XᵀX/N. If the ratio is above 1, it has at least 1 − 1/ratio at zero.
+    ratio : number, optional
+        r = P/N. A covariate law, or one from `information_plus_noise`, knows its own.
+
+    Returns
+    -------
+    Law
+        r G + (1 − r) δ₀.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> rmt.companion(rmt.Discrete([2]), ratio=0.25).atoms()
+    {0.0: 0.75, 2.0: 0.25}
+    """
     check_operand("law", law)
     if isinstance(law, GramLaw | InformationPlusNoise) and ratio is None:
         return law.companion()
@@ -112,8 +242,29 @@ def companion(law: Law, ratio: Number = None) -> Law:
     return companion_mixture(law, ratio)
 
 
-def compress(law: Law, fraction: Number) -> Law:
-    """The spectrum of a diagonal block, `fraction` of the whole, in a random basis."""
+def compress(law: Law, fraction: Scalar) -> Law:
+    """The spectrum of a diagonal block, `fraction` of the whole, in a random basis.
+
+    Its R-transform is R(fraction · w), where R is that of `law`.
+
+    Parameters
+    ----------
+    law : Law
+        The spectrum of the whole matrix, with bounded support.
+    fraction : number
+        The block's side over the matrix's: above 0, and at most 1.
+
+    Returns
+    -------
+    Law
+        The block's spectrum, not rescaled.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> round(rmt.compress(rmt.Wigner(), 0.25).var(), 10)
+    0.25
+    """
     compressed = Compression(law, fraction)
     if fraction == 1 or _point(law) is not None:
         return law
@@ -124,14 +275,56 @@ def compress(law: Law, fraction: Number) -> Law:
     return compressed
 
 
-def information_plus_noise(signal: Law, ratio: Number, noise_variance: Number = 1) -> Law:
-    """The spectrum of (S + E)ᵀ(S + E)/N, where SᵀS/N has the law `signal` and P/N → ratio."""
+def information_plus_noise(signal: Law, ratio: Scalar, noise_variance: Scalar = 1) -> Law:
+    """The spectrum of (S + E)ᵀ(S + E)/N, where SᵀS/N has the law `signal` and P/N → ratio.
+
+    Parameters
+    ----------
+    signal : Law
+        The spectrum of SᵀS/N for the N × P signal S, bounded and on [0, ∞).
+    ratio : number
+        P/N, the number of covariates for each row. Positive.
+    noise_variance : number, default 1
+        The variance of each of the independent entries of E.
+
+    Returns
+    -------
+    Law
+        It is Marchenko–Pastur where the signal is zero.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> law = rmt.information_plus_noise(rmt.Discrete([0, 4]), ratio=0.5)
+    >>> round(law.mean(), 10)
+    3.0
+    """
     law = InformationPlusNoise(signal, ratio, noise_variance)
     return MarchenkoPastur(ratio, noise_variance) if _point(signal) == 0 else law
 
 
 def free_sum(*laws: Law) -> Law:
-    """The spectrum of a sum of large matrices in general position."""
+    """The spectrum of a sum of large matrices in general position.
+
+    The terms' R-transforms add, and so do their free cumulants.
+
+    Parameters
+    ----------
+    *laws : Law
+        The spectrum of each term, with bounded support. From 1 to 1000 of them.
+
+    Returns
+    -------
+    Law
+        Their free additive convolution. Exact parameters give exact atoms and moments.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> noisy = rmt.free_sum(rmt.Wigner(), rmt.Discrete([-3, 3]))
+    >>> [(round(low, 4), round(high, 4)) for low, high in noisy.bulks()]
+    [(-4.4887, -1.6803), (1.6803, 4.4887)]
+    """
     terms = [term for law in _checked(laws) for term in _terms(law)]
     require_size("the number of terms", len(terms), MAX_OPERANDS)
     if len(wigners := [law for law in terms if isinstance(law, Wigner)]) > 1:
@@ -142,7 +335,30 @@ def free_sum(*laws: Law) -> Law:
 
 
 def free_product(*laws: Law) -> Law:
-    """The spectrum of a product of large matrices in general position, all but one positive."""
+    """The spectrum of a product of large matrices in general position, all but one positive.
+
+    The factors' S-transforms multiply.
+
+    Parameters
+    ----------
+    *laws : Law
+        The spectrum of each factor, with bounded support. From 1 to 1000 of them, of which all
+        but one are on [0, ∞).
+
+    Returns
+    -------
+    Law
+        Their free multiplicative convolution. A sample-covariance law times positive laws is a
+        `SampleCovariance`, so it keeps ψ_jk, the biases and the spikes.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> first, second = rmt.MarchenkoPastur(0.5), rmt.MarchenkoPastur(0.25)
+    >>> fisher = rmt.free_product(first, rmt.inverse(second))
+    >>> round(fisher.mean(), 10)
+    1.3333333333
+    """
     factors = [factor for law in _checked(laws) for factor in _factors(law)]
     require_size("the number of factors", len(factors), MAX_OPERANDS)
     points, spread = _points_apart(factors)
