@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal, get_args
 
 import sympy
 
 from rmt._common.checks import one_of, whole_number
+from rmt._common.types import Scalar
 from rmt.errors import InputError
 from rmt.symbolic import notation
-from rmt.symbolic.closed_forms import ESTIMATORS, bias_arguments, gram_law, meanings
+from rmt.symbolic.closed_forms import ESTIMATORS, Biased, bias_arguments, gram_law, meanings
 from rmt.symbolic.laurent import CancelledError, Laurent, substituted
 from rmt.symbolic.notation import ETA, LAM, NOISE_SD, OMEGA, RATIO, V_LIMIT, V
 from rmt.symbolic.stand_ins import InV
@@ -26,6 +27,8 @@ from rmt.theory.arithmetic.rational import (
     sizes,
 )
 
+Limit = Literal["lam=0", "lam=inf", "ratio=0", "noise_sd=0"]
+Regime = Literal["below", "critical", "above"]
 LIMITS = {
     "lam=0": "as the penalty tends to 0",
     "lam=inf": "as the penalty tends to infinity",
@@ -63,20 +66,48 @@ class _Approach:
 
 
 def bias_series(
-    estimator: str,
+    estimator: Biased,
     law: GramLaw | None = None,
     *,
-    limit: str,
+    limit: Limit,
     order: int | None = None,
-    regime: str | None = None,
-    lam: Number = LAM,
-    eta: Number = ETA,
-    omega: Number = OMEGA,
+    regime: Regime | None = None,
+    lam: Scalar = LAM,
+    eta: Scalar = ETA,
+    omega: Scalar = OMEGA,
 ) -> Expansion:
-    """The bias of "naive" or "zprior" at "lam=0", "lam=inf", "ratio=0" or "noise_sd=0".
+    """The series of an estimator's bias as one parameter tends to a limit.
 
-    The series ends at the variable's power `order`, or else one step after its leading term.
-    At "lam=0" a symbolic ratio needs a `regime`: "below", "critical" or "above".
+    Parameters
+    ----------
+    estimator : {"naive", "zprior"}
+        Whose bias.
+    law : GramLaw, optional
+        The spectrum of XᵀX/N. By default Σ = I, with the symbol r for P/N; at "noise_sd=0",
+        a latent-factor law. Its parameters are rational numbers or symbols.
+    limit : {"lam=0", "lam=inf", "ratio=0", "noise_sd=0"}
+        The series is in λ (√λ in the critical regime), 1/λ, r or σ². That parameter is a symbol.
+    order : int, optional
+        The last power kept, at most 12. By default the series ends one step after its first term.
+    regime : {"below", "critical", "above"}, optional
+        Whether rank(Σ)/N is below, at or above 1. A symbolic ratio needs it at "lam=0".
+    lam : number or expression, default λ
+        The fit adds Nλ‖β‖² to the squared error. Positive.
+    eta : number or expression, default η
+        As in `rmt.naive_bias`. Positive.
+    omega : number or expression, default ω
+        As in `rmt.naive_bias`: the bias is proportional to it. Of either sign.
+
+    Returns
+    -------
+    Expansion
+        A `Formula` with `terms`, `remainder` and `limit`.
+
+    Examples
+    --------
+    >>> from rmt.symbolic import bias_series
+    >>> bias_series("naive", limit="lam=0", regime="above").limit
+    omega*(r - 1)/(eta + r - 1)
     """
     title, bias = ESTIMATORS[one_of("estimator", estimator, ESTIMATORS)]
     if one_of("limit", limit, LIMITS) == "noise_sd=0" and law is None:
@@ -86,10 +117,28 @@ def bias_series(
     return replace(series, name=f"{estimator}_bias", title=f"{title}, {LIMITS[limit]}")
 
 
-def regimes(law: GramLaw | None) -> list[str]:
-    """Those that the law's parameters leave open at λ = 0."""
+def regimes(law: GramLaw | None) -> list[Regime]:
+    """The regimes of `bias_series` that a law's parameters leave open at λ = 0.
+
+    Parameters
+    ----------
+    law : GramLaw or None
+        None stands for Σ = I with a symbolic ratio.
+
+    Returns
+    -------
+    list of str
+        Of "below", "critical" and "above": how rank(Σ)/N may compare with 1.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> from rmt.symbolic import regimes
+    >>> regimes(None), regimes(rmt.MarchenkoPastur(2))
+    (['below', 'critical', 'above'], ['above'])
+    """
     rank = _rank(InV(gram_law(law), LAM).of_covariates())
-    return [name for name, compare in REGIMES.items() if compare(rank, 1) is not sympy.false]
+    return [name for name in get_args(Regime) if REGIMES[name](rank, 1) is not sympy.false]
 
 
 def expand(

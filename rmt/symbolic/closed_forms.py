@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any
+from typing import Any, Literal, get_args
 
 import sympy
 
 from rmt._common.checks import one_of, whole_number
 from rmt._common.domains import FINITE, POSITIVE, SAMPLE_SIZE, SIGNED
+from rmt._common.types import Estimator, Scalar
 from rmt._common.variants import variant_named
 from rmt.errors import InputError
 from rmt.symbolic import notation
@@ -42,7 +43,11 @@ from rmt.theory.covariance.negative_penalty import require_in_gap, require_off_s
 from rmt.theory.ridge.outcome_model import OutcomeModel
 
 MAX_MONOMIALS = 2000
-FORMS = ("v", "explicit", "m", "integrals", "H")
+Form = Literal["v", "explicit", "m", "integrals", "H"]
+Biased = Literal["naive", "zprior"]
+Risk = Literal["prediction", "estimation"]
+Quantity = Literal["polynomial", "transform", "moments", "cumulants", "r-transform", "s-transform"]
+FORMS = get_args(Form)
 RISKS = {
     "prediction": ("Mean squared error in predicting a new response", prediction_risk),
     "estimation": ("Mean squared error of the ridge coefficients", estimation_risk),
@@ -69,21 +74,53 @@ _VARIABLES = {
 
 
 def bias_formula(
-    estimator: str,
+    estimator: Biased,
     law: GramLaw | None = None,
     *,
-    form: str | None = None,
-    lam: Number = LAM,
-    eta: Number = ETA,
-    omega: Number = OMEGA,
-    lam_treatment: Number = None,
+    form: Form | None = None,
+    lam: Scalar = LAM,
+    eta: Scalar = ETA,
+    omega: Scalar = OMEGA,
+    lam_treatment: Scalar | None = None,
 ) -> Formula:
-    """The bias of "naive" or "zprior", for Σ = I with a symbolic ratio unless `law` is given.
+    """The limiting bias of an estimator, as an exact formula.
 
-    The form "v" is rational in v = v(−λ) and comes with v's equation, "explicit" is in radicals,
-    and "m" holds for every spectrum with the law's ratio, through m(z) and its derivatives.
-    "integrals" names a few integrals over the population, and "H" leaves that population abstract.
-    The default is "v" for one eigenvalue, and "integrals" for several.
+    A float argument is read as the decimal that it prints as: 0.1 is 1/10.
+
+    Parameters
+    ----------
+    estimator : {"naive", "zprior"}
+        Whose bias.
+    law : GramLaw, optional
+        The spectrum of XᵀX/N. By default Σ = I, with the symbol r for P/N.
+    form : {"v", "explicit", "m", "integrals", "H"}, optional
+        "v" is rational in v = v(−λ) and comes with v's equation. "explicit" is in radicals, for
+        one population eigenvalue. "m" holds for every spectrum with the law's ratio, through m(z)
+        and its derivatives. "integrals" names a few integrals over the population, and "H" leaves
+        that population abstract. The default is "v" for one eigenvalue, and "integrals" for
+        several, of which there may be 30.
+    lam : number or expression, default λ
+        The fit adds Nλ‖β‖² to the squared error. Positive.
+    eta : number or expression, default η
+        As in `rmt.naive_bias`. Positive.
+    omega : number or expression, default ω
+        As in `rmt.naive_bias`: the bias is proportional to it. Of either sign.
+    lam_treatment : number or expression, optional
+        The Z-prior's penalty in the fit of the treatment. By default `lam`.
+
+    Returns
+    -------
+    Formula
+        The value of `rmt.naive_bias` or `rmt.zprior_bias`.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> from rmt.symbolic import bias_formula
+    >>> bias_formula("naive").expression
+    omega*r/(eta*v + eta + r)
+    >>> bias_formula("naive", rmt.SampleCovariance(2, [1, 3]), eta=0.4, omega=1).right_side
+    q_1/(q_1 + 2*v/5)
     """
     title, bias = ESTIMATORS[one_of("estimator", estimator, ESTIMATORS)]
     arguments = bias_arguments(lam, eta, omega)
@@ -103,17 +140,35 @@ def bias_formula(
 
 
 def risk_formula(
-    kind: str,
+    kind: Risk,
     law: GramLaw | None = None,
     *,
-    form: str | None = None,
-    lam: Number = LAM,
-    eta: Number = ETA,
-    noise: Number = 1,
+    form: Form | None = None,
+    lam: Scalar = LAM,
+    eta: Scalar = ETA,
+    noise: Scalar = 1,
 ) -> Formula:
-    """Ridge's "prediction" or "estimation" risk, in the forms of `bias_formula`.
+    """Ridge's limiting risk, as an exact formula.
 
-    The other arguments are those of `rmt.prediction_risk`.
+    Parameters
+    ----------
+    kind : {"prediction", "estimation"}
+        The mean squared error of a new response, or of the coefficients.
+    law : GramLaw, optional
+        The spectrum of XᵀX/N. By default Σ = I, with the symbol r for P/N.
+    form : {"v", "explicit", "m", "integrals", "H"}, optional
+        As in `bias_formula`. Prediction risk has no form "m".
+    lam : number or expression, default λ
+        The fit adds Nλ‖β‖² to the squared error. Not zero; it may be negative.
+    eta : number or expression, default η
+        As in `rmt.prediction_risk`. Positive.
+    noise : number or expression, default 1
+        As in `rmt.prediction_risk`. Positive.
+
+    Returns
+    -------
+    Formula
+        The value of `rmt.prediction_risk` or `rmt.estimation_risk`.
 
     Examples
     --------
@@ -139,22 +194,44 @@ def risk_formula(
 
 
 def sd_formula(
-    estimator: str,
+    estimator: Estimator,
     law: GramLaw | None = None,
     *,
-    form: str | None = None,
-    n: Number = None,
-    lam: Number = LAM,
-    eta: Number = ETA,
-    omega: Number = OMEGA,
-    gamma: Number = GAMMA,
-    eta_outcome: Number = None,
-    treatment_noise: Number = 1,
-    outcome_noise: Number = 1,
+    form: Literal["integrals", "H"] | None = None,
+    n: Scalar | None = None,
+    lam: Scalar = LAM,
+    eta: Scalar = ETA,
+    omega: Scalar = OMEGA,
+    gamma: Scalar = GAMMA,
+    eta_outcome: Scalar | None = None,
+    treatment_noise: Scalar = 1,
+    outcome_noise: Scalar = 1,
 ) -> Formula:
-    """An estimator's standard deviation to first order in 1/n, in the form "integrals" or "H".
+    """An estimator's standard deviation to first order in 1/n, as an exact formula.
 
-    The other arguments are those of `rmt.risk`. `n` is the law's own, or else the symbol N.
+    Parameters
+    ----------
+    estimator : {"naive", "zprior", "debiased", "oracle", "debiased_oracle"}
+        Whose standard deviation.
+    law : GramLaw, optional
+        The spectrum of XᵀX/N. By default Σ = I, with the symbol r for P/N.
+    form : {"integrals", "H"}, optional
+        As in `bias_formula`. By default "integrals".
+    n : number or expression, optional
+        The number of rows. By default the law's own, or else the symbol N.
+    lam : number or expression, default λ
+        The fit adds Nλ‖β‖² to the squared error. Positive.
+    eta, omega, gamma : number or expression, default η, ω, γ
+        As in `rmt.risk`. η is positive, and the others may have either sign.
+    eta_outcome : number or expression, optional
+        As in `rmt.risk`. By default `eta`.
+    treatment_noise, outcome_noise : number or expression, default 1
+        As in `rmt.risk`. Positive.
+
+    Returns
+    -------
+    Formula
+        The `sd` of `rmt.risk`.
 
     Examples
     --------
@@ -165,13 +242,13 @@ def sd_formula(
     0.1554
     """
     variant = variant_named(estimator)
-    form = "integrals" if form is None else one_of("form", form, ("integrals", "H"))
+    chosen = "integrals" if form is None else one_of("form", form, ("integrals", "H"))
     own = sympy.sympify(gram_law(law).n, strict=True)
     if n is None:
         n = ROWS if own.is_infinite else own
-    n = exact_argument("n", n, SAMPLE_SIZE)
-    if not own.is_infinite and n - own != 0 and not (n - own).is_zero:
-        raise InputError(f"n is {n}, but this law was built for n = {own}")
+    rows = exact_argument("n", n, SAMPLE_SIZE)
+    if not own.is_infinite and rows - own != 0 and not (rows - own).is_zero:
+        raise InputError(f"n is {rows}, but this law was built for n = {own}")
     arguments = bias_arguments(lam, eta, omega) | {"gamma": exact_argument("gamma", gamma, FINITE)}
     positive = {
         "eta_outcome": eta if eta_outcome is None else eta_outcome,
@@ -184,17 +261,31 @@ def sd_formula(
     return _in_integrals(
         f"{estimator}_sd",
         f"Standard deviation of the {label} estimate",
-        lambda integrals: integrals.sd(variant, n, model),
-        _of_covariates(law, form),
-        form,
-        {"eta_outcome": arguments.pop("eta_outcome"), **arguments, "n": n},
+        lambda integrals: integrals.sd(variant, rows, model),
+        _of_covariates(law, chosen),
+        chosen,
+        {"eta_outcome": arguments.pop("eta_outcome"), **arguments, "n": rows},
     )
 
 
 def transform_formula(
-    law: GramLaw | None = None, *, form: str | None = None, lam: Number = LAM
+    law: GramLaw | None = None, *, form: Form | None = None, lam: Scalar = LAM
 ) -> Formula:
-    """The Stieltjes transform at z = −λ, in the forms of `bias_formula`.
+    """The Stieltjes transform m(−λ) = ∫ dG(x)/(x + λ), as an exact formula.
+
+    Parameters
+    ----------
+    law : GramLaw, optional
+        The spectrum of XᵀX/N. By default Σ = I, with the symbol r for P/N.
+    form : {"v", "explicit", "m", "integrals", "H"}, optional
+        As in `bias_formula`.
+    lam : number or expression, default λ
+        The transform is taken at z = −λ. Positive.
+
+    Returns
+    -------
+    Formula
+        The value of `law.stieltjes(-lam)`.
 
     Examples
     --------
@@ -215,9 +306,32 @@ def transform_formula(
 
 
 def psi_formula(
-    j: int, k: int, law: GramLaw | None = None, *, form: str | None = None, lam: Number = LAM
+    j: int, k: int, law: GramLaw | None = None, *, form: Form | None = None, lam: Scalar = LAM
 ) -> Formula:
-    """ψ_jk(λ) = ∫ x^k/(x + λ)^j dG, in the forms of `bias_formula`."""
+    """ψ_jk(λ) = ∫ x^k/(x + λ)^j dG(x), as an exact formula.
+
+    Parameters
+    ----------
+    j, k : int
+        The powers of the resolvent and of x, from 0. Their sum is at most 16.
+    law : GramLaw, optional
+        The spectrum of XᵀX/N. By default Σ = I, with the symbol r for P/N.
+    form : {"v", "explicit", "m", "integrals", "H"}, optional
+        As in `bias_formula`.
+    lam : number or expression, default λ
+        Not zero. It may be negative, if −λ is off the support.
+
+    Returns
+    -------
+    Formula
+        The value of `law.psi(j, k, lam)`.
+
+    Examples
+    --------
+    >>> from rmt.symbolic import psi_formula
+    >>> psi_formula(3, 2, form="m").expression
+    lambda**2*m_2/2 - 2*lambda*m_1 + m_0
+    """
     j, k, law = whole_number("j", j), whole_number("k", k), gram_law(law)
     require_short(1, j + k)
     if form is None and j == 0:
@@ -233,8 +347,32 @@ def psi_formula(
     )
 
 
-def law_formula(quantity: str, law: Law | None = None, *, count: int = 4) -> Formula:
-    """The "polynomial", "transform", "r-transform", "s-transform", "moments" or "cumulants"."""
+def law_formula(quantity: Quantity, law: Law | None = None, *, count: int = 4) -> Formula:
+    """One of a law's own quantities, as an exact formula.
+
+    Parameters
+    ----------
+    quantity : {"polynomial", "transform", "moments", "cumulants", "r-transform", "s-transform"}
+        The polynomial L with L(m, z) = 0, the Stieltjes transform m(z) where it has a closed form,
+        the moments, the free cumulants, R(w) or S(w).
+    law : Law, optional
+        By default Marchenko–Pastur, with the symbol r for P/N. Its symbols cannot be m, z or w.
+    count : int, default 4
+        How many moments or cumulants.
+
+    Returns
+    -------
+    Formula
+        For moments and cumulants its expression is a tuple, from order 1.
+
+    Examples
+    --------
+    >>> from rmt.symbolic import law_formula
+    >>> law_formula("cumulants", count=3).expression
+    (1, r, r**2)
+    >>> law_formula("s-transform").expression
+    1/(r*w + 1)
+    """
     title, name, compute = QUANTITIES[one_of("quantity", quantity, QUANTITIES)]
     law = MarchenkoPastur(RATIO) if law is None else law
     if not isinstance(law, Law):

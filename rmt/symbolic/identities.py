@@ -41,13 +41,35 @@ HIGHEST_ORDER = 3
 
 
 class Identity(NamedTuple):
-    """`leftover` counts the terms in the numerator of the difference between the two sides."""
+    """The result of checking one identity.
+
+    Attributes
+    ----------
+    name : str
+        What was claimed.
+    leftover : int
+        The number of terms in the numerator of the difference between the two sides.
+
+    Examples
+    --------
+    >>> from rmt.symbolic.identities import Identity
+    >>> Identity("a claim", leftover=2).holds
+    False
+    """
 
     name: str
     leftover: int
 
     @property
     def holds(self) -> bool:
+        """Whether the two sides cancel exactly.
+
+        Examples
+        --------
+        >>> from rmt.symbolic.identities import Identity
+        >>> Identity("a claim", leftover=0).holds
+        True
+        """
         return self.leftover == 0
 
 
@@ -63,7 +85,25 @@ def check_identities(
     zprior: Callable[..., Number] = zprior_bias,
     psi: Callable[..., Number] = GramLaw.psi,
 ) -> list[Identity]:
-    """Check the library's formulas, or functions of your own with the same arguments."""
+    """The paper's identities, each checked by exact cancellation. It takes about a second.
+
+    Parameters
+    ----------
+    naive, zprior, psi : callable, optional
+        Functions of your own to check in place of `rmt.naive_bias`, `rmt.zprior_bias` and
+        `GramLaw.psi`, with the same arguments.
+
+    Returns
+    -------
+    list of Identity
+        Each has a `name`, and says whether it `holds`.
+
+    Examples
+    --------
+    >>> from rmt.symbolic import check_identities
+    >>> all(identity.holds for identity in check_identities())
+    True
+    """
     claims = _Claims(cache(naive), cache(zprior), cache(psi))
     return [
         *_on_general_population(claims),

@@ -8,6 +8,7 @@ from itertools import count, product
 
 import sympy
 
+from rmt._common.types import Expr
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Number
 
@@ -30,8 +31,11 @@ class NamedLaw:
     Parameters
     ----------
     name : Symbol
-    variable : Symbol, or a Tuple of them for a joint law, whose points are then Tuples
+        The law's name, as printed in integrals.
+    variable : Symbol or Tuple
+        The variable of integration. A Tuple gives a joint law, whose points are then Tuples.
     atoms : tuple of (point, weight), optional
+        Where the mass is. The weights are used as given.
     moments : mapping, optional
         The mean of each whole power of the variable. Integrands must then be sums of those powers.
 
@@ -45,19 +49,49 @@ class NamedLaw:
     5
     """
 
-    name: Number
-    variable: Number
-    atoms: tuple[tuple[Number, Number], ...] = ()
-    moments: Mapping[int, Number] = field(default_factory=dict)
+    name: Expr
+    variable: Expr
+    atoms: tuple[tuple[Expr, Expr], ...] = ()
+    moments: Mapping[int, Expr] = field(default_factory=dict)
 
-    def mean(self, integrand: Number) -> Number:
-        """The integral under this law, unevaluated."""
+    def mean(self, integrand: Expr) -> Expr:
+        """The integral under this law, unevaluated.
+
+        Parameters
+        ----------
+        integrand : expression
+            A function of `variable`.
+
+        Returns
+        -------
+        expression
+            For use in a `Formula` that has this law among its `laws`.
+
+        Examples
+        --------
+        >>> import sympy
+        >>> from rmt.symbolic import NamedLaw
+        >>> x, t, P = sympy.symbols("x t P")
+        >>> NamedLaw(P, x).mean(t * x).free_symbols
+        {t}
+        """
         return Mean(integrand, self.variable, self.name)
 
 
 @dataclass(frozen=True)
 class Family:
     """Terms that differ in whole-number `indices` only, and are printed once.
+
+    Calling it with indices gives the symbol of one term.
+
+    Parameters
+    ----------
+    name : str
+        The stem of each term's symbol, as in a_1.
+    indices : tuple of Symbol
+        The indices, in the order of a call's arguments.
+    value : expression
+        The general term.
 
     Examples
     --------
@@ -70,14 +104,34 @@ class Family:
     """
 
     name: str
-    indices: tuple[Number, ...]
-    value: Number
+    indices: tuple[Expr, ...]
+    value: Expr
 
     def __call__(self, *indices: Number) -> Number:
         return sympy.Symbol("_".join([self.name, *map(str, indices)]))
 
-    def member(self, symbol: Number) -> Number:
-        """What the symbol stands for, or None if it is not of this family."""
+    def member(self, symbol: Expr) -> Expr:
+        """What the symbol stands for, or None if it is not of this family.
+
+        Parameters
+        ----------
+        symbol : Symbol
+            Such as a call of the family gives.
+
+        Returns
+        -------
+        expression or None
+            `value` at the symbol's indices.
+
+        Examples
+        --------
+        >>> import sympy
+        >>> from rmt.symbolic import Family
+        >>> x, k = sympy.symbols("x k")
+        >>> a = Family("a", (k,), x**k)
+        >>> a.member(a(3)), a.member(x)
+        (x**3, None)
+        """
         indices = symbol.name.split("_")[-len(self.indices) :]
         if not all(map(str.isdecimal, indices)) or self(*indices) != symbol:
             return None

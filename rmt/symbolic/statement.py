@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy
 
+from rmt._common.types import Expr
 from rmt.errors import InputError
 from rmt.symbolic.line_breaking import Breaker, packed, signed
 from rmt.symbolic.named_terms import Evaluation, Family, Mean, NamedLaw, unused_names
@@ -25,25 +26,56 @@ _MAX_UNBROKEN_ROWS = 20
 
 @dataclass(frozen=True, repr=False)
 class Formula:
-    """`name` = `right_side`, which is a tuple where the result is a list.
+    """An exact result with its symbols and assumptions, as sympy, text, LaTeX or Python.
 
-    A symbol of `unknowns` is the positive root of its equation, and `roots` holds those roots
-    that have a closed form. `conditions` are assumed, besides the symbols' own signs.
-    Any part may use the terms that `definitions` and `families` name, and means under `laws`.
-    The unknowns in `signed` may be negative, as v is at some negative penalties.
+    It prints as `text()`, and renders in Jupyter. Any part may use the terms that `definitions`
+    and `families` name, and means under `laws`.
+
+    Parameters
+    ----------
+    name : str
+        The left side, and the name of the Python function.
+    title : str
+        What the formula gives, in words.
+    right_side : expression
+        As printed. A sympy Tuple where the result is a list.
+    unknowns : mapping of Symbol to Eq, optional
+        Each symbol is the positive root of its equation.
+    roots : mapping of Symbol to expression, optional
+        Those roots that have a closed form.
+    meanings : mapping of Symbol to str, optional
+        What the symbols stand for.
+    conditions : tuple of relations, optional
+        What is assumed, besides the symbols' own signs.
+    definitions : mapping of Symbol to expression, optional
+        Named terms.
+    families : tuple of Family, optional
+        Indexed terms.
+    laws : tuple of NamedLaw, optional
+        The laws that the means are taken under.
+    signed : tuple of Symbol, optional
+        The unknowns that may be negative, as v is at some negative penalties.
+
+    Examples
+    --------
+    >>> import sympy
+    >>> from rmt.symbolic import Formula
+    >>> a, x = sympy.symbols("a x")
+    >>> Formula("area", "A square", a**2, definitions={a: x + 1}).expression
+    (x + 1)**2
     """
 
     name: str
     title: str
-    right_side: Any
-    unknowns: Mapping[Number, Number] = field(default_factory=dict)
-    roots: Mapping[Number, Number] = field(default_factory=dict)
-    meanings: Mapping[Number, str] = field(default_factory=dict)
-    conditions: tuple[Number, ...] = ()
-    definitions: Mapping[Number, Number] = field(default_factory=dict)
+    right_side: Expr
+    unknowns: Mapping[Expr, Expr] = field(default_factory=dict)
+    roots: Mapping[Expr, Expr] = field(default_factory=dict)
+    meanings: Mapping[Expr, str] = field(default_factory=dict)
+    conditions: tuple[Expr, ...] = ()
+    definitions: Mapping[Expr, Expr] = field(default_factory=dict)
     families: tuple[Family, ...] = ()
     laws: tuple[NamedLaw, ...] = ()
-    signed: tuple[Number, ...] = ()
+    signed: tuple[Expr, ...] = ()
 
     @cached_property
     def _names(self) -> set[str]:
@@ -60,23 +92,54 @@ class Formula:
         return evaluation
 
     @cached_property
-    def expression(self) -> Any:
-        """The right side with its named terms written out, but for integrals over unknown laws."""
+    def expression(self) -> Expr:
+        """The right side with its named terms written out, but for integrals over unknown laws.
+
+        Examples
+        --------
+        >>> from rmt.symbolic import bias_formula
+        >>> formula = bias_formula("naive", form="integrals")
+        >>> formula.right_side
+        omega*q_1/(eta*v + q_1)
+        >>> formula.expression
+        omega*r*v/((v + 1)*(eta*v + r*v/(v + 1)))
+        """
         return self._evaluation.written_out(self.right_side)
 
     @cached_property
-    def equations(self) -> dict[Number, Number]:
-        """The equation of each unknown, written out like `expression`."""
+    def equations(self) -> dict[Expr, Expr]:
+        """The equation of each unknown, written out like `expression`.
+
+        Examples
+        --------
+        >>> from rmt.symbolic import bias_formula
+        >>> bias_formula("naive").equations
+        {v: Eq(lambda*v + r*v/(v + 1), 1)}
+        """
         return {x: self._evaluation.written_out(eq) for x, eq in self.unknowns.items()}
 
     @property
-    def integrals(self) -> dict[Number, Number]:
-        """The terms that stay in `expression`, since their law is unknown, with their values."""
+    def integrals(self) -> dict[Expr, Expr]:
+        """The terms that stay in `expression`, since their law is unknown, with their values.
+
+        Examples
+        --------
+        >>> from rmt.symbolic import bias_formula
+        >>> list(bias_formula("naive", form="H").integrals)
+        [q_1]
+        """
         return dict(self._evaluation.inputs)
 
     @cached_property
-    def symbols(self) -> dict[Number, str]:
-        """What each symbol of `expression` and `equations` stands for."""
+    def symbols(self) -> dict[Expr, str]:
+        """What each symbol of `expression` and `equations` stands for.
+
+        Examples
+        --------
+        >>> from rmt.symbolic import bias_formula
+        >>> list(bias_formula("naive").symbols)
+        [eta, lambda, omega, r, v]
+        """
         evaluation = self._evaluation
         parts = [evaluation.plain(part) for part in (self.right_side, *self.unknowns.values())]
         parts += [*self.conditions, *evaluation.steps.values()]
@@ -89,16 +152,37 @@ class Formula:
         }
 
     @property
-    def assumptions(self) -> list[Number]:
+    def assumptions(self) -> list[Expr]:
         # Derivatives of m and moments are positive by themselves.
+        """The relations assumed: the symbols' signs, then `conditions`.
+
+        Examples
+        --------
+        >>> from rmt.symbolic import bias_formula
+        >>> bias_formula("naive").assumptions
+        [eta > 0, lambda > 0, r > 0, v > 0]
+        """
         free = [x for x in self.symbols if x in self.equations or not own_meaning(x)]
         free = [x for x in free if x not in self.signed]
         bounded = {c.lhs for c in self.conditions if c.rel_op in ("==", ">") and c.rhs.is_positive}
         signs = [sympy.Gt(x, 0, evaluate=False) for x in free if x.is_positive and x not in bounded]
         return [*signs, *self.conditions]
 
-    def explicit(self) -> Number:
-        """The expression with each root that has a closed form written out, and reduced."""
+    def explicit(self) -> Expr:
+        """The expression with each root that has a closed form written out, and reduced.
+
+        Returns
+        -------
+        expression
+            Equal to `expression`. A root with no closed form stays a symbol.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> from rmt.symbolic import bias_formula
+        >>> bias_formula("naive", rmt.MarchenkoPastur(2), lam=1, eta=1, omega=1).explicit()
+        2 - sqrt(2)
+        """
         roots = {x: self._evaluation.written_out(root) for x, root in self.roots.items()}
         return reduced(self.expression.xreplace(roots)) if roots else self.expression
 
@@ -160,6 +244,19 @@ class Formula:
         }
 
     def text(self) -> str:
+        """The formula as plain text.
+
+        Returns
+        -------
+        str
+            The title, the formula, its named terms and equations, the assumptions and the symbols.
+
+        Examples
+        --------
+        >>> from rmt.symbolic import bias_formula
+        >>> bias_formula("naive").text().splitlines()[2]
+        'naive_bias = ω*r/(η*v + η + r)'
+        """
         lines = [self.title, "", *self._text_rows(), ""]
         solved = [tuple(map(self._as_text, sides)) for sides in self._solved()]
         lines += [f"where {a} = {b}" for a, b in (*self._where(), *solved, *self._atoms().items())]
@@ -195,7 +292,19 @@ class Formula:
         return rows
 
     def latex(self) -> str:
-        """A display that fits an A4 article, then a paragraph on its symbols. It needs amsmath."""
+        """A display that fits a 10 pt A4 article, then a paragraph on its symbols.
+
+        Returns
+        -------
+        str
+            LaTeX that needs amsmath. The parts of a wide term are named T₁, T₂, …
+
+        Examples
+        --------
+        >>> from rmt.symbolic import bias_formula
+        >>> "aligned" in bias_formula("naive").latex()
+        True
+        """
         rows = self._display()
         if len(rows) <= _MAX_UNBROKEN_ROWS:
             display = f"\\[\n{_aligned(rows)}\n\\]"
@@ -211,6 +320,18 @@ class Formula:
         """The source of one function.
 
         Its arguments include each root with no closed form, and each integral over an unknown law.
+
+        Returns
+        -------
+        str
+            Python that needs only the standard library. It is the formula as printed, which can
+            cancel at extreme λ, where `rmt`'s own functions keep their digits.
+
+        Examples
+        --------
+        >>> from rmt.symbolic import bias_formula
+        >>> [line for line in bias_formula("naive").python().splitlines() if line.startswith("def")]
+        ['def naive_bias(eta, lam, omega, r):']
         """
         evaluation, names = self._evaluation, {x: as_python(x) for x in self.symbols}
         if len({*names.values(), *map(as_python, evaluation.steps)}) < len(names) + len(
@@ -246,7 +367,20 @@ class Formula:
         return "\n    ".join([f"{start}def {self.name}({arguments}):", *body, *steps])
 
     def record(self) -> dict[str, Any]:
-        """Every part as text, for JSON."""
+        """Every part as text, for JSON.
+
+        Returns
+        -------
+        dict
+            The parts by name, with `latex` and `python`. An `expression` of over 20,000 nodes keeps
+            the terms in `definitions`.
+
+        Examples
+        --------
+        >>> from rmt.symbolic import bias_formula
+        >>> bias_formula("naive").record()["expression"]
+        'ω*r/(η*v + η + r)'
+        """
         is_short = not self._evaluation.steps or length(self.expression) <= MAX_RECORDED
         return {
             "name": self.name,
@@ -292,11 +426,28 @@ def _in_order(values: Mapping[Number, Number]) -> list[Number]:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Expansion(Formula):
-    """A truncated series. `expression` is the sum of `terms`, and omits O(`remainder`)."""
+    """A truncated series: a `Formula` whose `expression` is the sum of `terms`.
 
-    terms: tuple[Number, ...]
-    remainder: Number
-    limit: Number
+    Attributes
+    ----------
+    terms : tuple of expression
+        The terms that are not zero, leading term first.
+    remainder : expression
+        The series omits O(`remainder`).
+    limit : expression
+        The value in the limit, which may be infinite.
+
+    Examples
+    --------
+    >>> from rmt.symbolic import bias_series
+    >>> series = bias_series("naive", limit="lam=0", regime="critical", order=1)
+    >>> series.terms[0], series.remainder, series.limit
+    (sqrt(lambda)*omega/eta, lambda**(3/2), 0)
+    """
+
+    terms: tuple[Expr, ...]
+    remainder: Expr
+    limit: Expr
 
     def _text_rows(self) -> list[str]:
         ((name, _),) = self._sides(False)
@@ -309,6 +460,20 @@ class Expansion(Formula):
         return [*rows, *breaker.rows(latex_text("limit"), self.limit)]
 
     def record(self) -> dict[str, Any]:
+        """Every part as text, for JSON.
+
+        Returns
+        -------
+        dict
+            That of `Formula.record`, with `terms`, `remainder` and `limit`.
+
+        Examples
+        --------
+        >>> from rmt.symbolic import bias_series
+        >>> series = bias_series("naive", limit="lam=0", regime="critical", order=1)
+        >>> series.record()["remainder"]
+        'λ**(3/2)'
+        """
         return super().record() | {
             "terms": [as_text(term) for term in self.terms],
             "remainder": as_text(self.remainder),
