@@ -1,5 +1,6 @@
 """`rmtcalc formula`."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -109,7 +110,9 @@ def _law(options: dict[str, Any]) -> Law:
 def _formulas(name: str, law: Any, options: dict[str, Any]) -> list[Any]:
     from rmt import symbolic
 
-    estimator, is_bias = name.removesuffix("-bias"), name.endswith("-bias")
+    # The estimator, risk or quantity, which click has checked.
+    stem: Any = re.sub("-(bias|risk|sd)$", "", name)
+    is_bias = name.endswith("-bias")
     is_series = is_bias and "limit" in options
     if extra := [key for key in options if key not in (_SERIES if is_series else _NAMES[name][1])]:
         subject = "a series" if is_series else f"{name} without --limit" if is_bias else name
@@ -124,21 +127,19 @@ def _formulas(name: str, law: Any, options: dict[str, Any]) -> list[Any]:
     elif name == "transform":
         return [symbolic.transform_formula(law, **options)]
     if name.endswith("-risk"):
-        return [symbolic.risk_formula(name.removesuffix("-risk"), law, **options)]
+        return [symbolic.risk_formula(stem, law, **options)]
     if name.endswith("-sd"):
-        estimator, rows = name.removesuffix("-sd").replace("-", "_"), options.pop("rows", None)
-        return [symbolic.sd_formula(estimator, law, n=rows, **options)]
+        rows = options.pop("rows", None)
+        return [symbolic.sd_formula(stem.replace("-", "_"), law, n=rows, **options)]
     if not is_bias:
-        return [symbolic.law_formula(name, law, **options)]
+        return [symbolic.law_formula(stem, law, **options)]
     if not is_series:
-        return [symbolic.bias_formula(estimator, law, **options)]
+        return [symbolic.bias_formula(stem, law, **options)]
     is_open = options["limit"] == "lam=0" and "regime" not in options
     if not is_open or len(regimes := symbolic.regimes(law)) == 1:
-        return [symbolic.bias_series(estimator, law, **options)]
+        return [symbolic.bias_series(stem, law, **options)]
     # The last regime is the one that may be refused, so it goes first.
-    each = {
-        key: symbolic.bias_series(estimator, law, regime=key, **options) for key in regimes[::-1]
-    }
+    each = {key: symbolic.bias_series(stem, law, regime=key, **options) for key in regimes[::-1]}
     return [replace(each[key], name=f"{each[key].name}_{key}") for key in regimes]
 
 
