@@ -436,6 +436,10 @@ class Expansion(Formula):
         The series omits O(`remainder`).
     limit : expression
         The value in the limit, which may be infinite.
+    name, title, right_side, unknowns, roots, meanings, conditions
+        As in `Formula`.
+    definitions, families, laws, signed
+        As in `Formula`.
 
     Examples
     --------

@@ -134,6 +134,24 @@ class Empirical(GramLaw):
         return Empirical(np.append([0] * (self.n - len(positive)), positive), len(self.eigenvalues))
 
     def design(self, n: int) -> Design:
+        """The covariate matrix that `rmt.simulate` draws for this law.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows, which must be the law's own.
+
+        Returns
+        -------
+        Design
+            A fixed matrix with these eigenvalues.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.Empirical([1, 3], n=8).design(8).p
+        2
+        """
         self._require_floats("a simulation")
         if (n := whole_number("n", n)) != self.n:
             raise InputError(f"n is {n}, but this empirical law comes from {self.n} rows")

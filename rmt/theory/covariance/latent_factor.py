@@ -182,6 +182,24 @@ class LatentFactor(CovarianceLaw):
         return self._shown(1)
 
     def design(self, n: int) -> Design:
+        """The covariate matrix that `rmt.simulate` draws for this law.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows. A law with a finite `n` accepts no other.
+
+        Returns
+        -------
+        Design
+            P = ratio · n columns of noise, plus the factors unless the law's `n` is infinite.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.LatentFactor(2, noise_sd=1).design(50).p
+        100
+        """
         p = self._columns(n)
         if self.n not in (None, n, math.inf):
             raise InputError(f"n is {n}, but this latent-factor law was built for n = {self.n}")

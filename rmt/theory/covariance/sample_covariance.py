@@ -127,6 +127,24 @@ class SampleCovariance(CovarianceLaw):
         return super()._build_spectrum(ops)
 
     def design(self, n: int) -> Design:
+        """The covariate matrix that `rmt.simulate` draws for this law.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+
+        Returns
+        -------
+        Design
+            P = ratio · n columns, whose variances are the population's evenly spaced quantiles.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.SampleCovariance(2, [1, 3]).design(2).variances
+        array([1., 1., 3., 3.])
+        """
         if not isinstance(self.population, Law):
             return super().design(n)
         p = self._columns(n)
