@@ -32,7 +32,7 @@ def show_risks(
     **model: Any,
 ) -> None:
     table: Rows = []
-    least_rmse = {}
+    least_rmse: dict[str, float] = {}
     for name in with_progress(list(dict.fromkeys(estimators.split(",")))):
         variant = variant_named(name)
         estimator, is_plug_in = variant.name, variant.target is Target.FITTED_RESIDUAL

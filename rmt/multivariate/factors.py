@@ -173,6 +173,7 @@ def count_factors(X: Any, level: float = LEVEL) -> FactorCount:
 
     Examples
     --------
+    >>> import numpy as np, rmt
     >>> rng = np.random.default_rng(0)
     >>> X = rng.normal(size=(500, 5)) @ rng.normal(size=(5, 100)) + rng.normal(size=(500, 100))
     >>> found = rmt.count_factors(X)

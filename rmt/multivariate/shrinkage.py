@@ -40,6 +40,7 @@ def shrink_covariance(X: Any, *, precision: bool = False) -> Any:
 
     Examples
     --------
+    >>> import numpy as np, rmt
     >>> X = np.random.default_rng(0).normal(size=(50, 100))
     >>> np.linalg.eigvalsh(rmt.shrink_covariance(X))[[0, -1]].round()
     array([1., 1.])
@@ -65,6 +66,7 @@ class NonlinearShrinkage:
 
     Examples
     --------
+    >>> import numpy as np, rmt
     >>> X = np.random.default_rng(0).normal(size=(50, 100))
     >>> fitted = rmt.NonlinearShrinkage().fit(X)
     >>> np.allclose(fitted.covariance_ @ fitted.precision_, np.eye(100))
