@@ -90,7 +90,23 @@ class Profile:
     def filled(self, length: int, offset: float = 0.5) -> Floats:
         """The vector that a replicate receives, where the size is `length`.
 
-        Entry i has the value at the position (i + `offset`)/`length`.
+        Parameters
+        ----------
+        length : int
+            The number of entries.
+        offset : float
+            Entry i has the value at the position (i + `offset`)/`length`.
+
+        Returns
+        -------
+        array of shape (length,)
+            The values, each repeated in proportion to its weight.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.Profile("P", [1, 10]).filled(4)
+        array([ 1.,  1., 10., 10.])
         """
         if self.values is None:
             raise InputError("an abstract profile cannot be simulated; give it values")

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from rmt._common.domains import POSITIVE
+from rmt._common.types import Numbers, Reals, Value
 from rmt.theory.arithmetic.base import Kind
 from rmt.theory.arithmetic.dispatch import arithmetic_for
 from rmt.theory.tracing.arguments import Arguments
@@ -43,13 +44,23 @@ class Experiment:
     """
 
     def __init__(
-        self, function: Callable[..., Any], /, sizes: Mapping[str, Any], **parameters: Any
+        self, function: Callable[..., Any], /, sizes: Mapping[str, Numbers], **parameters: Any
     ) -> None:
         self._arguments = Arguments.checked(function, sizes, parameters)
         self.function, self.sizes, self.parameters = function, dict(sizes), parameters
 
     def replace(self, **changes: Any) -> "Experiment":
         """The same experiment, with these sizes and parameters changed.
+
+        Parameters
+        ----------
+        **changes
+            New values, under the names that the function gives them.
+
+        Returns
+        -------
+        Experiment
+            A new one. This one stays as it is.
 
         Examples
         --------
@@ -61,13 +72,18 @@ class Experiment:
         sizes = {name: changes.pop(name, value) for name, value in self.sizes.items()}
         return Experiment(self.function, sizes, **self.parameters | changes)
 
-    def limit(self) -> Any:
+    def limit(self) -> Value:
         """The value that the result tends to, or a dict of them. Floats keep 10 digits.
 
         If any argument is from sympy, the result is an exact expression. An inverse's response is
         written out if it is rational, or has one square root whose sign follows from the symbols'
         assumptions. Otherwise it is a function v, which sympy can evaluate and differentiate.
         Where an inverse does not exist, the expression has no value.
+
+        Returns
+        -------
+        number, array or dict
+            In the shape and the arithmetic of the sizes and parameters.
 
         Examples
         --------
@@ -85,7 +101,7 @@ class Experiment:
         """
         return _unpacked(self._values(attrgetter("limits"), self._arguments.kind))
 
-    def sd(self, n: Any) -> Any:
+    def sd(self, n: Numbers) -> Value:
         """The result's standard deviation at n, to first order in 1/√n, or a dict of them.
 
         It is 0 for a bare trace, which fluctuates only by O(1/n).
@@ -94,6 +110,11 @@ class Experiment:
         ----------
         n : number, array or sympy expression
             At n, the size d is round(d·n).
+
+        Returns
+        -------
+        number, array or dict
+            In the units of the function's result.
 
         Examples
         --------
@@ -113,7 +134,7 @@ class Experiment:
         root = partial(ops.run, lambda variance, n: (variance / n) ** 0.5)
         return _unpacked({name: root(value, n) for name, value in variances.items()})
 
-    def formula(self, of: str = "limit") -> Any:
+    def formula(self, of: Literal["limit", "sd"] = "limit") -> Any:
         """The result as a solved `Formula` in the function's parameters, or a dict of them.
 
         The first size is the unit, so the others enter as ratios to it. Profiles enter through
@@ -123,6 +144,11 @@ class Experiment:
         ----------
         of : {"limit", "sd"}
             "sd" gives √N times the standard deviation, where N is the first size.
+
+        Returns
+        -------
+        Formula or dict
+            With the sympy `expression`, and `latex()` and `python()` to write it out.
 
         Examples
         --------
@@ -141,6 +167,11 @@ class Experiment:
         """The limiting law of the eigenvalues, if the function returns a symmetric matrix.
 
         It is a law like any other, with its bulks and atoms, in float64 only.
+
+        Returns
+        -------
+        Law
+            With `pdf`, `cdf`, `stieltjes` and the rest.
 
         Examples
         --------
@@ -176,8 +207,18 @@ class Experiment:
         n : int
             The size d is round(d·n).
         reps, seed : int
-        jobs, scheduler, progress : optional
-            As in `rmt.simulate`. The results do not depend on them.
+            The number of replicates, and the seed of their random numbers.
+        jobs : int, optional
+            The number of worker processes, as in `rmt.simulate`. The results do not depend on it.
+        scheduler : str, optional
+            The address of a dask cluster to run on instead.
+        progress : callable, optional
+            Called with the number of replicates that are done, and their total.
+
+        Returns
+        -------
+        array or dict
+            With a first axis of length `reps`.
 
         Examples
         --------
@@ -231,8 +272,21 @@ class Experiment:
             the replicates that it needs, for up to about 20 times the cost.
         points : int
             A longer curve is simulated at this many of its points, evenly spread.
-        seed, false_alarm_rate, jobs, scheduler, progress
-            As in `rmt.verify`.
+        seed : int
+            Of the replicates' random numbers.
+        false_alarm_rate : float
+            The chance that a right formula fails, as in `rmt.verify`.
+        jobs : int, optional
+            The number of worker processes, as in `rmt.simulate`. The results do not depend on it.
+        scheduler : str, optional
+            The address of a dask cluster to run on instead.
+        progress : callable, optional
+            Called with the number of replicates that are done, and their total.
+
+        Returns
+        -------
+        ExperimentReport
+            A row for each check, and `passed` for them all.
 
         Examples
         --------
@@ -253,10 +307,20 @@ class Experiment:
         with workers(jobs, scheduler, progress):
             return verified(self, self._arguments, formula, effort)
 
-    def normal(self, n: Any) -> Any:
+    def normal(self, n: Reals) -> Any:
         """The result's normal law at n, as a frozen `scipy.stats.norm`, or a dict of them.
 
         Its mean is the limit, and its standard deviation is `sd(n)`.
+
+        Parameters
+        ----------
+        n : number or array
+            At n, the size d is round(d·n).
+
+        Returns
+        -------
+        scipy.stats frozen distribution or dict
+            In the units of the function's result.
 
         Examples
         --------

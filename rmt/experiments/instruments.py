@@ -8,14 +8,21 @@ def two_stage_least_squares(xp, rng, N, P, strength=1, rho=0.5):
 
     Parameters
     ----------
-    xp, rng
-        numpy, and a generator.
+    xp : module
+        numpy, or what stands for it.
+    rng : numpy.random.Generator
+        The source of all randomness.
     N, P : int
         The numbers of rows and of instruments.
     strength : number
         E‖π‖², the variance of the treatment that the instruments explain.
     rho : number
         The correlation of ν and ε.
+
+    Returns
+    -------
+    float
+        γ̂ − γ in one data set.
 
     Examples
     --------

@@ -16,8 +16,10 @@ def ridge_risk(xp, rng, N, P, lam=1, s=1, t=1, signal=1, noise=1):
 
     Parameters
     ----------
-    xp, rng
-        numpy, and a generator.
+    xp : module
+        numpy, or what stands for it.
+    rng : numpy.random.Generator
+        The source of all randomness.
     N, P : int
         The numbers of rows and of covariates.
     lam : number
@@ -28,6 +30,11 @@ def ridge_risk(xp, rng, N, P, lam=1, s=1, t=1, signal=1, noise=1):
         P · Var β along each eigenvector.
     noise : number or profile on N
         The variance of ε in each row.
+
+    Returns
+    -------
+    float
+        The risk of the fit to one data set.
 
     Examples
     --------
@@ -44,7 +51,29 @@ def ridge_risk(xp, rng, N, P, lam=1, s=1, t=1, signal=1, noise=1):
 def ridgeless_risk(xp, rng, N, P, s=1, t=1, signal=1, noise=1):
     """The excess risk of least squares if P < N, and of the least-norm interpolant if P > N.
 
-    The model and the parameters are those of `ridge_risk`. At P = N the risk is infinite.
+    The model is that of `ridge_risk`. At P = N the risk is infinite.
+
+    Parameters
+    ----------
+    xp : module
+        numpy, or what stands for it.
+    rng : numpy.random.Generator
+        The source of all randomness.
+    N, P : int
+        The numbers of rows and of covariates.
+    s : number or profile on P
+        The eigenvalues of the covariates' covariance Σ.
+    t : number or profile on P
+        The eigenvalues of the new covariates' covariance, along Σ's eigenvectors.
+    signal : number or profile on P
+        P · Var β along each eigenvector.
+    noise : number or profile on N
+        The variance of ε in each row.
+
+    Returns
+    -------
+    float
+        The risk of the fit to one data set.
 
     Examples
     --------
@@ -60,7 +89,25 @@ def ridgeless_risk(xp, rng, N, P, s=1, t=1, signal=1, noise=1):
 def least_squares(xp, rng, N, P, s=1, noise=1):
     """The error ‖β̂ − β‖² of least squares, for P < N. It does not depend on β.
 
-    The model and the parameters are those of `ridge_risk`.
+    The model is that of `ridge_risk`.
+
+    Parameters
+    ----------
+    xp : module
+        numpy, or what stands for it.
+    rng : numpy.random.Generator
+        The source of all randomness.
+    N, P : int
+        The numbers of rows and of covariates.
+    s : number or profile on P
+        The eigenvalues of the covariates' covariance Σ.
+    noise : number or profile on N
+        The variance of ε in each row.
+
+    Returns
+    -------
+    float
+        The error in one data set.
 
     Examples
     --------
@@ -76,8 +123,31 @@ def least_squares(xp, rng, N, P, s=1, noise=1):
 def generalised_ridge(xp, rng, N, P, lam=1, d=1, s=1, signal=1, noise=1):
     """The excess risk (β̂ − β)ᵀΣ(β̂ − β) of ridge with the penalty NλβᵀDβ.
 
-    `d`, a positive number or profile on P, has D's eigenvalues along Σ's eigenvectors. The model
-    and the other parameters are those of `ridge_risk`.
+    The model is that of `ridge_risk`.
+
+    Parameters
+    ----------
+    xp : module
+        numpy, or what stands for it.
+    rng : numpy.random.Generator
+        The source of all randomness.
+    N, P : int
+        The numbers of rows and of covariates.
+    lam : number
+        The penalty λ.
+    d : number or profile on P
+        D's eigenvalues along Σ's eigenvectors. Positive.
+    s : number or profile on P
+        The eigenvalues of the covariates' covariance Σ.
+    signal : number or profile on P
+        P · Var β along each eigenvector.
+    noise : number or profile on N
+        The variance of ε in each row.
+
+    Returns
+    -------
+    float
+        The risk of the fit to one data set.
 
     Examples
     --------
@@ -96,8 +166,29 @@ def generalised_ridge(xp, rng, N, P, lam=1, d=1, s=1, signal=1, noise=1):
 def gcv(xp, rng, N, P, lam=1, s=1, signal=1, noise=1):
     """Ridge's generalised cross-validation score, and the risk that it estimates.
 
-    The model and the parameters are those of `ridge_risk`. The result has the keys "gcv" and
-    "risk", the mean squared error in predicting a new response, its noise included.
+    The model is that of `ridge_risk`.
+
+    Parameters
+    ----------
+    xp : module
+        numpy, or what stands for it.
+    rng : numpy.random.Generator
+        The source of all randomness.
+    N, P : int
+        The numbers of rows and of covariates.
+    lam : number
+        The fit adds Nλ‖β‖² to the squared error.
+    s : number or profile on P
+        The eigenvalues of the covariates' covariance Σ.
+    signal : number or profile on P
+        P · Var β along each eigenvector.
+    noise : number or profile on N
+        The variance of ε in each row.
+
+    Returns
+    -------
+    dict
+        "gcv", and "risk": the mean squared error in predicting a new response, noise included.
 
     Examples
     --------
@@ -120,8 +211,32 @@ def gcv(xp, rng, N, P, lam=1, s=1, signal=1, noise=1):
 def random_features(xp, rng, N, P, M, lam=1, s=1, signal=1, noise=1):
     """The excess risk of ridge on M linear random features XW, where Var W = 1/P.
 
-    The fit θ̂ has the penalty Nλ‖θ‖², and the risk is (Wθ̂ − β)ᵀΣ(Wθ̂ − β). The model and the
-    other parameters are those of `ridge_risk`.
+    The fit θ̂ has the penalty Nλ‖θ‖², and the risk is (Wθ̂ − β)ᵀΣ(Wθ̂ − β).
+    The model is that of `ridge_risk`.
+
+    Parameters
+    ----------
+    xp : module
+        numpy, or what stands for it.
+    rng : numpy.random.Generator
+        The source of all randomness.
+    N, P : int
+        The numbers of rows and of covariates.
+    M : int
+        The number of features.
+    lam : number
+        The penalty λ.
+    s : number or profile on P
+        The eigenvalues of the covariates' covariance Σ.
+    signal : number or profile on P
+        P · Var β along each eigenvector.
+    noise : number or profile on N
+        The variance of ε in each row.
+
+    Returns
+    -------
+    float
+        The risk of the fit to one data set.
 
     Examples
     --------

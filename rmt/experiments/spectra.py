@@ -6,14 +6,21 @@ def separable_covariance(xp, rng, N, P, s=1, t=1):
 
     Parameters
     ----------
-    xp, rng
-        numpy, and a generator.
+    xp : module
+        numpy, or what stands for it.
+    rng : numpy.random.Generator
+        The source of all randomness.
     N, P : int
         The numbers of rows and of columns.
     s : number or profile on P
         The eigenvalues of Σ, the covariance between columns.
     t : number or profile on N
         The eigenvalues of T, the covariance between rows.
+
+    Returns
+    -------
+    array of shape (P, P)
+        One draw of the matrix.
 
     Examples
     --------

@@ -19,8 +19,10 @@ def naive(xp, rng, N, P, lam=1, eta=1, omega=1, s=1, signal=1):
 
     Parameters
     ----------
-    xp, rng
-        numpy, and a generator.
+    xp : module
+        numpy, or what stands for it.
+    rng : numpy.random.Generator
+        The source of all randomness.
     N, P : int
         The numbers of rows and of covariates.
     lam : number
@@ -33,6 +35,11 @@ def naive(xp, rng, N, P, lam=1, eta=1, omega=1, s=1, signal=1):
         The eigenvalues of the covariates' covariance Σ.
     signal : number or profile on P
         The signal's relative variance along each of Σ's eigenvectors.
+
+    Returns
+    -------
+    float
+        γ̂ − γ in one data set.
 
     Examples
     --------
@@ -48,7 +55,31 @@ def naive(xp, rng, N, P, lam=1, eta=1, omega=1, s=1, signal=1):
 def zprior(xp, rng, N, P, lam=1, eta=1, omega=1, s=1, signal=1):
     """The error of ridge with the fitted treatment Â as a second unpenalised regressor.
 
-    The model and the parameters are those of `naive`. Both stages have the penalty `lam`.
+    The model is that of `naive`. Both stages have the penalty `lam`.
+
+    Parameters
+    ----------
+    xp : module
+        numpy, or what stands for it.
+    rng : numpy.random.Generator
+        The source of all randomness.
+    N, P : int
+        The numbers of rows and of covariates.
+    lam : number
+        The fit adds Nλ‖β‖² to the squared error.
+    eta : number
+        The penalty that suits the treatment's signal, where `signal` is 1.
+    omega : number
+        The strength of confounding.
+    s : number or profile on P
+        The eigenvalues of the covariates' covariance Σ.
+    signal : number or profile on P
+        The signal's relative variance along each of Σ's eigenvectors.
+
+    Returns
+    -------
+    float
+        γ̂ − γ in one data set.
 
     Examples
     --------
@@ -66,7 +97,33 @@ def zprior(xp, rng, N, P, lam=1, eta=1, omega=1, s=1, signal=1):
 def debiased(xp, rng, N, P, lam=1, eta=1, omega=1, gamma=1, s=1, signal=1):
     """The error of ridge with the residual A − Â in place of the treatment.
 
-    The model and the parameters are those of `naive`, and `gamma` is the true effect.
+    The model is that of `naive`.
+
+    Parameters
+    ----------
+    xp : module
+        numpy, or what stands for it.
+    rng : numpy.random.Generator
+        The source of all randomness.
+    N, P : int
+        The numbers of rows and of covariates.
+    lam : number
+        The fit adds Nλ‖β‖² to the squared error.
+    eta : number
+        The penalty that suits the treatment's signal, where `signal` is 1.
+    omega : number
+        The strength of confounding.
+    gamma : number
+        The true effect.
+    s : number or profile on P
+        The eigenvalues of the covariates' covariance Σ.
+    signal : number or profile on P
+        The signal's relative variance along each of Σ's eigenvectors.
+
+    Returns
+    -------
+    float
+        γ̂ − γ in one data set.
 
     Examples
     --------
@@ -83,7 +140,33 @@ def debiased(xp, rng, N, P, lam=1, eta=1, omega=1, gamma=1, s=1, signal=1):
 def penalised_treatment(xp, rng, N, P, lam=1, eta=1, omega=1, gamma=1, s=1, signal=1):
     """The error of ridge that penalises the treatment like a covariate, by Nλ(γ² + ‖β‖²).
 
-    The model and the parameters are those of `naive`, and `gamma` is the true effect.
+    The model is that of `naive`.
+
+    Parameters
+    ----------
+    xp : module
+        numpy, or what stands for it.
+    rng : numpy.random.Generator
+        The source of all randomness.
+    N, P : int
+        The numbers of rows and of covariates.
+    lam : number
+        The penalty λ.
+    eta : number
+        The penalty that suits the treatment's signal, where `signal` is 1.
+    omega : number
+        The strength of confounding.
+    gamma : number
+        The true effect.
+    s : number or profile on P
+        The eigenvalues of the covariates' covariance Σ.
+    signal : number or profile on P
+        The signal's relative variance along each of Σ's eigenvectors.
+
+    Returns
+    -------
+    float
+        γ̂ − γ in one data set.
 
     Examples
     --------
@@ -100,8 +183,33 @@ def dml(xp, rng, N, P, lam=1, eta=1, omega=1, s=1, signal=1, folds=5):
     """The error of cross-fit double machine learning, with ridge for both regressions.
 
     A and Y are each predicted from the other folds, with the penalty Nλ, and the estimate is the
-    pooled slope of the residuals. The model and the parameters are those of `naive`, and `folds`
-    is the number of folds, 2 or more. The error does not depend on γ.
+    pooled slope of the residuals. The model is that of `naive`. The error does not depend on γ.
+
+    Parameters
+    ----------
+    xp : module
+        numpy, or what stands for it.
+    rng : numpy.random.Generator
+        The source of all randomness.
+    N, P : int
+        The numbers of rows and of covariates.
+    lam : number
+        The penalty λ.
+    eta : number
+        The penalty that suits the treatment's signal, where `signal` is 1.
+    omega : number
+        The strength of confounding.
+    s : number or profile on P
+        The eigenvalues of the covariates' covariance Σ.
+    signal : number or profile on P
+        The signal's relative variance along each of Σ's eigenvectors.
+    folds : int
+        The number of folds, 2 or more.
+
+    Returns
+    -------
+    float
+        γ̂ − γ in one data set.
 
     Examples
     --------

@@ -74,7 +74,27 @@ class NonlinearShrinkage:
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Estimate from the rows of X. `y` is ignored."""
+        """Estimate the covariance from the rows of X.
+
+        Parameters
+        ----------
+        X : array or data frame, N × P
+            One observation in each row.
+        y : None
+            Ignored. scikit-learn's pipelines pass it.
+
+        Returns
+        -------
+        NonlinearShrinkage
+            This estimator, with its attributes set.
+
+        Examples
+        --------
+        >>> import numpy as np, rmt
+        >>> X = np.random.default_rng(0).normal(size=(50, 10))
+        >>> rmt.NonlinearShrinkage().fit(X).covariance_.shape
+        (10, 10)
+        """
         data = checked_matrix(X)
         axes, values, rest = _shrunk(data, 1)
         self.location_, self.n_features_in_ = data.means, data.columns
@@ -86,7 +106,24 @@ class NonlinearShrinkage:
         return self
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """There is nothing to tune. scikit-learn's `clone` asks."""
+        """The settings, for scikit-learn's `clone`.
+
+        Parameters
+        ----------
+        deep : bool
+            Ignored, since there is no inner estimator.
+
+        Returns
+        -------
+        dict
+            Empty: there is nothing to tune.
+
+        Examples
+        --------
+        >>> import rmt
+        >>> rmt.NonlinearShrinkage().get_params()
+        {}
+        """
         return {}
 
     def __repr__(self) -> str:
