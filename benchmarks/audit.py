@@ -2,8 +2,12 @@
 
 from timing import best_time, report  # isort: skip
 
+import subprocess
+import sys
+import tempfile
 import tracemalloc
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -56,6 +60,31 @@ def against_no_fixed_effect(n=20_000, p=50, levels=5000):
         report(work, ours, "The audit without them", floor, 1 / 5)
 
 
+def process_cost(*arguments):
+    """The CPU seconds and peak megabytes of a new Python process."""
+    # A child's peak starts at its parent's size, so a small process stands between.
+    launch = (
+        "import resource, subprocess, sys\n"
+        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)\n"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN)\n"
+        "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
+    )
+    command = [sys.executable, "-c", launch, sys.executable, *arguments]
+    seconds, peak = map(float, subprocess.check_output(command).split())
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def against_reading_the_file(n=200, p=50_000):
+    with tempfile.TemporaryDirectory() as folder:
+        path = str(Path(folder, "wide.csv"))
+        header = ",".join([*(f"x{j}" for j in range(p)), "a", "y"])
+        np.savetxt(path, np.column_stack(data(n, p)), "%.6f", ",", header=header, comments="")
+        ours, peak = process_cost("-m", "rmt", "audit", path, "--treatment", "a", "--outcome", "y")
+        floor, least = process_cost("-c", f"import polars; polars.read_csv({path!r})")
+    work = f"`rmtcalc audit`, a {n} × {p:,} CSV file (CPU time; peak of {peak:,.0f} MB)"
+    report(work, ours, f"`polars.read_csv` ({least:,.0f} MB)", floor, 1 / 2)
+
+
 def against_double_ml():
     arrays = data(1000, 500)
     ours = best_time(lambda: whole_audit(*arrays))
@@ -70,4 +99,5 @@ if __name__ == "__main__":
     against_the_decomposition(100_000, 200, binary=True)
     against_the_decomposition(100_000, 200, binary=True, is_linear=True)
     against_no_fixed_effect()
+    against_reading_the_file()
     against_double_ml()
