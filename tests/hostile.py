@@ -17,6 +17,10 @@ import sympy
 
 from rmt.errors import RmtError
 
+MAX_MESSAGE = 400
+# The NaN gets it refused, so it costs no time.
+_LONG = [1 / 3] * 300 + [np.nan]
+
 NUMBERS = [
     *(np.nan, np.inf, -np.inf, 0, -0.0, -1, -0.5, 2.5, True, False, np.True_),
     *(5e-324, 1e-300, 1e-29, 1e29, 1e300, -1e300, 10**18, 10**400),
@@ -26,12 +30,14 @@ ARRAYS = [
     *([], (), np.empty((0, 3)), np.array(0.5), [0.5], [0.5, 2.0], np.ones((2, 2, 2))),
     *([1, np.nan], [1, np.inf], [1, -1], [1, None], [[1, 2], [3]], ["1", "2"], [1j, 2]),
     np.array(["1", 2], object),
+    *(np.array(_LONG), _LONG, [_LONG] * 8, ["word"] * 300),
 ]
 OTHER_TYPES = [
     None,
     "",
     "1",
     "word",
+    "word" * 300,
     b"1",
     {},
     {1: 2},
@@ -106,7 +112,9 @@ def answer_or_refusal(call, is_right=lambda answer: not holds_nan(answer), secon
         else:
             assert is_right(answer), f"a wrong answer: {answer!r}"
             return answer
-    assert 2 < len(str(refusal).split()) < 100, f"an unclear message: {refusal}"
+    message = str(refusal)
+    assert len(message.split()) > 2, f"an unclear message: {message}"
+    assert len(message) <= MAX_MESSAGE, f"a message of {len(message):,} characters: {message[:200]}"
     return refusal
 
 

@@ -19,7 +19,7 @@ MAX_NUMBERS = 4 * 10**9
 
 _NO_GAPS = Domain("finite, with no NaN or infinity", FINITE.holds)
 _BRIEF = reprlib.Repr()
-_BRIEF.maxstring = _BRIEF.maxother = 100
+_BRIEF.maxstring = _BRIEF.maxother = _MAX_SHOWN = 100
 
 
 def shown(value: Any) -> str:
@@ -28,7 +28,9 @@ def shown(value: Any) -> str:
         return f"{'-' * (value < 0)}1e{math.log10(abs(value)):.0f} or so"
     if isinstance(value, np.ndarray) and value.size > 1:
         return f"an array of shape {value.shape}"
-    return _BRIEF.repr(value.item() if isinstance(value, np.number) else value)
+    # reprlib bounds each part of a nested list, not their sum.
+    text = _BRIEF.repr(value.item() if isinstance(value, np.number) else value)
+    return text if len(text) <= _MAX_SHOWN else f"{text[: _MAX_SHOWN - 3]}..."
 
 
 def whole_number(name: str, value: Any, least: int = 0, most: float = np.inf) -> int:

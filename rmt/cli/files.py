@@ -12,7 +12,7 @@ import click
 import numpy as np
 
 import rmt
-from rmt._common.checks import Floats, finite_floats, require_size
+from rmt._common.checks import Floats, finite_floats, require_size, shown
 from rmt.auditing.tables.columns import table_columns
 from rmt.auditing.tables.measurements import (
     Measurements,
@@ -96,11 +96,11 @@ def _read_numbers(name: str, **defaults: str) -> Floats:
     for label, kind in table.schema.items():
         if may_be_data(label) or (table.width == 1 and re.search(r"(^|\W)\d*[.,]\d", label)):
             raise InputError(
-                f"the first row of {name} lacks a name or a number: {label!r}; "
+                f"the first row of {name} lacks a name or a number: {shown(label)}; "
                 "it must be all names or all finite numbers"
             )
         if not kind.is_numeric():
-            raise InputError(f"column {label!r} of {name} must hold a number in every row")
+            raise InputError(f"column {shown(label)} of {name} must hold a number in every row")
     matrix = table.cast(float).to_numpy(writable=True)
     if not matrix.size:
         raise InputError(f"{name} holds no numbers")

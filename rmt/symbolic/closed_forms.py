@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 import sympy
 
-from rmt._common.checks import one_of, whole_number
+from rmt._common.checks import one_of, shown, whole_number
 from rmt._common.domains import FINITE, POSITIVE, SAMPLE_SIZE, SIGNED
 from rmt._common.types import Estimator, Scalar
 from rmt._common.variants import variant_named
@@ -177,7 +177,7 @@ def risk_formula(
     (eta*v + q_1_1)/(eta*v*(lambda*v + q_1_1))
     """
     title, risk = RISKS[one_of("kind", kind, RISKS)]
-    if (kind, form) == ("prediction", "m"):
+    if kind == "prediction" and form is not None and one_of("form", form, FORMS) == "m":
         raise InputError("prediction risk depends on the population; use the form H")
     arguments = {
         "lam": _signed_penalty(lam, gram_law(law), require_in_gap),
@@ -376,7 +376,7 @@ def law_formula(quantity: Quantity, law: Law | None = None, *, count: int = 4) -
     title, name, compute = QUANTITIES[one_of("quantity", quantity, QUANTITIES)]
     law = MarchenkoPastur(RATIO) if law is None else law
     if not isinstance(law, Law):
-        raise InputError(f"law must be a law, such as MarchenkoPastur(2), not {law!r}")
+        raise InputError(f"law must be a law, such as MarchenkoPastur(2), not {shown(law)}")
     notation.require_distinct(law._symbols, taken=_VARIABLES)
     count, symbols = whole_number("count", count, least=1), len(law._symbols)
     if quantity in ("moments", "cumulants") and math.comb(count + symbols, count) > MAX_MONOMIALS:
@@ -399,7 +399,9 @@ def bias_arguments(lam: Number, eta: Number, omega: Number) -> dict[str, Number]
 
 def gram_law(law: Any) -> GramLaw:
     if not isinstance(law, GramLaw | None):
-        raise InputError(f"law must be the spectrum of XᵀX/N, such as MarchenkoPastur, not {law!r}")
+        raise InputError(
+            f"law must be the spectrum of XᵀX/N, such as MarchenkoPastur, not {shown(law)}"
+        )
     return MarchenkoPastur(RATIO) if law is None else law
 
 
@@ -428,6 +430,8 @@ def _signed_roots(lam: Number) -> tuple[Number, ...]:
 
 
 def _of_covariates(law: Any, form: str | None) -> GramLaw:
+    if form is not None:
+        one_of("form", form, FORMS)
     return gram_law(law) if form == "m" else InV(gram_law(law), LAM).of_covariates().law
 
 

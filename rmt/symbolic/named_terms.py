@@ -8,6 +8,7 @@ from itertools import count, product
 
 import sympy
 
+from rmt._common.checks import shown
 from rmt._common.types import Expr
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Number
@@ -183,7 +184,9 @@ class Evaluation:
         """The expression in parameters, inputs and steps."""
         if expression not in self._known:
             if expression in self._open:
-                raise InputError(f"{expression} is defined through itself; make it an unknown")
+                raise InputError(
+                    f"{shown(expression)} is defined through itself; make it an unknown"
+                )
             self._open.add(expression)
             self._known[expression] = self._plain(expression)
         return self._known[expression]
@@ -260,7 +263,9 @@ class Evaluation:
         if f.is_Add:
             return self._gathered(item for g in f.args for item in self._powers(g, x).items())
         if not (f.is_Mul or (f.is_Pow and exponent.is_Integer and exponent > 0)):
-            raise InputError(f"moments give the mean of sums of powers of {x} only, not of {f}")
+            raise InputError(
+                f"moments give the mean of sums of powers of {x} only, not of {shown(f)}"
+            )
         factors = f.args if f.is_Mul else [base] * int(exponent)
         return reduce(self._times, (self._powers(g, x) for g in factors))
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from rmt import simulation
-from rmt._common.checks import Floats, require_size
+from rmt._common.checks import Floats, require_size, shown
 from rmt._common.design import Design
 from rmt.errors import InputError
 from rmt.simulation.ensembles import rotations
@@ -43,7 +43,7 @@ def has_free_population(law: Law) -> bool:
 def ensemble_for(law: Law, count: int) -> Ensemble:
     """Matrices with about `count` eigenvalues in the bulks, unless the law fixes their size."""
     if not isinstance(law, Law):
-        raise InputError(f"law must be a law, such as MarchenkoPastur(2), not {law!r}")
+        raise InputError(f"law must be a law, such as MarchenkoPastur(2), not {shown(law)}")
     is_product = has_free_population(law)
     rounded, size, name = matrix_size(law, count) if is_product else law._matrix_size(count)
 

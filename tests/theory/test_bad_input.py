@@ -225,6 +225,17 @@ def check(name, slot, value):
             np.testing.assert_allclose(numbers(answer), expected, rtol=1e-8, atol=1e-12)
 
 
+@pytest.mark.parametrize(
+    "call",
+    [partial(rmt.naive_bias, lam=1, eta=1), lambda law: rmt.free_sum(WIGNER, [law] * 100)],
+)
+def test_a_law_with_many_atoms_is_printed_briefly(call):
+    law = rmt.Discrete(np.linspace(1, 2, 900))
+    assert len(repr(law)) < 300
+    assert len(repr(rmt.SampleCovariance(2, law))) < 400
+    assert "Discrete(points=" in str(answer_or_refusal(partial(call, law)))
+
+
 def test_the_table_covers_every_public_name():
     public = {*theory.__all__, *symbolic.__all__, "risk", "best_penalty"}
     assert set(FUNCTIONS) == public - NOT_CALLED

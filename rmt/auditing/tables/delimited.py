@@ -10,7 +10,7 @@ import charset_normalizer
 import numpy as np
 import polars as pl
 
-from rmt._common.checks import require_size
+from rmt._common.checks import require_size, shown
 from rmt.auditing.tables import quotes
 from rmt.auditing.tables.layout import HEAD_ROWS, Cells
 from rmt.errors import InputError
@@ -99,7 +99,7 @@ def _decoded(path: Path, encoding: str | None) -> str:
 def _checked(separator: str) -> str:
     separator = SEPARATOR_NAMES.get(separator, separator)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-        raise InputError(f"--separator must be one character, tab or space, not {separator!r}")
+        raise InputError(f"--separator must be one character, tab or space, not {shown(separator)}")
     return separator
 
 

@@ -90,7 +90,7 @@ def read_table(
                 cells = text_cells(path, separator, encoding, require_header)
             table = Table.of(_from_cells(cells, path, decimal, require_header))
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+        raise InputError(f"cannot read {path!s:.300}: {error.strerror or error}") from None
     except pl.exceptions.PolarsError as error:
         raise InputError(f"cannot read {path}: {str(error).splitlines()[0]}") from None
     table.source = path.name

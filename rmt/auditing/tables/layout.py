@@ -9,6 +9,7 @@ import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from rmt._common.checks import shown
 from rmt.auditing.tables import spellings
 from rmt.auditing.tables.columns import check_size, column_names
 from rmt.errors import InputError
@@ -92,7 +93,7 @@ def find_body(cells: Cells, require_header: bool) -> Body:
     last = cells.row(rows[-1])
     for j in last.str.contains(spellings.SUMMARY_LABEL).arg_true():
         if (body.column(j) == last[j]).sum() == 1:
-            raise InputError(f"the last row is labelled {last[j]!r}; delete that summary")
+            raise InputError(f"the last row is labelled {shown(last[j])}; delete that summary")
     return body
 
 

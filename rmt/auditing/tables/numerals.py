@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from rmt._common.checks import shown
 from rmt.auditing.tables.layout import Body
 from rmt.auditing.tables.spellings import CURRENCY, MISSING_NUMBER, number_with
 from rmt.errors import InputError
@@ -38,7 +39,7 @@ def with_numbers(body: Body, decimal: str | None, points_may_group: bool) -> pl.
             cell = column.filter(differs)[0]
             if "," in cell or points_may_group or marks:
                 raise InputError(
-                    f"{cell!r} in column {column.name!r} may be a fraction or thousands; "
+                    f"{shown(cell)} in column {column.name!r} may be a fraction or thousands; "
                     "pass --decimal . or --decimal ,"
                 )
         return reading.get(decimal or ".", column)

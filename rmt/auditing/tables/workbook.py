@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook
 
+from rmt._common.checks import shown
 from rmt.auditing.tables.columns import listed
 from rmt.auditing.tables.layout import HEAD_ROWS, Cells, has_number
 from rmt.errors import InputError
@@ -17,7 +18,9 @@ def sheet_cells(path: Path, sheet: str | None) -> Cells:
         with CalamineWorkbook.from_path(path) as book:
             names = book.sheet_names if sheet is None else [str(sheet)]
             if not set(names) <= set(book.sheet_names):
-                raise InputError(f"there is no sheet {sheet!r}, only {listed(book.sheet_names)}")
+                raise InputError(
+                    f"there is no sheet {shown(sheet)}, only {listed(book.sheet_names)}"
+                )
             sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     except CalamineError as error:
         raise InputError(f"{path} is damaged, locked or not a spreadsheet ({error})") from None

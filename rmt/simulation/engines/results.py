@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmt._common.checks import Floats
+from rmt._common.checks import Floats, shown
 from rmt._common.output import as_html
 from rmt._common.variants import NORMAL_QUANTILE, VARIANTS, Variant
 from rmt.errors import InputError
@@ -90,7 +90,7 @@ class Simulation(dict[str, Replicates]):
     def __missing__(self, name: str) -> Replicates:
         if name in self._reasons:
             raise InputError(self._reasons[name])
-        raise KeyError(f"{name!r} is not one of {', '.join(VARIANTS)}")
+        raise KeyError(f"{shown(name)} is not one of {', '.join(VARIANTS)}")
 
     def _repr_html_(self) -> str:
         rows = [{"estimator": name} | row for name, fits in self.items() for row in fits._rows()]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmt._common.checks import Floats, one_float, one_of
+from rmt._common.checks import Floats, one_float, one_of, shown
 from rmt._common.design import Design, FixedDesign
 from rmt.errors import InputError
 from rmt.simulation.ensembles.designs import ENTRIES, Entries, HasDesign, covariates, design_of
@@ -36,7 +36,7 @@ class Model:
         self.gamma = one_float("gamma", gamma, PARAMETER)
         self.entries, self.design = one_of("entries", entries, ENTRIES), design_of(law, n)
         if isinstance(self.design, FixedDesign) and entries != "gaussian":
-            raise InputError(f"entries={entries!r} does not apply to a fixed matrix")
+            raise InputError(f"entries={shown(entries)} does not apply to a fixed matrix")
 
 
 @dataclass(frozen=True, eq=False)

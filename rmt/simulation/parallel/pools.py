@@ -6,6 +6,7 @@ from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from rmt._common.checks import shown
 from rmt.errors import InputError, WorkerError
 
 CONNECT_SECONDS = 10
@@ -26,7 +27,9 @@ def cluster_pool(address: str) -> Iterator[Pool]:
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
+        raise InputError(
+            f"cannot reach a Dask scheduler at {shown(address)}: {error!s:.200}"
+        ) from None
     with _closing(client):
         try:
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)

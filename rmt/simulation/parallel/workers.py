@@ -10,7 +10,7 @@ from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 
-from rmt._common.checks import whole_number
+from rmt._common.checks import shown, whole_number
 from rmt._common.processes import has_other_threads, is_inside_worker, local_workers, run_apart
 from rmt.errors import InputError, WorkerError
 from rmt.simulation.parallel.blas import limit_would_disturb, one_thread
@@ -60,9 +60,11 @@ def workers(
     if jobs is not None and scheduler is not None:
         raise InputError("give jobs or a scheduler, not both")
     if not isinstance(scheduler, str | None) or scheduler == "":
-        raise InputError(f"scheduler must be an address such as tcp://host:8786, not {scheduler!r}")
+        raise InputError(
+            f"scheduler must be an address such as tcp://host:8786, not {shown(scheduler)}"
+        )
     if progress is not None and not callable(progress):
-        raise InputError(f"progress must be a function of (done, total), not {progress!r}")
+        raise InputError(f"progress must be a function of (done, total), not {shown(progress)}")
     plan = replace(plan, progress=progress or plan.progress)
     if jobs is not None:
         plan = replace(plan, jobs=whole_number("jobs", jobs, 1, MAX_JOBS), cluster=None)

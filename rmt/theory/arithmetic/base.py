@@ -136,7 +136,7 @@ class Arithmetic(ABC):
             from mpmath.libmp import to_rational
 
             if abs(value._mpf_[2]) > _MAX_EXACT_BITS:
-                raise InputError(f"{value} has too many digits to be written as a fraction")
+                raise InputError(f"{shown(value)} has too many digits to be written as a fraction")
             return Fraction(*map(int, to_rational(value._mpf_)))
         return Fraction(value.item() if isinstance(value, np.generic) else value)
 

@@ -775,7 +775,9 @@ def _number_beside_law(value: Any, operation: str) -> Number:
 
 def check_operand(name: str, law: Any) -> None:
     if not isinstance(law, Law):
-        raise InputError(f"{name} must be a law, such as Wigner() or Discrete([0, 1]), not {law!r}")
+        raise InputError(
+            f"{name} must be a law, such as Wigner() or Discrete([0, 1]), not {shown(law)}"
+        )
     if not law._is_bounded:
         raise InputError(f"{name} must have bounded support")
     if law._depth >= MAX_DEPTH:

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -260,6 +260,17 @@ class LawCore(ABC):
             with ops.working():
                 memory[key] = compute(ops)
         return memory[key]
+
+    def __init_subclass__(cls) -> None:
+        # `dataclass` would write a repr that prints up to 1000 eigenvalues, unless it finds one.
+        super().__init_subclass__()
+        cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
+
+    def __repr__(self) -> str:
+        names = [f.name for f in fields(self) if f.repr] if is_dataclass(self) else []
+        with np.printoptions(threshold=10):
+            parameters = ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
+        return f"{type(self).__name__}({parameters})"
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}

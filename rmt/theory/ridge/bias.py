@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any, overload
 
-from rmt._common.checks import Floats
+from rmt._common.checks import Floats, shown
 from rmt._common.domains import FINITE, PENALTY, POSITIVE
 from rmt._common.types import (
     Expr,
@@ -202,7 +202,9 @@ def zprior_formula(
 
 def regression_arithmetic(law: Any, *arguments: Number) -> Arithmetic:
     if not isinstance(law, GramLaw):
-        raise InputError(f"law must be the spectrum of XᵀX/N, such as MarchenkoPastur, not {law!r}")
+        raise InputError(
+            f"law must be the spectrum of XᵀX/N, such as MarchenkoPastur, not {shown(law)}"
+        )
     return law._arithmetic(*arguments)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
+from rmt._common.checks import shown
 from rmt.theory.cavity.expression import ZERO
 from rmt.theory.tracing import indexing, low_rank
 from rmt.theory.tracing.arrays import Blocks, Hadamard, LowRank, Parts, Traced
@@ -68,7 +69,7 @@ def _boundary(xp: Any, parts: Parts, bound: Any) -> int | None:
 
 def _whole(key: Any) -> int:
     if isinstance(key, bool) or not hasattr(key, "__index__"):
-        raise refusal(f"an index must be a whole number here, not {key!r}")
+        raise refusal(f"an index must be a whole number here, not {shown(key)}")
     return operator.index(key)
 
 
