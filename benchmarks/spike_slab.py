@@ -80,6 +80,23 @@ def cost(job, sets, *options):
     return np.array(costs)
 
 
+def against_fewer_columns(n=200, few=5000, many=20_000):
+    """A run doubles until it converges, so one data set can cost several times the next."""
+
+    def seconds(p, seed):
+        rng = np.random.default_rng(seed)
+        X = rng.standard_normal((n, p))
+        treatment = X[:, :5].sum(axis=1) + rng.standard_normal(n)
+        outcome = treatment + X[:, 3:8].sum(axis=1) + rng.standard_normal(n)
+        start = time.process_time()
+        fit_spike_slab(X, treatment, outcome)
+        return time.process_time() - start
+
+    small, large = (np.median([seconds(p, seed) for seed in range(3)]) for p in (few, many))
+    work = f"`fit_spike_slab`, {n} × {many:,}, the median of 3 data sets"
+    report(work, large, f"{many // few} times its cost at P = {few:,}", small * many / few, 0.8)
+
+
 if __name__ == "__main__":
     rng = np.random.default_rng(0)
     sets = [
@@ -95,3 +112,4 @@ if __name__ == "__main__":
             middle = np.argsort(theirs / own)[(DATA_SETS - 1) // 2]
             work = f"1000 effective samples, {prior} prior, the median of {DATA_SETS} data sets"
             report(work, own[middle], name, theirs[middle], GOAL)
+    against_fewer_columns()

@@ -44,8 +44,12 @@ def with_numbers(body: Body, decimal: str | None, points_may_group: bool) -> pl.
                 )
         return reading.get(decimal or ".", column)
 
-    values = values.T[list(body.names)].T
-    frame = pl.DataFrame(values, list(body.names.values()), orient="row", nan_to_null=True)
+    # Slices of one series cost a third as much as a new series for each column.
+    rows, values = len(values), values.T[list(body.names)].ravel()
+    cells = pl.Series(values, nan_to_null=True)
+    frame = pl.DataFrame(
+        [cells.slice(j * rows, rows).alias(name) for j, name in enumerate(body.names.values())]
+    )
     return frame.with_columns(chosen(body.column(j), reading) for j, reading in readings.items())
 
 

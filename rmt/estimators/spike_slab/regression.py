@@ -9,7 +9,7 @@ from rmt.estimators.inputs import checked_data, checked_matrix, checked_phi
 from rmt.estimators.scaling import standardised
 from rmt.estimators.spike_slab.sweep import SubsetRegression
 
-MIN_ROWS, MAX_SAMPLED_COLUMNS, MAX_SAMPLED_ENTRIES = 8, 20_000, 50_000_000
+MIN_ROWS, MAX_SAMPLED_COLUMNS, MAX_SAMPLED_ENTRIES = 8, 50_000, 50_000_000
 
 
 class Standardised:

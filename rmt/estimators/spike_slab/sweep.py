@@ -41,6 +41,13 @@ class SubsetRegression:
         self.diagonal = np.einsum("ij,ij->i", self._columns, self._columns)
         self._gram = self._products(slice(None)) if p <= max(_WHOLE_GRAM, 2 * n) else None
         self.response_row = self.rows(np.array([RESPONSE]))[0]
+        self._workspace = np.empty((0, 0, self.width))
+
+    def workspace(self, chains: int, terms: int) -> Floats:
+        """Room for the latest `Swept`. Fresh memory of this size is slow to touch for wide data."""
+        if len(self._workspace) != chains or self._workspace.shape[1] < terms:
+            self._workspace = np.empty((chains, terms, self.width))
+        return self._workspace[:, :terms]
 
     def _products(self, columns: Indices | slice) -> Floats:
         rows = self._columns[columns] @ self._columns.T
@@ -110,7 +117,7 @@ class Swept:
         rows = model.rows(columns)
         own = chains[:, None], np.arange(self._used), columns
         rows[own] += (ridge[:, None] - 1) * (columns != BLANK)
-        self._terms = np.empty((count, self._used + _UPDATES_PER_REBUILD, model.width))
+        self._terms = model.workspace(count, self._used + _UPDATES_PER_REBUILD)
         self._weights = np.ones(self._terms.shape[:2])
         terms = np.matmul(np.linalg.inv(root[:, :-1, :-1]), rows, out=self._terms[:, : self._used])
         self.diagonal = model.diagonal - np.einsum("ckj,ckj->cj", terms, terms) - 2 * subsets

@@ -241,7 +241,7 @@ X, A, Y = weak_signals()
         ({"X": X * np.nan}, "X must be finite"),
         ({"X": X[:, :0]}, "non-empty"),
         ({"X": X[:7]}, "number of rows"),
-        ({"X": np.zeros((25, 20_001))}, "limit of 20,000"),
+        ({"X": np.zeros((25, 50_001))}, "limit of 50,000"),
         ({"treatment": A[1:]}, "24 rows"),
         ({"treatment": A * 0 + 0.1}, "treatment does not vary"),
         ({"treatment": X[:, 0], "phi": np.eye(10)[0]}, "determine the treatment"),
