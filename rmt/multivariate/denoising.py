@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rmt._common.checks import Floats, whole_number
+from rmt._common.checks import Floats, shown, whole_number
 from rmt.errors import InputError
 from rmt.multivariate.equalising import equalised, standardised
 from rmt.multivariate.matrix import Decomposition, checked_matrix, decompose
@@ -59,7 +59,9 @@ def denoise(X: Any, rank: int | None = None) -> Any:
     data = checked_matrix(X, least_columns=2)
     centred, side = data.centred, min(data.rows, data.columns)
     if rank is not None and (rank := whole_number("rank", rank, 0)) >= side:
-        raise InputError(f"rank must be below {side}, to leave some noise to measure, not {rank}")
+        raise InputError(
+            f"rank must be below {side}, to leave some noise to measure, not {shown(rank)}"
+        )
 
     fit = _Fit.of(centred, np.ones(len(centred)), np.ones(data.columns), rank)
     if not fit.has_equal_noise():
