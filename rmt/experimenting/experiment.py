@@ -30,7 +30,7 @@ class Experiment:
     sizes : dict
         Each size's proportion: at n, the size d is round(d·n).
     **parameters
-        Numbers, arrays of them, and `Profile`s. Sizes and parameters broadcast, and their type
+        Numbers, arrays of them, and profiles. Sizes and parameters broadcast, and their type
         chooses the arithmetic. Anything else, such as text, reaches the function as it is.
 
     Examples
