@@ -66,6 +66,15 @@ class Bias:
     ----------
     estimate, low, high : float
         The ridge fit less the recommended one without nonlinear terms, and the interval's ends.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> data = rmt.simulation.draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+    >>> report = rmt.audit(data.X, data.treatment, data.outcome)
+    >>> bias = report.biases["naive"]
+    >>> bias.low < bias.estimate < bias.high
+    True
     """
 
     estimate: float
@@ -207,6 +216,10 @@ class Report:
     def estimate_rows(self) -> Table:
         """The rows of `to_frame`, as dictionaries.
 
+        Returns
+        -------
+        list of dict
+
         Examples
         --------
         >>> import rmt
@@ -224,6 +237,10 @@ class Report:
         Each row carries the verdict, the contrast and the file, so that the frames of several
         audits can be stacked. `recommended` is true in one row, or in none under "none".
 
+        Returns
+        -------
+        pandas.DataFrame
+
         Examples
         --------
         >>> import rmt
@@ -240,6 +257,10 @@ class Report:
     def latex(self) -> str:
         r"""The estimates as a LaTeX table for a paper. It is ASCII, and needs no package.
 
+        Returns
+        -------
+        str
+
         Examples
         --------
         >>> import rmt
@@ -253,6 +274,10 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """Every attribute as plain lists, dictionaries and numbers, ready for JSON.
+
+        Returns
+        -------
+        dict
 
         Examples
         --------
@@ -279,6 +304,10 @@ class Report:
 
     def html(self) -> str:
         """One self-contained page, with plots.
+
+        Returns
+        -------
+        str
 
         Examples
         --------

@@ -101,7 +101,21 @@ class SpectrumFit:
         return SampleCovariance(len(self.empirical.eigenvalues) / n, self.population)
 
     def to_dict(self) -> dict[str, Any]:
-        """The fit as plain lists and numbers, ready for JSON. Eigenvalues are in falling order."""
+        """The fit as plain lists and numbers, ready for JSON. Eigenvalues are in falling order.
+
+        Returns
+        -------
+        dict
+
+        Examples
+        --------
+        >>> import rmt
+        >>> data = rmt.simulation.draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+        >>> report = rmt.audit(data.X, data.treatment, data.outcome)
+        >>> import json
+        >>> json.loads(json.dumps(report.spectrum.to_dict())) == report.spectrum.to_dict()
+        True
+        """
         return {
             "rows": self.empirical.n,
             "columns": len(self.empirical.eigenvalues),

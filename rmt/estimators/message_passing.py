@@ -22,7 +22,24 @@ MAX_LOGIT = 1e6
 
 
 class Iterates(NamedTuple):
-    """One row of `coefficients`, and one Onsager coefficient `nu`, for each step from 0."""
+    """One row of `coefficients`, and one Onsager coefficient `nu`, for each step from 0.
+
+    Attributes
+    ----------
+    coefficients : array of shape (iterations + 1, P)
+        The fit after each step.
+    nu : array of length iterations + 1
+        The weight of the last residual in each step's logits.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.estimators import message_passing_path
+    >>> rng = np.random.default_rng(0)
+    >>> X, treated = rng.normal(size=(300, 2)), rng.random(300) < 0.5
+    >>> message_passing_path(X, treated, iterations=3).nu.shape
+    (4,)
+    """
 
     coefficients: Floats
     nu: Floats

@@ -54,6 +54,14 @@ class _Estimator:
         Returns
         -------
         self
+
+        Examples
+        --------
+        >>> import rmt
+        >>> data = rmt.simulation.draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+        >>> model = rmt.estimators.NaiveRidge().fit(data.X, data.outcome, treatment=data.treatment)
+        >>> round(model.effect_)
+        1
         """
         if unknown := set(by_row) - set(self._by_row):
             raise InputError(f"{type(self).__name__}.fit takes no {min(unknown)}")
@@ -86,6 +94,14 @@ class _Estimator:
         Returns
         -------
         array of length M
+
+        Examples
+        --------
+        >>> import rmt
+        >>> data = rmt.simulation.draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+        >>> model = rmt.estimators.NaiveRidge().fit(data.X, data.outcome, treatment=data.treatment)
+        >>> model.predict(data.X[:3]).shape
+        (3,)
         """
         if not hasattr(self, "result_"):
             raise InputError(f"this {type(self).__name__} is not fitted; call fit first")
@@ -116,6 +132,14 @@ class _Estimator:
         Returns
         -------
         float
+
+        Examples
+        --------
+        >>> import rmt
+        >>> data = rmt.simulation.draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+        >>> model = rmt.estimators.NaiveRidge().fit(data.X, data.outcome, treatment=data.treatment)
+        >>> 0 < model.score(data.X, data.outcome) < 1
+        True
         """
         from sklearn.metrics import r2_score
 
@@ -132,6 +156,12 @@ class _Estimator:
         Returns
         -------
         dict
+
+        Examples
+        --------
+        >>> from rmt.estimators import NaiveRidge
+        >>> NaiveRidge(lam=2).get_params()["lam"]
+        2
         """
         return {entry.name: getattr(self, entry.name) for entry in fields(self)}
 
@@ -146,6 +176,12 @@ class _Estimator:
         Returns
         -------
         self
+
+        Examples
+        --------
+        >>> from rmt.estimators import NaiveRidge
+        >>> NaiveRidge().set_params(lam=2).lam
+        2
         """
         for name, value in parameters.items():
             setattr(self, one_of("a parameter", name, self.get_params()), value)
@@ -157,7 +193,18 @@ class _Estimator:
         return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags())
 
     def get_metadata_routing(self) -> Any:
-        """`fit` always asks for the treatment."""
+        """`fit` always asks for the treatment.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRequest
+
+        Examples
+        --------
+        >>> from rmt.estimators import NaiveRidge
+        >>> NaiveRidge().get_metadata_routing().fit.requests["treatment"]
+        True
+        """
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)
@@ -258,8 +305,12 @@ class NaiveRidge(_Penalised):
     ----------
     lam, alpha : float, optional
         The penalty λ, or scikit-learn's Nλ. Without either, restricted likelihood chooses it.
-    standardise, noise, level
-        As in the function, but the first two have other defaults.
+    standardise : bool
+        As in the function, but with another default.
+    noise : {"ridge", "direct"}
+        As in the function, but with another default.
+    level : float
+        Of the interval.
 
     Attributes
     ----------
@@ -288,8 +339,12 @@ class ZPrior(_Penalised):
     ----------
     lam, alpha : float, optional
         The penalty λ, or scikit-learn's Nλ. Without either, restricted likelihood chooses it.
-    standardise, noise, level
-        As in the function, but the first two have other defaults.
+    standardise : bool
+        As in the function, but with another default.
+    noise : {"ridge", "direct"}
+        As in the function, but with another default.
+    level : float
+        Of the interval.
 
     Attributes
     ----------
@@ -317,8 +372,18 @@ class CrossFitAIPW(_Estimator):
 
     Parameters
     ----------
-    lam, folds, intercept, clip, seed, repeats, standardise, level
+    lam : float or "loo"
         As in `fit_aipw`.
+    folds, repeats : int
+        As in `fit_aipw`.
+    intercept, standardise : bool
+        As in `fit_aipw`.
+    clip : float, optional
+        As in `fit_aipw`.
+    seed : int or None
+        As in `fit_aipw`.
+    level : float
+        Of the interval.
 
     Attributes
     ----------

@@ -21,7 +21,21 @@ def is_of_limit(row: Row | Comparison) -> bool:
 
 @dataclass(frozen=True)
 class ExperimentReport(Report):
-    """A `Report` from `Experiment.verify`. `notes` say what was left unchecked, and why."""
+    """A `Report` from `Experiment.verify`.
+
+    Attributes
+    ----------
+    notes : tuple of str
+        What was left unchecked, and why.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> def mean_square(xp, rng, N):
+    ...     return xp.mean(rng.standard_normal(N) ** 2)
+    >>> rmt.Experiment(mean_square, {"N": 1}).verify().passed
+    True
+    """
 
     notes: tuple[str, ...]
     _subject: Curves | Spectra = field(repr=False, compare=False)
@@ -42,6 +56,15 @@ class ExperimentReport(Report):
         """The limit's curve with its simulated points, or a law's density over a histogram.
 
         A point's bar is its tolerance: the formula differs where the curve misses the bar.
+
+        Parameters
+        ----------
+        title : str
+            Shown above the plot.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
 
         Examples
         --------

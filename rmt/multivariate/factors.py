@@ -48,6 +48,14 @@ class Component:
         The population's eigenvalue, in the same units. None unless the component is a factor.
     overlap : float or None
         The squared cosine between the sample's eigenvector and the population's.
+
+    Examples
+    --------
+    >>> import numpy as np, rmt
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(200, 2)) @ rng.normal(size=(2, 40)) + rng.normal(size=(200, 40))
+    >>> rmt.count_factors(X).components[0].overlap > 0.9
+    True
     """
 
     eigenvalue: float
@@ -70,6 +78,14 @@ class FactorCount:
         Whether the equalised noise agrees with Marchenko–Pastur. If not, a gap gave the count.
     level : float
         The chance of finding a factor in noise.
+
+    Examples
+    --------
+    >>> import numpy as np, rmt
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(200, 2)) @ rng.normal(size=(2, 40)) + rng.normal(size=(200, 40))
+    >>> rmt.count_factors(X).count
+    2
     """
 
     count: int | None
@@ -147,7 +163,21 @@ class FactorCount:
         return SampleCovariance(self._matrix.columns / self._matrix.rows, self.population)
 
     def table(self) -> Table:
-        """One row for each of `components`."""
+        """One row for each of `components`.
+
+        Returns
+        -------
+        list of dict
+            The component's number, and its attributes.
+
+        Examples
+        --------
+        >>> import numpy as np, rmt
+        >>> rng = np.random.default_rng(0)
+        >>> X = rng.normal(size=(200, 2)) @ rng.normal(size=(2, 40)) + rng.normal(size=(200, 40))
+        >>> list(rmt.count_factors(X).table()[0])
+        ['component', 'eigenvalue', 'p_value', 'strength', 'overlap']
+        """
         return [{"component": k} | asdict(part) for k, part in enumerate(self.components, 1)]
 
 

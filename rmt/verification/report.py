@@ -131,6 +131,10 @@ class Report:
     def table(self) -> Table:
         """The rows, as a list of dictionaries.
 
+        Returns
+        -------
+        list of dict
+
         Examples
         --------
         >>> from rmt.verification import Report, Row
@@ -142,6 +146,10 @@ class Report:
 
     def tally(self) -> Table:
         """The number of each verdict, by formula.
+
+        Returns
+        -------
+        list of dict
 
         Examples
         --------
@@ -158,6 +166,10 @@ class Report:
 
     def summary(self) -> str:
         """The outcome, the counts and the false-alarm rate, in two sentences.
+
+        Returns
+        -------
+        str
 
         Examples
         --------
@@ -177,6 +189,10 @@ class Report:
 
     def markdown(self) -> str:
         """The summary, the tally and every row, as a Markdown page.
+
+        Returns
+        -------
+        str
 
         Examples
         --------

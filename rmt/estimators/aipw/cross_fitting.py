@@ -156,7 +156,11 @@ def aipw_weights_path(
         Of 0 and 1.
     lams : list of float or "loo"
         Values of `aipw_weights`'s `lam`.
-    folds, intercept, clip, seed, standardise
+    folds, seed : int
+        As in `aipw_weights`.
+    intercept, standardise : bool
+        As in `aipw_weights`.
+    clip : float, optional
         As in `aipw_weights`.
 
     Returns

@@ -36,6 +36,7 @@ def fit_direct(
     X : array of shape (N, P)
         The covariates. An intercept is added.
     treatment, outcome : arrays of length N
+        A and Y.
     cluster : labels of length N, optional
         Rows with the same label may be dependent.
     weights : array of length N, optional
@@ -91,7 +92,11 @@ def fit_least_squares(
         The covariates, with fewer independent columns than N − 2.
     treatment, outcome : arrays of length N
         A and Y.
-    cluster, weights, controls, fixed_effects, level, standardise
+    cluster, weights, controls, fixed_effects : array, optional
+        As in `fit_direct`.
+    level : float
+        Of the interval.
+    standardise : bool
         As in `fit_direct`.
 
     Returns

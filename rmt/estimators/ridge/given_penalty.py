@@ -45,7 +45,20 @@ class Fit(Estimate):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
     def first(self) -> "Fit":
-        """A path of one penalty, with floats in the place of its arrays."""
+        """A path of one penalty, with floats in the place of its arrays.
+
+        Returns
+        -------
+        Fit
+
+        Examples
+        --------
+        >>> import rmt
+        >>> data = rmt.simulation.draw_data(rmt.MarchenkoPastur(0.1), n=200, eta=0.5)
+        >>> path = rmt.estimators.fit_naive(data.X, data.treatment, data.outcome, lam=[1])
+        >>> path.first().lam
+        1.0
+        """
         return Fit(**{name: values.item() for name, values in vars(self).items()})
 
 

@@ -90,7 +90,15 @@ class SpikeSlab:
 
     Parameters
     ----------
-    X, treatment, prior_inclusion, slab, intercept, draws, max_draws, seed
+    X, treatment : array
+        As in `fit_spike_slab`.
+    prior_inclusion : float or array, optional
+        As in `fit_spike_slab`.
+    slab : float, optional
+        As in `fit_spike_slab`.
+    intercept : bool
+        As in `fit_spike_slab`.
+    draws, max_draws, seed : int
         As in `fit_spike_slab`.
 
     Examples
@@ -134,7 +142,9 @@ class SpikeSlab:
 
         Parameters
         ----------
-        prior, outcome, phi
+        prior : {"naive", "shared", "direct"}
+            As in `fit_spike_slab`.
+        outcome, phi : array
             As in `fit_spike_slab`.
 
         Returns

@@ -110,6 +110,14 @@ class Simulation(dict[str, Replicates]):
         Returns
         -------
         Simulation
+
+        Examples
+        --------
+        >>> import rmt
+        >>> found = rmt.simulate(rmt.MarchenkoPastur(2), n=20, lam=1, eta=1, reps=10)
+        >>> again = rmt.simulation.Simulation.of(lambda variant: found[variant.name])
+        >>> again["naive"] is found["naive"]
+        True
         """
         simulation = cls()
         for name, variant in VARIANTS.items():

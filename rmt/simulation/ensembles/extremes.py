@@ -23,7 +23,20 @@ AIRY_LENGTHS = 14
 
 
 class Eigenpairs(NamedTuple):
-    """The largest sample eigenvalue, and its eigenvector's squared cosine with the spike's."""
+    """The largest sample eigenvalue, and its eigenvector's squared cosine with the spike's.
+
+    Attributes
+    ----------
+    outlier, overlap : array of length reps
+        The eigenvalue and the squared cosine, in each replicate.
+
+    Examples
+    --------
+    >>> import rmt
+    >>> pairs = rmt.simulation.spiked_eigenpairs(rmt.MarchenkoPastur(1), n=100, spike=5, reps=3)
+    >>> pairs.outlier.shape
+    (3,)
+    """
 
     outlier: Floats
     overlap: Floats

@@ -26,7 +26,25 @@ COVARIATES = ENTRIES | {"genotype": _genotypes}
 
 
 class AipwData(NamedTuple):
-    """The average effect is 0. `expected` is the outcome's mean given X and the treatment."""
+    """One data set of an `AipwModel`. The average effect is 0.
+
+    Attributes
+    ----------
+    X : array of shape (n, p)
+        The covariates.
+    treatment, outcome : arrays of length n
+        The treatment is 0 or 1.
+    expected : array of length n
+        The outcome's mean given X and the treatment.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.simulation.models.aipw import AipwModel
+    >>> model = AipwModel(kappa=0.05, gamma=1, n=200)
+    >>> np.unique(model.draw(np.random.default_rng(0)).treatment)
+    array([0., 1.])
+    """
 
     X: Floats
     treatment: Floats
@@ -39,6 +57,25 @@ class AipwModel:
     """κn covariates of variance 1/n, and logistic coefficients of mean square γ².
 
     Both arms have unit noise, and uncorrelated coefficients of mean square 1.
+
+    Parameters
+    ----------
+    kappa : float
+        Covariates over rows.
+    gamma : float
+        The root mean square of the propensity's coefficients.
+    n : int
+        The number of rows.
+    covariates : {"gaussian", "uniform", "genotype"}
+        The law of X's entries.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmt.simulation.models.aipw import AipwModel
+    >>> model = AipwModel(kappa=0.05, gamma=1, n=200)
+    >>> model.p
+    10
     """
 
     kappa: float
@@ -55,9 +92,29 @@ class AipwModel:
 
     @property
     def p(self) -> int:
+        """The number of covariates."""
         return round(self.kappa * self.n)
 
     def draw(self, rng: np.random.Generator) -> AipwData:
+        """One data set, with new coefficients.
+
+        Parameters
+        ----------
+        rng : numpy.random.Generator
+            The source of all randomness.
+
+        Returns
+        -------
+        AipwData
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from rmt.simulation.models.aipw import AipwModel
+        >>> model = AipwModel(kappa=0.05, gamma=1, n=200)
+        >>> model.draw(np.random.default_rng(0)).X.shape
+        (200, 10)
+        """
         X = COVARIATES[self.covariates](rng, (self.n, self.p))
         X /= np.sqrt(self.n)
         directions = np.linalg.qr(rng.standard_normal((self.p, 3))).Q * np.sqrt(self.p)

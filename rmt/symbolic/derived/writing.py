@@ -33,7 +33,10 @@ _RELATIONS = {1: sympy.Gt, 0: sympy.Eq}
 class DerivedFormula(Formula):
     """A `Formula` that knows its symbols' `values` at the experiment's first point.
 
-    They include the roots, and are empty if a parameter is a symbol or a profile is abstract.
+    Attributes
+    ----------
+    values : dict
+        They include the roots, and are empty if a parameter is a symbol or a profile is abstract.
 
     Examples
     --------

@@ -90,17 +90,53 @@ class Reproduction:
     replicates: Mapping[tuple[Any, str, str], Run] = field(repr=False)
 
     def table(self) -> Table:
-        """The cells with every digit, as a list of dictionaries."""
+        """The cells with every digit, as a list of dictionaries.
+
+        Returns
+        -------
+        list of dict
+
+        Examples
+        --------
+        >>> import rmt
+        >>> found = rmt.reproduce("table1", reps=2)
+        >>> found.table()[0]["method"]
+        'Direct'
+        """
         return [asdict(cell) for cell in self.rows]
 
     def rounded(self) -> Table:
-        """`table` for reading: four decimals, and no empty column."""
+        """`table` for reading: four decimals, and no empty column.
+
+        Returns
+        -------
+        list of dict
+
+        Examples
+        --------
+        >>> import rmt
+        >>> found = rmt.reproduce("table1", reps=2)
+        >>> len(found.rounded()) == len(found.rows)
+        True
+        """
         table = self.table()
         filled = [key for key in table[0] if any(row[key] not in (None, "") for row in table)]
         return [{key: _shortened(row[key]) for key in filled} for row in table]
 
     def summary(self) -> str:
-        """How many of each method's cells agree with the paper, as Markdown."""
+        """How many of each method's cells agree with the paper, as Markdown.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import rmt
+        >>> found = rmt.reproduce("table1", reps=2)
+        >>> "Direct" in found.summary()
+        True
+        """
         judged = Counter((c.method, c.variant) for c in self.rows if c.verdict)
         agreed = Counter((c.method, c.variant) for c in self.rows if c.verdict == AGREES)
         lines = [
@@ -112,7 +148,19 @@ class Reproduction:
         return "\n".join([f"{heading} Cells that agree with the paper:", "", *lines])
 
     def markdown(self) -> str:
-        """The summary, the notes and the rounded table, as a Markdown page."""
+        """The summary, the notes and the rounded table, as a Markdown page.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import rmt
+        >>> found = rmt.reproduce("table1", reps=2)
+        >>> found.summary() in found.markdown()
+        True
+        """
         verdicts = any(cell.verdict for cell in self.rows) * (
             f" A cell {DIFFERS} if ours is further from the published value than the tolerance, "
             "which allows for the paper's rounding and for the Monte Carlo error of both runs."

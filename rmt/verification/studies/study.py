@@ -83,6 +83,13 @@ class Study:
         Returns
         -------
         dict of Run
+
+        Examples
+        --------
+        >>> from rmt.verification.studies.reproduction import STUDIES
+        >>> fits, truth = STUDIES["table1"].run(reps=2)["Fixed", "Direct", "plug-in"]
+        >>> fits.estimate.shape
+        (2,)
         """
         keys = [(name, *method[:2]) for name in self.settings for method in self.methods]
         reps = whole_number("reps", reps, 2, MAX_KEPT // (len(keys) * _KEPT_FROM_A_FIT))
