@@ -21,7 +21,9 @@ class Domain:
     allows_complex: bool = False
 
     def refuse(self, name: str, value: Any) -> InputError:
-        return InputError(f"{name} must be {self.description}, not {value}")
+        text = str(value)
+        text = text if len(text) <= 100 else f"{text[:97]}..."
+        return InputError(f"{name} must be {self.description}, not {text}")
 
 
 FINITE = Domain("a finite number", lambda x: abs(x) < math.inf)

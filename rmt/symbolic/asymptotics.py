@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 import sympy
 
-from rmt._common.checks import one_of, whole_number
+from rmt._common.checks import one_of, shown, whole_number
 from rmt._common.types import Scalar
 from rmt.errors import InputError
 from rmt.symbolic import notation
@@ -244,7 +244,7 @@ def _approach(law: InV, limit: str, regime: str | None) -> _Approach:
         raise InputError("the limit noise_sd=0 needs a latent-factor law")
     variable: Any = law.lam if name == "lam" else getattr(law.law, name)
     if not isinstance(variable, sympy.Symbol):
-        raise InputError(f"the limit {limit} needs {name} to be a symbol, not {variable}")
+        raise InputError(f"the limit {limit} needs {name} to be a symbol, not {shown(variable)}")
     others = [law.masses.points] if name == "ratio" else []
     others.append([law.lam] if name != "lam" else [*law.masses.points, *law.masses.masses])
     if any(variable in symbols_in(list(values)) for values in others):

@@ -135,7 +135,8 @@ def with_treated(column: Variable, treated: Any) -> Variable:
     levels = column.levels or [numeral(x) for x in distinct.tolist()]
     keys, wanted = [spellings.key(level) for level in levels], [spellings.key(str(treated))]
     if isinstance(treated, bool | np.bool_) or spellings.PLAIN_NUMBER.fullmatch(wanted[0]):
-        number = float(treated)
+        # As text, an integer past the range of floats is infinite and no error.
+        number = float(str(treated) if type(treated) is int else treated)
         wanted += [numeral(number), repr(number), {0: "false", 1: "true"}.get(number, "")]  # type: ignore[call-overload]
         wanted.append(spellings.key(column.value_labels.get(number, "")))
     for one in (keys.index(text) for text in wanted if text in keys):

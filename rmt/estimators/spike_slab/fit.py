@@ -232,7 +232,7 @@ def fit_spike_slab(
     Parameters
     ----------
     X : array of shape (N, P)
-        The covariates, with at least 8 rows. P may exceed N.
+        The covariates: at least 8 rows, and at most 50,000 columns and 50 million entries.
     treatment, outcome : array of shape (N,)
         A and Y.
     prior : {"direct", "shared", "naive"}

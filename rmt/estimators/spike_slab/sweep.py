@@ -118,7 +118,7 @@ class Swept:
         own = chains[:, None], np.arange(self._used), columns
         rows[own] += (ridge[:, None] - 1) * (columns != BLANK)
         self._terms = model.workspace(count, self._used + _UPDATES_PER_REBUILD)
-        self._weights = np.ones(self._terms.shape[:2])
+        self._weights: Floats = np.ones(self._terms.shape[:2])
         terms = np.matmul(np.linalg.inv(root[:, :-1, :-1]), rows, out=self._terms[:, : self._used])
         self.diagonal = model.diagonal - np.einsum("ckj,ckj->cj", terms, terms) - 2 * subsets
         self.diagonal[:, :RESPONSE] += ridge[:, None]

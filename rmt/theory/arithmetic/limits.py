@@ -14,7 +14,7 @@ class TooLongError(InputError):
 
     def __str__(self) -> str:
         return (
-            f"the exact expression is too long: {self.args[0]}; "
+            f"the exact expression is too long: {self.args[0]!s:.200}; "
             "for its value, use float or mpmath numbers (rmtcalc bias, rmtcalc law)"
         )
 

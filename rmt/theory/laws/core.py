@@ -267,7 +267,7 @@ class LawCore(ABC):
         cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
 
     def __repr__(self) -> str:
-        names = [f.name for f in fields(self) if f.repr] if is_dataclass(self) else []
+        names: list[str] = [f.name for f in fields(self) if f.repr] if is_dataclass(self) else []
         with np.printoptions(threshold=10):
             parameters = ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
         return f"{type(self).__name__}({parameters})"
