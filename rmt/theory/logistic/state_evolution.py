@@ -85,7 +85,7 @@ def logistic_state_evolution(ratio: Reals, logit_sd: Reals, lam: Reals = 0) -> L
     Returns
     -------
     LogisticState
-        A fitted logit is `alpha` × the true one + N(0, `sigma`²).
+        A fitted logit is `alpha` × the true one + normal noise of sd `sigma`.
 
     Examples
     --------
