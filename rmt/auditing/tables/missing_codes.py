@@ -124,7 +124,7 @@ def _listed_codes(given: Any) -> list[float | str]:
     for code in codes:
         if isinstance(code, bool) or not isinstance(code, Real | str):
             raise InputError(f"missing must hold numbers or texts, not {shown(code)}")
-    return [_code(code) if isinstance(code, str) else float(code) for code in codes]
+    return [_code(str(code)) if isinstance(code, str | int) else float(code) for code in codes]
 
 
 def _code(text: str) -> float | str:
