@@ -212,6 +212,9 @@ class Report:
             f"{as_markdown(self.table())}"
         )
 
+    def __repr__(self) -> str:
+        return f"<Report: {self.summary()}>"
+
     def _repr_html_(self) -> str:
         rows = as_html(self.table(), "Every comparison")
         details = f"<details><summary>Rows</summary>{rows}</details>"

@@ -65,6 +65,9 @@ class Replicates:
             for index, (bias, se, sd) in enumerate(columns)
         ]
 
+    def __repr__(self) -> str:
+        return f"<Replicates of shape {self.error.shape}>"
+
     def _repr_html_(self) -> str:
         return as_html(self._rows(), f"{len(self.error)} replicates")
 

@@ -1,11 +1,12 @@
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rmt._common.checks import Floats
 from rmt._common.design import Sampler
 from rmt._common.domains import FINITE
+from rmt._common.types import NumberArray
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.dispatch import parameter_list, weight_list
 from rmt.theory.laws.base import Law, Ring
@@ -40,6 +41,10 @@ class Discrete(Law):
 
     points: Any
     weights: Any = None
+
+    if TYPE_CHECKING:
+
+        def __init__(self, points: NumberArray, weights: NumberArray | None = None) -> None: ...
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "points", parameter_list("points", self.points, FINITE))

@@ -1,13 +1,14 @@
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rmt._common.checks import Floats, one_float
 from rmt._common.design import CHEAP_COLUMNS, MatrixSize, Sampler
 from rmt._common.domains import POSITIVE
+from rmt._common.types import Scalar
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
@@ -57,6 +58,10 @@ class Wachter(Law):
 
     a: Number
     b: Number
+
+    if TYPE_CHECKING:
+
+        def __init__(self, a: Scalar, b: Scalar) -> None: ...
 
     def __post_init__(self) -> None:
         check_parameter("a", self.a, POSITIVE)

@@ -1,10 +1,11 @@
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rmt._common.checks import Floats, one_float
 from rmt._common.design import Sampler
 from rmt._common.domains import POSITIVE
+from rmt._common.types import Scalar
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import check_parameter
 from rmt.theory.laws.base import Law, Ring
@@ -40,6 +41,10 @@ class Wigner(Law):
     """
 
     variance: Number = 1
+
+    if TYPE_CHECKING:
+
+        def __init__(self, variance: Scalar = 1) -> None: ...
 
     def __post_init__(self) -> None:
         check_parameter("variance", self.variance, POSITIVE)
