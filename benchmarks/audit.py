@@ -38,7 +38,7 @@ def against_the_decomposition(n, p, binary=False, is_linear=False):
         vectors[0] = vectors[0] > 0
     if is_linear:
         vectors[1] = vectors[0] + X.sum(axis=1) / p**0.5 + np.random.default_rng(0).normal(size=n)
-    ours = best_time(lambda: whole_audit(X, *vectors), 2)
+    ours = best_time(lambda: rmt.audit(X, *vectors), 2)
     floor = best_time(lambda: np.linalg.eigh(X.T @ X if p < n else X @ X.T), 2)
     tracemalloc.start()
     rmt.audit(X, *vectors)
@@ -47,6 +47,10 @@ def against_the_decomposition(n, p, binary=False, is_linear=False):
     kind = ", binary, with cross-fit AIPW" * binary + ", linear outcome" * is_linear
     work = f"`audit`, {n:,} × {p:,}{kind} (allocates {peak:.2g} times the data)"
     report(work, ours, "Gram matrix and `eigh`", floor, 1 / 10 if binary else 1 / 5)
+    if not binary:
+        whole = best_time(lambda: whole_audit(X, *vectors), 2)
+        work = f"`audit`, {n:,} × {p:,}, with its curves and spectrum read"
+        report(work, whole, "Gram matrix and `eigh`", floor, 1 / 5)
 
 
 def against_no_fixed_effect(n=20_000, p=50, levels=5000):

@@ -88,7 +88,9 @@ class Covariates:
         return gram
 
     def dense(self, columns: np.ndarray | slice = slice(None)) -> Floats:
-        return (self.X[:, columns] - self.means[columns]) * self.weights[columns]
+        Z = self.X[:, columns] - self.means[columns]
+        Z *= self.weights[columns]
+        return Z
 
     @cached_property
     def variances(self) -> Floats:
