@@ -1,13 +1,13 @@
 """Diagnostics of Markov chains. The draws have a row for each chain."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, finite_floats
+from rmt._common.types import RealArray
 from rmt.errors import InputError
 
 
-def split_rhat(draws: ArrayLike) -> float:
+def split_rhat(draws: RealArray) -> float:
     """How much wider the pooled draws are than half a chain's: 1 if all the halves agree.
 
     It is the larger of the values for the draws and for their distances from the median, which
@@ -35,7 +35,7 @@ def split_rhat(draws: ArrayLike) -> float:
     return max(_ratio(pooled, within) for within, pooled in variances) ** 0.5
 
 
-def effective_sample_size(draws: ArrayLike) -> float:
+def effective_sample_size(draws: RealArray) -> float:
     """The number of independent draws whose mean is as precise, and at most the number given.
 
     The autocorrelations count differences between chains, and are summed by Geyer's initial
@@ -70,7 +70,7 @@ def effective_sample_size(draws: ArrayLike) -> float:
     return float(halves.size / max(time, 1))
 
 
-def _halves(draws: ArrayLike) -> Floats:
+def _halves(draws: RealArray) -> Floats:
     chains = finite_floats("draws", draws, 2)
     half = chains.shape[1] // 2
     if half < 2 or not len(chains):

@@ -7,10 +7,9 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, finite_floats, floats, require_size
-from rmt._common.types import RealArray
+from rmt._common.types import RealArray, Reals
 from rmt.errors import InputError
 
 LARGEST_ENTRY = 1e50
@@ -77,7 +76,7 @@ def aligned(fit: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     return checked
 
 
-def checked_matrix(X: ArrayLike | RealArray, most_columns: float = np.inf) -> Floats:
+def checked_matrix(X: RealArray | RealArray, most_columns: float = np.inf) -> Floats:
     """Checks the shape alone, so that a matrix past a limit is refused before any pass over it."""
     X = floats("X", X)
     if X.ndim != 2:
@@ -91,7 +90,7 @@ def checked_matrix(X: ArrayLike | RealArray, most_columns: float = np.inf) -> Fl
 
 
 def checked_data(
-    name: str, value: ArrayLike | RealArray, ndim: int | None, rows: int | None = None
+    name: str, value: Reals | RealArray, ndim: int | None, rows: int | None = None
 ) -> Floats:
     array = floats(name, value)
     if array.ndim != ndim:
@@ -111,7 +110,7 @@ def checked_data(
     return array
 
 
-def checked_phi(phi: ArrayLike | RealArray | None, X: Floats) -> Floats:
+def checked_phi(phi: RealArray | RealArray | None, X: Floats) -> Floats:
     if _is_series(phi) and list(phi.index) != list(range(len(phi))):  # type: ignore[union-attr, arg-type]
         raise InputError(
             "phi has labels that are not the names of X's columns; give X as a frame with those "

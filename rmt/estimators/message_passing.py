@@ -5,12 +5,12 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from rmt._common.checks import Floats, one_float, require_size, whole_number
 from rmt._common.domains import SIZE
 from rmt._common.logistic import logistic_residual
+from rmt._common.types import RealArray
 from rmt.errors import AccuracyError, InputError
 from rmt.estimators.inputs import checked_data
 
@@ -46,7 +46,7 @@ class Iterates(NamedTuple):
 
 
 def message_passing_path(
-    x: ArrayLike, y: ArrayLike, lam: float = 0, *, iterations: int = 20
+    x: RealArray, y: RealArray, lam: float = 0, *, iterations: int = 20
 ) -> Iterates:
     """The first steps towards the minimum of the mean logistic loss + (`lam`/2)‖b‖².
 
@@ -85,7 +85,7 @@ def message_passing_path(
     return Iterates(np.array(coefficients), np.array(nu))
 
 
-def message_passing_fit(x: ArrayLike, y: ArrayLike, lam: float = 0) -> Floats:
+def message_passing_fit(x: RealArray, y: RealArray, lam: float = 0) -> Floats:
     """The coefficients at which the steps of `message_passing_path` come to rest.
 
     Parameters
@@ -145,7 +145,7 @@ def _steps(x: Floats, y: Floats, lam: float) -> Iterator[tuple[Floats, float]]:
         nu = columns / rows / (curvature + lam)
 
 
-def _checked(x: ArrayLike, y: ArrayLike, lam: float) -> tuple[Floats, Floats, float]:
+def _checked(x: RealArray, y: RealArray, lam: float) -> tuple[Floats, Floats, float]:
     x = checked_data("x", x, 2)
     y = checked_data("y", y, 1, len(x))
     if not np.isin(y, (0, 1)).all():

@@ -4,9 +4,9 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, one_of
+from rmt._common.types import RealArray
 from rmt.errors import InputError
 from rmt.estimators.aipw.fit import fit_aipw
 from rmt.estimators.direct.fits import fit_direct, fit_least_squares
@@ -29,10 +29,10 @@ class _Estimator:
     @aligned
     def fit(
         self,
-        X: ArrayLike,
-        y: ArrayLike,
+        X: RealArray,
+        y: RealArray,
         *misplaced: Any,
-        treatment: ArrayLike | None = None,
+        treatment: RealArray | None = None,
         **by_row: Any,
     ) -> Self:
         """Estimate the effect, and set `effect_`, `se_`, `interval_`, `lam_` and `result_`.
@@ -80,7 +80,7 @@ class _Estimator:
         self._columns = _column_names(given)
         return self
 
-    def predict(self, X: ArrayLike) -> Floats:
+    def predict(self, X: RealArray) -> Floats:
         """The outcome from the covariates alone, by ridge on the training data, which are kept.
 
         The penalty is the one given to a ridge estimator, and otherwise REML's. After a fit on
@@ -119,7 +119,7 @@ class _Estimator:
         return y.mean() + (X - seen.mean(axis=0)) @ ridge_coefficients(seen, y, lam)
 
     @aligned
-    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: RealArray, y: RealArray, sample_weight: RealArray | None = None) -> float:
         """The R² of `predict`. It judges the prediction of the outcome, and not the effect.
 
         Parameters

@@ -6,11 +6,12 @@ from itertools import pairwise, permutations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from rmt._common.checks import Floats, flag, one_float, one_of, whole_number
 from rmt._common.domains import Domain
+from rmt._common.types import RealArray
 from rmt.errors import AccuracyError, InputError
 from rmt.estimators.aipw.folds import Codes, dealt_folds
 from rmt.estimators.inputs import aligned, checked_matrix
@@ -75,8 +76,8 @@ class AIPWWeights:
 
 
 def aipw_weights(
-    X: ArrayLike,
-    treatment: ArrayLike,
+    X: RealArray,
+    treatment: RealArray,
     lam: LogisticPenalty = 0,
     *,
     folds: int = 3,
@@ -136,8 +137,8 @@ def aipw_weights(
 
 @aligned
 def aipw_weights_path(
-    X: ArrayLike,
-    treatment: ArrayLike,
+    X: RealArray,
+    treatment: RealArray,
     lams: Sequence[LogisticPenalty],
     *,
     folds: int = 3,

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.linalg import norm
 
 from rmt._common.checks import Floats, require_size, whole_number
+from rmt._common.types import RealArray
 from rmt.estimators.aipw.cross_fitting import AIPWWeights, CrossFit, checked_clip, checked_folds
 from rmt.estimators.aipw.folds import Codes, dealt_folds
 from rmt.estimators.aipw.overlap import require_overlap
@@ -78,9 +79,9 @@ class AIPWFit(AIPWWeights, Estimate):
 
 @aligned
 def fit_aipw(
-    X: ArrayLike,
-    treatment: ArrayLike,
-    outcome: ArrayLike,
+    X: RealArray,
+    treatment: RealArray,
+    outcome: RealArray,
     lam: LogisticPenalty = 0,
     *,
     folds: int = 3,

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, whole_number
+from rmt._common.types import RealArray
 from rmt.errors import InputError
 from rmt.estimators.direct.controls import ABSORBED, Adjusted, Codes, Controls
 from rmt.estimators.direct.determined import Names, listed
@@ -43,14 +44,14 @@ class RobustEffects(Effects):
 
     def __init__(
         self,
-        X: ArrayLike,
-        treatment: ArrayLike,
-        outcome: ArrayLike | None,
+        X: RealArray,
+        treatment: RealArray,
+        outcome: RealArray | None,
         lam: float | None = None,
         *,
         cluster: ArrayLike | None = None,
-        weights: ArrayLike | None = None,
-        controls: ArrayLike | None = None,
+        weights: RealArray | None = None,
+        controls: RealArray | None = None,
         fixed_effects: Any = None,
         level: float = 0.95,
         standardise: bool = True,

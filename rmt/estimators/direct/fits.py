@@ -5,6 +5,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from rmt._common.types import RealArray
 from rmt.errors import InputError
 from rmt.estimators.direct.effects import RobustEffects
 from rmt.estimators.direct.result import DirectFit
@@ -14,13 +15,13 @@ from rmt.estimators.results import Estimate
 
 @aligned
 def fit_direct(
-    X: ArrayLike,
-    treatment: ArrayLike,
-    outcome: ArrayLike,
+    X: RealArray,
+    treatment: RealArray,
+    outcome: RealArray,
     *,
     cluster: ArrayLike | None = None,
-    weights: ArrayLike | None = None,
-    controls: ArrayLike | None = None,
+    weights: RealArray | None = None,
+    controls: RealArray | None = None,
     fixed_effects: ArrayLike | Mapping[str, ArrayLike] | None = None,
     level: float = 0.95,
     standardise: bool = True,
@@ -73,13 +74,13 @@ def fit_direct(
 
 @aligned
 def fit_least_squares(
-    X: ArrayLike,
-    treatment: ArrayLike,
-    outcome: ArrayLike,
+    X: RealArray,
+    treatment: RealArray,
+    outcome: RealArray,
     *,
     cluster: ArrayLike | None = None,
-    weights: ArrayLike | None = None,
-    controls: ArrayLike | None = None,
+    weights: RealArray | None = None,
+    controls: RealArray | None = None,
     fixed_effects: ArrayLike | Mapping[str, ArrayLike] | None = None,
     level: float = 0.95,
     standardise: bool = True,
@@ -116,7 +117,7 @@ def fit_least_squares(
     return _effects(X, treatment, outcome, *options).ols()
 
 
-def _effects(X: Any, treatment: ArrayLike, outcome: ArrayLike, *options: Any) -> RobustEffects:
+def _effects(X: Any, treatment: RealArray, outcome: RealArray, *options: Any) -> RobustEffects:
     if outcome is None:
         raise InputError("outcome must be a list of numbers, not None")
     cluster, weights, controls, fixed_effects, level, standardise = options

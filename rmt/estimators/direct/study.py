@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, floats
+from rmt._common.types import RealArray
 from rmt.errors import InputError
 from rmt.estimators.direct.controls import Codes
 from rmt.estimators.inputs import checked_data, checked_matrix
@@ -26,11 +27,11 @@ class Study(NamedTuple):
     @classmethod
     def checked(
         cls,
-        X: ArrayLike,
-        treatment: ArrayLike,
-        outcome: ArrayLike | None,
-        weights: ArrayLike | None,
-        controls: ArrayLike | None,
+        X: RealArray,
+        treatment: RealArray,
+        outcome: RealArray | None,
+        weights: RealArray | None,
+        controls: RealArray | None,
         cluster: ArrayLike | None,
         fixed_effects: Any,
     ) -> "Study":

@@ -1,9 +1,10 @@
 """What the outcome's model gains when the treatment's model is not given."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from rmt._common.checks import Floats
+from rmt._common.types import RealArray
 from rmt.errors import InputError
 from rmt.estimators.gp.component import Component
 from rmt.estimators.gp.confounders import confounding_terms
@@ -50,7 +51,7 @@ class Adjustment:
         inputs: Inputs,
         columns: list[Floats],
         contrast: list[float],
-        hyperparameters: ArrayLike | None,
+        hyperparameters: RealArray | None,
     ) -> tuple[GPPosterior, float, float]:
         """The outcome's fit, and the effect's mean and deviation over the treatment's fits."""
         nodes = list(zip(*self._clever, strict=True))
@@ -75,7 +76,7 @@ class Adjustment:
         response: Response,
         inputs: Inputs,
         columns: list[Floats],
-        hyperparameters: ArrayLike | None,
+        hyperparameters: RealArray | None,
     ) -> tuple[GPPosterior, Inputs]:
         """With the slopes, and a process in a few of the inputs or in all of them."""
         response.check(columns)

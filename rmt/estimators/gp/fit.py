@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, flag, floats_in, one_of, whole_number
 from rmt._common.domains import Domain
+from rmt._common.types import RealArray
 from rmt.estimators.gp.adjustment import Adjustment
 from rmt.estimators.gp.posterior import GPPosterior
 from rmt.estimators.gp.propensity import fitted_propensity
@@ -59,15 +59,15 @@ class GPFit(Estimate):
 
 @aligned
 def fit_gp(
-    X: ArrayLike,
-    treatment: ArrayLike,
-    outcome: ArrayLike,
+    X: RealArray,
+    treatment: RealArray,
+    outcome: RealArray,
     kernel: KernelName = "sop_gp",
     *,
-    propensity: ArrayLike | None = None,
+    propensity: RealArray | None = None,
     knots: int = 10,
     process: bool = True,
-    hyperparameters: ArrayLike | None = None,
+    hyperparameters: RealArray | None = None,
     standardise: bool = True,
 ) -> GPFit:
     """The effect of a 0/1 treatment, averaged over the rows of X (Linero, section 4.3).
@@ -137,13 +137,13 @@ def fit_gp(
 
 @aligned
 def fit_gp_continuous(
-    X: ArrayLike,
-    treatment: ArrayLike,
-    outcome: ArrayLike,
+    X: RealArray,
+    treatment: RealArray,
+    outcome: RealArray,
     prior: GPPrior = "direct",
     *,
-    hyperparameters: ArrayLike | None = None,
-    treatment_hyperparameters: ArrayLike | None = None,
+    hyperparameters: RealArray | None = None,
+    treatment_hyperparameters: RealArray | None = None,
     screen: bool = True,
     intercept: bool = True,
     standardise: bool = True,
@@ -203,7 +203,7 @@ def _effect(
     inputs: Inputs,
     columns: list[Floats],
     contrast: list[float],
-    hyperparameters: ArrayLike | None,
+    hyperparameters: RealArray | None,
     adjustment: Adjustment | None,
 ) -> GPFit:
     """`contrast` weighs the first coefficients."""
@@ -221,7 +221,7 @@ def _report(y: Response, fit: GPPosterior, mean: float, sd: float) -> GPFit:
     return GPFit(**vars(found), hyperparameters=chosen, log_marginal_likelihood=likelihood)
 
 
-def _covariates(X: ArrayLike, standardise: bool) -> Floats:
+def _covariates(X: RealArray, standardise: bool) -> Floats:
     # The likelihood can be flat, and then the rounding of another layout would move its maximum.
     X = np.ascontiguousarray(checked_matrix(X, MAX_COLUMNS))
     whole_number("the number of rows", len(X), MIN_RESIDUAL_DF, MAX_GP_ROWS)

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, finite_floats, whole_number
+from rmt._common.types import RealArray
 from rmt.errors import InputError
 from rmt.estimators.gp.posterior import GPData, GPPosterior, gaussian_kernel, squared_distances
 from rmt.estimators.gp.search import MAX_RATIO, maximise_likelihood
@@ -74,7 +74,7 @@ class Response(NamedTuple):
 
     @classmethod
     def of(
-        cls, name: str, given: ArrayLike, rows: int, standardise: bool, centre: bool = True
+        cls, name: str, given: RealArray, rows: int, standardise: bool, centre: bool = True
     ) -> "Response":
         values = checked_data(name, given, 1, rows)
         deviations = centred(name, values)
@@ -88,7 +88,7 @@ class Response(NamedTuple):
         self,
         distances: Floats,
         columns: list[Floats],
-        hyperparameters: ArrayLike | None,
+        hyperparameters: RealArray | None,
         background: Floats | None = None,
     ) -> GPPosterior:
         """Distances that are all zero leave the process out."""
@@ -113,7 +113,7 @@ def fits_exactly(columns: list[Floats], y: Floats) -> bool:
     return bool(left @ left <= 1e-18 * (y @ y))
 
 
-def _checked_hyperparameters(given: ArrayLike) -> Hyperparameters:
+def _checked_hyperparameters(given: RealArray) -> Hyperparameters:
     values, most = finite_floats("hyperparameters", given, 1), LARGEST_ENTRY**2
     if len(values) != 3 or values.min() < 0 or values.max() > most or values[2] < 1 / most:
         raise InputError(

@@ -7,11 +7,12 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from rmt._common.checks import Floats, flag, one_float, shown
 from rmt._common.domains import SIZE
+from rmt._common.types import RealArray
 from rmt.errors import AccuracyError, InputError
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix
 from rmt.estimators.linalg import MAX_COLUMNS, Inverse, gram
@@ -83,7 +84,7 @@ class LogisticFit:
 
 
 def fit_logistic(
-    X: ArrayLike, treatment: ArrayLike, lam: LogisticPenalty = 0, *, intercept: bool = True
+    X: RealArray, treatment: RealArray, lam: LogisticPenalty = 0, *, intercept: bool = True
 ) -> LogisticFit:
     """The b that minimises the summed log loss plus (λ/2)‖b‖².
 
@@ -120,7 +121,7 @@ def fit_logistic(
 
 @aligned
 def logistic_path(
-    X: ArrayLike, treatment: ArrayLike, lams: Sequence[LogisticPenalty], *, intercept: bool = True
+    X: RealArray, treatment: RealArray, lams: Sequence[LogisticPenalty], *, intercept: bool = True
 ) -> list[LogisticFit]:
     """`fit_logistic` at each penalty. Each fit starts from the one before.
 
@@ -159,7 +160,7 @@ def logistic_path(
     return fits
 
 
-def checked_treatment(treatment: ArrayLike, rows: int) -> NDArray[np.bool_]:
+def checked_treatment(treatment: RealArray, rows: int) -> NDArray[np.bool_]:
     values = checked_data("treatment", treatment, 1, rows)
     if not ((values == 0) | (values == 1)).all() or not np.ptp(values):
         raise InputError("treatment must hold both 0 and 1, and nothing else")

@@ -1,10 +1,10 @@
 """Ridge regression's coefficients."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.linalg import eigvalsh_tridiagonal, lapack
 
 from rmt._common.checks import Floats
+from rmt._common.types import RealArray, Reals
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix
 from rmt.estimators.ridge.basis import RESOLVED, Basis
 from rmt.estimators.ridge.cholesky import CholeskyRidge
@@ -14,7 +14,7 @@ from rmt.estimators.ridge.penalties import penalty_list, require_room
 
 @aligned
 def ridge_coefficients(
-    X: ArrayLike, response: ArrayLike, lam: ArrayLike, *, intercept: bool = True
+    X: RealArray, response: RealArray, lam: Reals, *, intercept: bool = True
 ) -> Floats:
     """The β that minimises ‖y − Xβ‖² + Nλ‖β‖².
 
@@ -52,7 +52,7 @@ def ridge_coefficients(
         basis = Basis(Z)
         coordinates, _ = basis.split(response)
         coefficients = basis.slopes(coordinates / (basis.eigenvalues + penalties[:, None]))
-    return coefficients if np.ndim(lam) else coefficients[0]
+    return coefficients if np.asarray(lam).ndim else coefficients[0]
 
 
 def _tridiagonal_path(Z: Covariates, response: Floats, penalties: Floats) -> Floats | None:

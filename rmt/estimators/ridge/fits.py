@@ -4,10 +4,9 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, flag, one_of
-from rmt._common.types import Estimator
+from rmt._common.types import Estimator, RealArray, Reals
 from rmt._common.variants import DEBIASED, NAIVE, ORACLE, ZPRIOR, Target, Variant, variant_named
 from rmt.errors import InputError
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix, checked_phi
@@ -48,8 +47,8 @@ class Adjustment:
     @aligned
     def __init__(
         self,
-        X: ArrayLike,
-        treatment: ArrayLike,
+        X: RealArray,
+        treatment: RealArray,
         *,
         intercept: bool = True,
         standardise: bool = False,
@@ -61,11 +60,11 @@ class Adjustment:
     def fit(
         self,
         estimator: Estimator,
-        outcome: ArrayLike,
-        lam: ArrayLike,
+        outcome: RealArray,
+        lam: Reals,
         *,
-        lam_treatment: ArrayLike | None = None,
-        phi: ArrayLike | None = None,
+        lam_treatment: Reals | None = None,
+        phi: RealArray | None = None,
     ) -> Fit:
         """One estimator's ridge fit of an outcome.
 
@@ -99,15 +98,15 @@ class Adjustment:
         outcome = checked_data("outcome", outcome, 1, len(self._X))
         data = _rotated(self._basis, self._treatment, outcome, _signal(variant, self._X, phi))
         fit = fit_path(variant, data, penalties)
-        return fit if np.ndim(lam) else fit.first()
+        return fit if np.asarray(lam).ndim else fit.first()
 
 
 @aligned
 def fit_naive(
-    X: ArrayLike,
-    treatment: ArrayLike,
-    outcome: ArrayLike,
-    lam: ArrayLike | None = None,
+    X: RealArray,
+    treatment: RealArray,
+    outcome: RealArray,
+    lam: Reals | None = None,
     *,
     intercept: bool = True,
     standardise: bool = False,
@@ -154,13 +153,13 @@ def fit_naive(
 
 @aligned
 def fit_zprior(
-    X: ArrayLike,
-    treatment: ArrayLike,
-    outcome: ArrayLike,
-    lam: ArrayLike | None = None,
+    X: RealArray,
+    treatment: RealArray,
+    outcome: RealArray,
+    lam: Reals | None = None,
     *,
-    lam_treatment: ArrayLike | None = None,
-    phi: ArrayLike | None = None,
+    lam_treatment: Reals | None = None,
+    phi: RealArray | None = None,
     intercept: bool = True,
     standardise: bool = False,
     noise: Noise = "ridge",
@@ -216,12 +215,12 @@ def fit_zprior(
 
 @aligned
 def fit_debiased(
-    X: ArrayLike,
-    treatment: ArrayLike,
-    outcome: ArrayLike,
-    lam: ArrayLike,
+    X: RealArray,
+    treatment: RealArray,
+    outcome: RealArray,
+    lam: Reals,
     *,
-    lam_treatment: ArrayLike | None = None,
+    lam_treatment: Reals | None = None,
     intercept: bool = True,
     standardise: bool = False,
     level: float = 0.95,
@@ -272,11 +271,11 @@ def _needs_effects(lam: object, noise: Noise, intercept: bool, *first_stage: obj
 
 
 def _effects(
-    X: ArrayLike,
-    treatment: ArrayLike,
-    outcome: ArrayLike,
+    X: RealArray,
+    treatment: RealArray,
+    outcome: RealArray,
     standardise: bool,
-    lam: ArrayLike | None,
+    lam: Reals | None,
     level: float,
 ) -> Effects:
     X, level = checked_matrix(X), checked_level(level)
@@ -287,15 +286,15 @@ def _effects(
 
 def _fit(
     variant: Variant,
-    X: ArrayLike,
-    treatment: ArrayLike,
-    outcome: ArrayLike,
-    lam: ArrayLike | None,
+    X: RealArray,
+    treatment: RealArray,
+    outcome: RealArray,
+    lam: Reals | None,
     intercept: bool,
     standardise: bool,
     level: float,
-    lam_treatment: ArrayLike | None = None,
-    phi: ArrayLike | None = None,
+    lam_treatment: Reals | None = None,
+    phi: RealArray | None = None,
 ) -> Fit:
     X, penalties = checked_matrix(X), Penalties.checked(lam, lam_treatment)
     Z = Covariates(X, intercept, standardise)
@@ -307,14 +306,14 @@ def _fit(
     return fit if np.shape(lam) else fit.first()  # type: ignore[arg-type]
 
 
-def _checked_treatment(Z: Covariates, treatment: ArrayLike) -> Floats:
+def _checked_treatment(Z: Covariates, treatment: RealArray) -> Floats:
     treatment = checked_data("treatment", treatment, 1, Z.n)
     if Z.is_rounding_error(Z.centred(treatment), treatment):
         raise InputError("treatment does not vary, so its effect is not identified")
     return treatment
 
 
-def _signal(variant: Variant, X: Floats, phi: ArrayLike | None) -> Floats | None:
+def _signal(variant: Variant, X: Floats, phi: RealArray | None) -> Floats | None:
     return X @ checked_phi(phi, X) if variant.target is Target.TRUE_RESIDUAL else None
 
 

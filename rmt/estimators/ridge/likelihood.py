@@ -1,11 +1,11 @@
 """The penalty that maximises the marginal likelihood."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import linalg
 
 from rmt._common.checks import Floats, one_float
 from rmt._common.domains import POSITIVE
+from rmt._common.types import RealArray
 from rmt.errors import InputError
 from rmt.estimators.inputs import aligned, checked_data, checked_matrix
 from rmt.estimators.ridge.basis import Basis
@@ -15,9 +15,9 @@ from rmt.estimators.ridge.reml import fit_reml
 
 @aligned
 def likelihood_penalty(
-    X: ArrayLike,
-    response: ArrayLike,
-    unpenalised: ArrayLike | None = None,
+    X: RealArray,
+    response: RealArray,
+    unpenalised: RealArray | None = None,
     noise_variance: float | None = 1.0,
 ) -> float:
     """The λ that maximises the restricted likelihood of response ~ N(Uγ, σ²(I + XXᵀ/(Nλ))).

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rmt._common.checks import Floats, floats_in, one_float, require_size
 from rmt._common.domains import Domain
+from rmt._common.types import Reals
 from rmt.errors import InputError
 
 # The quadratic forms do not cancel at either end, so a penalty this far from the spectrum
@@ -16,7 +16,7 @@ MAX_PATH_ENTRIES = 50_000_000
 _NON_NEGATIVE = Domain("zero or positive", lambda x: x >= 0)
 
 
-def penalty_list(name: str, value: ArrayLike | None) -> Floats:
+def penalty_list(name: str, value: Reals | None) -> Floats:
     lam = np.atleast_1d(floats_in(name, value, _NON_NEGATIVE))
     if lam.ndim != 1 or lam.size == 0:
         raise InputError(f"{name} must be one number or a non-empty list of numbers")
@@ -28,9 +28,7 @@ def require_room(penalties: int, width: int) -> None:
     require_size(name, penalties * width, MAX_PATH_ENTRIES)
 
 
-def one_penalty(
-    rows: int, lam: ArrayLike | None = None, alpha: float | None = None
-) -> float | None:
+def one_penalty(rows: int, lam: Reals | None = None, alpha: float | None = None) -> float | None:
     """λ, from itself or from scikit-learn's `alpha`; None where neither is given."""
     if lam is not None and alpha is not None:
         raise InputError("pass lam or alpha, not both: alpha is N × lam")
@@ -46,7 +44,7 @@ class Penalties:
     treatment: Floats
 
     @classmethod
-    def checked(cls, lam: ArrayLike | None, lam_treatment: ArrayLike | None) -> "Penalties":
+    def checked(cls, lam: Reals | None, lam_treatment: Reals | None) -> "Penalties":
         outcome = penalty_list("lam", lam)
         if lam_treatment is None:
             return cls(outcome, outcome)

@@ -3,10 +3,9 @@
 from functools import partial
 from typing import Literal
 
-from numpy.typing import ArrayLike
-
 from rmt._common.checks import one_of, require_size, whole_number
 from rmt._common.design import Design
+from rmt._common.types import Reals
 from rmt.estimators.ridge.penalties import Penalties
 from rmt.simulation.engines.literal import literal_replicates
 from rmt.simulation.engines.reduced import reduced_replicates
@@ -25,13 +24,13 @@ LARGEST_BLOCK = 256
 def simulate(
     law: HasDesign | Design,
     n: int,
-    lam: ArrayLike,
+    lam: Reals,
     eta: float,
     omega: float = 1,
     *,
     gamma: float = 1,
     eta_outcome: float | None = None,
-    lam_treatment: ArrayLike | None = None,
+    lam_treatment: Reals | None = None,
     reps: int = 200,
     seed: int = 0,
     engine: Literal["auto", "literal"] = "auto",
