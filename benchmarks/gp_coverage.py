@@ -77,7 +77,7 @@ def skewed_maximum(rng, n, p):
 
 
 # N, P and the number of replicates.
-SIZES = (250, 20, 40), (500, 20, 15), (250, 100, 40), (250, 400, 40)
+SIZES = (250, 20, 100), (500, 20, 100), (250, 100, 100), (250, 400, 100)
 OTHERS = {
     "Dense, few rows": (partial(confounded, lambda x: [1.5 * index(x)] * 2), 100, 200, 200),
     "Dose: a wave in two": (partial(dosed, lambda x: (wave(x), 3 * wave(x))), 200, 20, 150),
