@@ -18,7 +18,7 @@ FLOAT_DIGITS = 11
 # A value that cancels by this many digits is zero, and a divisor that does is refused. An input
 # far from 1 adds digits, since its powers cancel too.
 _CANCELLED_DIGITS, _DIGITS_A_DECADE = 50, 8
-_MAX_ROUNDS = 6
+_FIRST_GUARD_DIGITS, _MAX_ROUNDS = 26, 6
 # Points × cells evaluated together.
 _BLOCK = 50_000
 
@@ -122,7 +122,8 @@ def _next_digits(used: int, wanted: int, most: int, lost: Any) -> int:
     worst = float(np.nan_to_num(lost, nan=np.inf, posinf=np.inf).max(initial=0))
     if worst < used - 2 and wanted + worst > used - 1:
         return math.ceil(wanted + worst) + 4
-    return wanted + 26 if used < wanted + 26 else most if used < most else 2 * used
+    rungs = (wanted + _FIRST_GUARD_DIGITS, most, 2 * used)
+    return next(digits for digits in rungs if digits > used)
 
 
 def _decades(setting: Setting) -> float:
