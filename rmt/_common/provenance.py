@@ -35,7 +35,7 @@ _MARKS = (
 )
 _MARKED = "|".join(_MARKS).encode()
 # A PDF has its mark at the end, and none of ours is this long.
-_MOST_BYTES = 50 * 10**6
+_MAX_BYTES = 50 * 10**6
 
 
 def is_own_file(path: Path) -> bool:
@@ -58,6 +58,6 @@ def _matches(path: Path, pattern: bytes) -> bool:
         return False
     try:
         with path.open("rb") as file:
-            return re.match(pattern, file.read(_MOST_BYTES), re.DOTALL) is not None
+            return re.match(pattern, file.read(_MAX_BYTES), re.DOTALL) is not None
     except OSError:
         return False

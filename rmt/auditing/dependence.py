@@ -9,7 +9,7 @@ from rmt._common.checks import Floats
 from rmt.auditing.tables.sample import Observations
 
 MIN_CLUSTERS = 5
-_MANY_LEVELS, _MOST_SEARCHED = 10, 50
+_MANY_LEVELS, _MAX_SEARCHED = 10, 50
 # A missed dependence costs more than needless clusters, and few levels give the test little power.
 # With too few to cluster on, a finding withholds the estimate, so it must be beyond doubt.
 _SIZE_FOR_MANY, _SIZE_FOR_FEW, _SIZE_FOR_TOO_FEW = 0.02, 0.1, 1e-4
@@ -42,7 +42,7 @@ def panel_indexes(sample: Observations) -> list[str]:
         return []
     n, periods = len(sample.X), list(sample.groupings.values())
     for block in (sample.X, sample.controls):
-        if block is not None and block.shape[1] <= _MOST_SEARCHED:
+        if block is not None and block.shape[1] <= _MAX_SEARCHED:
             whole = np.flatnonzero((block[:20] == block[:20].round()).all(axis=0))
             periods += [np.unique(block[:, j], return_inverse=True)[1] for j in whole]
     sizes = [codes.max() + 1 for codes in periods]

@@ -6,7 +6,7 @@ from rmt.auditing.report import Report
 from rmt.auditing.tables.sample import Observations
 from rmt.estimators.direct.result import DirectFit
 
-_MOST_NAMED = 10
+_MAX_NAMED = 10
 
 
 def fit_notes(fit: DirectFit, sample: Observations, has_outcome: bool) -> list[str]:
@@ -15,7 +15,7 @@ def fit_notes(fit: DirectFit, sample: Observations, has_outcome: bool) -> list[s
         rows = sample.row_numbers + 1
         pairs = [f"{rows[copy]} repeats {rows[first]}" for copy, first in fit.repeated_rows.items()]
         fate = "were left out" if fit.has_dropped_repeats else "stay in, and are too few to matter"
-        notes.append(f"Repeated rows {fate}: data row {listed(pairs, _MOST_NAMED)}.")
+        notes.append(f"Repeated rows {fate}: data row {listed(pairs, _MAX_NAMED)}.")
     notes += [
         f"The control {name} is a number, so it has one slope and no fixed effects. Name it as "
         "categorical too, to absorb each of its levels."
@@ -27,18 +27,18 @@ def fit_notes(fit: DirectFit, sample: Observations, has_outcome: bool) -> list[s
     free = [sample.covariate_names[j] for j in fit.screened]
     free += [counted(fit.components, "leading principal component")] * bool(fit.components)
     if free:
-        notes.append(f"The direct prior leaves unpenalised: {listed(free, _MOST_NAMED)}.")
+        notes.append(f"The direct prior leaves unpenalised: {listed(free, _MAX_NAMED)}.")
     if fit.nonlinear_terms:
         notes.append(
             f"Nonlinear terms move the estimate by {number(fit.nonlinear_shift)}, which is more "
             f"than its standard error, so it adjusts for them: "
-            f"{listed(fit.nonlinear_terms, _MOST_NAMED)}. The other regressions are linear."
+            f"{listed(fit.nonlinear_terms, _MAX_NAMED)}. The other regressions are linear."
         )
     return notes
 
 
 def weighting_note(terms: list[str]) -> str:
-    return f"The models of cross-fit AIPW include nonlinear terms: {listed(terms, _MOST_NAMED)}."
+    return f"The models of cross-fit AIPW include nonlinear terms: {listed(terms, _MAX_NAMED)}."
 
 
 def assumptions(report: Report, fit: DirectFit) -> list[str]:

@@ -15,8 +15,8 @@ from rmt.estimators.logistic.fit import SeparationError
 from rmt.estimators.scaling import Scaling
 
 CLIP = 0.01
-_FOLDS, _SPARE_ROWS, _LEAST_CLUSTERS = 3, 10, 6
-_MOST_UNSEEN = 0.05
+_FOLDS, _SPARE_ROWS, _MIN_CLUSTERS = 3, 10, 6
+_MAX_UNSEEN = 0.05
 # The last step of a propensity fit. Further ones move the estimate by a speck of its error.
 _LOGIT_TOLERANCE = 1e-2
 _TIE = 1e-10
@@ -95,9 +95,9 @@ def _covariates(
 def _clusters(cluster: Codes, is_treated: NDArray[np.bool_], order: Codes) -> Codes:
     """Those of the sorted rows, numbered as they first occur."""
     fewer = min(len(np.unique(cluster[arm])) for arm in (is_treated, ~is_treated))
-    if fewer < _LEAST_CLUSTERS:
+    if fewer < _MIN_CLUSTERS:
         raise InputError(
-            f"its folds hold whole clusters, so it needs {_LEAST_CLUSTERS} clusters in each arm, "
+            f"its folds hold whole clusters, so it needs {_MIN_CLUSTERS} clusters in each arm, "
             f"and one arm has {fewer}"
         )
     _, firsts, codes = np.unique(cluster[order], return_index=True, return_inverse=True)
@@ -110,7 +110,7 @@ def _require_shared_covariates(crossed: CrossFit) -> None:
     for k, rows in enumerate(crossed.rows):
         others = [arm for j, pair in enumerate(crossed.arms) if j != k for arm in pair]
         unseen += int(outside_span(crossed.Z[rows], others).sum())
-    if unseen > _MOST_UNSEEN * len(crossed.Z):
+    if unseen > _MAX_UNSEEN * len(crossed.Z):
         raise InputError(
             "its folds hold whole clusters, so it cannot adjust for covariates that tell the "
             "clusters apart, as their indicators do"

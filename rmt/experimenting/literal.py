@@ -15,7 +15,7 @@ from rmt.simulation.engines.user_function import UserFunction
 from rmt.theory.tracing.arguments import Arguments
 
 # A check's smaller simulation has sizes near the first, and none under the second if it can.
-TYPICAL_SIZE, LEAST_SIZE, LARGEST_SIZE = 40, 10, 250
+TYPICAL_SIZE, MIN_SIZE, LARGEST_SIZE = 40, 10, 250
 MAX_FOLDS = 20
 # A profile's largest values must fill this many entries.
 FEW = 2
@@ -39,7 +39,7 @@ def _plain(name: str, value: Any) -> float:
 def convenient_n(function: UserFunction, scale: float = 1) -> int:
     """A cheap n, at which as many folds, sizes and shares as possible are whole numbers."""
     sizes = np.array([[point[name] for name in function.sizes] for point in function.points])
-    target = max(TYPICAL_SIZE / np.exp(np.log(sizes).mean(axis=1).max()), LEAST_SIZE / sizes.min())
+    target = max(TYPICAL_SIZE / np.exp(np.log(sizes).mean(axis=1).max()), MIN_SIZE / sizes.min())
     target = max(min(scale * target, LARGEST_SIZE / sizes.max()), 2 / sizes.min())
     step = 1
     for share in _shares(function):

@@ -12,7 +12,7 @@ from rmt.multivariate.matrix import Decomposition, checked_matrix, decompose
 from rmt.multivariate.signal_rank import signal_rank
 from rmt.theory.covariance.deconvolution import independent_shape
 
-_MOST_ROUNDS = 5
+_MAX_ROUNDS = 5
 # Of the largest singular value.
 _ROUNDING = 1e-13
 # The noise variances have settled once their logarithms move by less, in root mean square.
@@ -20,11 +20,11 @@ _SETTLED = 0.02
 # Variances count as equal until their spread is this many standard errors above chance.
 _UNEQUAL_MARGIN = 4
 # A component that lies this much in one row or column may be only its units.
-_MOST_LEVERAGE = 0.9
+_MAX_LEVERAGE = 0.9
 # An entry of a random unit vector has a square of up to this many times the mean.
 _CHANCE_SQUARE = 5
 # The least noise variance of a whitened row or column, beside the mean, in one round.
-_LEAST_VARIANCE = 0.02
+_MIN_VARIANCE = 0.02
 
 
 def denoise(X: Any, rank: int | None = None) -> Any:
@@ -66,7 +66,7 @@ def denoise(X: Any, rank: int | None = None) -> Any:
     fit = _Fit.of(centred, np.ones(len(centred)), np.ones(data.columns), rank)
     if not fit.has_equal_noise():
         fit = _Fit.of(centred, *_first_variances(centred), rank)
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(_MAX_ROUNDS):
             if fit.is_exact:
                 break
             rows, columns = fit.noise_variances()
@@ -104,7 +104,7 @@ def _decomposed(white: Floats) -> Decomposition:
 
 def _floored(variances: Floats) -> Floats:
     """A row at the means, or a column that the signal explains, must not get all the weight."""
-    return np.maximum(variances / variances.mean(), _LEAST_VARIANCE)
+    return np.maximum(variances / variances.mean(), _MIN_VARIANCE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +145,7 @@ class _Fit:
         return by_row + 1 / self.rows / np.sum(1 / self.rows), by_column
 
     def has_equal_noise(self) -> bool:
-        if self.is_exact or max(map(np.max, self.leverages())) > _MOST_LEVERAGE:
+        if self.is_exact or max(map(np.max, self.leverages())) > _MAX_LEVERAGE:
             return False
         return not any(map(np.ptp, self.noise_variances()))
 
@@ -170,7 +170,7 @@ class _Fit:
         )
         found = []
         for old, leverage, axis, terms, others in sides:
-            variances = squares.sum(axis=axis) / np.maximum(1 - leverage, _LEAST_VARIANCE)
+            variances = squares.sum(axis=axis) / np.maximum(1 - leverage, _MIN_VARIANCE)
             variances = _floored(variances)
             # The part of the spread that these variances cause themselves is no correlation.
             own = np.mean(variances**2) / others

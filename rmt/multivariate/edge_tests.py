@@ -16,7 +16,7 @@ _SELECTION = 3
 # The mean of white noise's second eigenvalue, in Tracy–Widom units.
 _SECOND_MEAN = -3.2624
 # The eigenvalues below a gap that give it a unit, and the allowance for that unit's error.
-_WINDOW, _LEAST_WINDOW, _MARGIN = 12, 3, 1.25
+_WINDOW, _MIN_WINDOW, _MARGIN = 12, 3, 1.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class EdgeTests:
         """Of the gap below each eigenvalue, in the unit that the next ones' spacing implies."""
         logs, size = np.log(self.falling), len(self.falling)
         scores, width = np.full(size, -np.inf), min(_WINDOW, size // 2)
-        if width < _LEAST_WINDOW:
+        if width < _MIN_WINDOW:
             return scores
         # Below any square-root edge, eigenvalues lie near the zeros of Airy's function.
         places = (1.5 * np.pi * (np.arange(width) + 1.25)) ** (2 / 3)

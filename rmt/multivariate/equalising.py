@@ -11,7 +11,7 @@ from rmt.multivariate.matrix import positive_part
 # A block stays in the processor's cache while it is scaled and multiplied.
 _BLOCK_ENTRIES, _MIN_BLOCK_SIDE = 100_000, 512
 # Of the mean. A row that equals the columns' means must not get an endless weight.
-_LEAST_VARIANCE = 1e-6
+_MIN_VARIANCE = 1e-6
 # Single precision leaves three digits of an eigenvalue with this share of the largest.
 _SINGLE_RANGE = 1e-4
 # In median eigenvalues, where there is no strong factor.
@@ -107,7 +107,7 @@ def equalised(Z: Scaled, falling: Floats, vectors: Floats) -> Scaled:
 def residual_variances(falling: Floats, vectors: Floats, count: int) -> Floats:
     """Along the short side, beside `count` factors and allowing for their leverage."""
     squares = vectors[:, count:] ** 2
-    variances = squares @ falling[count:] / np.maximum(squares.sum(axis=1), _LEAST_VARIANCE)
+    variances = squares @ falling[count:] / np.maximum(squares.sum(axis=1), _MIN_VARIANCE)
     return variances / variances.mean()
 
 
@@ -127,7 +127,7 @@ def column_residuals(Z: Scaled, count: int) -> Floats:
         leverages *= Z.long**2
     else:
         squares, leverages = np.sum(sums, axis=0), np.vecdot(axes, axes)
-    return squares / np.maximum(1 - leverages, _LEAST_VARIANCE)
+    return squares / np.maximum(1 - leverages, _MIN_VARIANCE)
 
 
 def _ridge(falling: Floats, long: int) -> float:
@@ -144,7 +144,7 @@ def _explained(shares: Floats) -> Floats:
 
 
 def _weights(variances: Floats) -> Floats:
-    return np.maximum(variances / variances.mean(), _LEAST_VARIANCE) ** -0.5
+    return np.maximum(variances / variances.mean(), _MIN_VARIANCE) ** -0.5
 
 
 def _long_shares(Z: Scaled, falling: Floats, vectors: Floats, ridge: float) -> Floats:

@@ -25,9 +25,9 @@ from rmt.theory.covariance.deconvolution import estimate_population, independent
 _LEVELS = between(1e-12, 0.2)
 # By whether the rows are weighted as well as the columns.
 _NARROWING = {False: 2, True: 3.5}
-_MOST_REFINEMENTS = 10
+_MAX_REFINEMENTS = 10
 # Of count × long side/short side², about a tenth of the spread that factors add to the weights.
-_LEAST_LEAK = 0.1
+_MIN_LEAK = 0.1
 _NO_GAP = (
     "the spectrum has no clear gap: it is wider than white noise, and no leading eigenvalues "
     "stand apart from the rest"
@@ -231,13 +231,13 @@ def counted(matrix: DataMatrix, level: float = LEVEL, rows: int | None = None) -
 def _tested(Z: Scaled, rows: int, critical: float) -> tuple[Scaled, EdgeTests]:
     """Factors leak into the weights of a short side, so refit them while that matters."""
     columns = len(Z.column_weights)
-    for left in reversed(range(_MOST_REFINEMENTS)):
+    for left in reversed(range(_MAX_REFINEMENTS)):
         falling = Z.eigenvalues()
         shape = independent_shape(len(falling), rows, columns)
         tests = EdgeTests(
             falling, *shape, _NARROWING[Z.has_row_weights], critical, Z.has_rough_weights
         )
-        if not left or len(Z.long) * tests.gap_count < _LEAST_LEAK * len(Z.short) ** 2:
+        if not left or len(Z.long) * tests.gap_count < _MIN_LEAK * len(Z.short) ** 2:
             break
         variances = residual_variances(*Z.eigenpairs(), tests.gap_count)
         if len(Z.long) * variances.var() < max(1, tests.excess_spread(tests.gap_count) / 10):

@@ -13,7 +13,7 @@ from rmt.errors import InputError
 
 MAX_SIDE = 20_000
 # Between these, a column's fourth powers stay inside float64.
-_LEAST_RANGE, _MOST_RANGE = 1e-60, 1e60
+_MIN_RANGE, _MAX_RANGE = 1e-60, 1e60
 _EPSILON = float(np.finfo(float).eps)
 
 
@@ -78,8 +78,8 @@ def checked_matrix(X: Any, least_rows: int = 3, least_columns: int = 1) -> DataM
     half = high / 2 - low / 2
     refuse(half <= 2 * _EPSILON * abs(high), "is constant; drop it first")
     refuse(
-        (half < _LEAST_RANGE) | (half > _MOST_RANGE),
-        f"varies by less than {_LEAST_RANGE:g} or more than {_MOST_RANGE:g}; rescale it first",
+        (half < _MIN_RANGE) | (half > _MAX_RANGE),
+        f"varies by less than {_MIN_RANGE:g} or more than {_MAX_RANGE:g}; rescale it first",
     )
     means = values.mean(axis=0)
     return DataMatrix(values - means, means, names, X)

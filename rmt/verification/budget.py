@@ -9,8 +9,8 @@ from rmt.simulation.parallel.replication import independent_seeds
 from rmt.simulation.parallel.workers import run_tasks
 from rmt.verification.report import RESOLUTION, Check, Comparison, Report, Row, judge
 
-# Unless it is given, a check may take this many times `reps`, and no more than MOST_REPS.
-REPS_BUDGET, MOST_REPS = 16, 3200
+# Unless it is given, a check may take this many times `reps`, and no more than MAX_REPS.
+REPS_BUDGET, MAX_REPS = 16, 3200
 # Aim under the resolution, since the first run's standard errors are themselves estimates.
 AIM = 0.85 * RESOLUTION
 
@@ -26,7 +26,7 @@ class Costly:
 
 
 def default_max_reps(reps: int) -> int:
-    return max(reps, min(REPS_BUDGET * reps, MOST_REPS))
+    return max(reps, min(REPS_BUDGET * reps, MAX_REPS))
 
 
 def reps_needed(items: Sequence[Comparison], rows: Sequence[Row], reps: int, max_reps: int) -> int:

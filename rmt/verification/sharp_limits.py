@@ -47,7 +47,7 @@ MAX_DOUBLINGS, MAX_ROUNDS = 2, 3
 # The most that one round may cost, in first rounds. Doubling a matrix costs about five times.
 BUDGET, DOUBLING_COST = 30, 5
 # Gaps of opposite signs can cancel in the step between two sizes, so this share is always allowed.
-LEAST_ALLOWANCE = 0.0002
+MIN_ALLOWANCE = 0.0002
 # What rounding leaves of a fit with no noise, relative to the bias.
 FIT_ROUNDING = 1e-7
 
@@ -130,7 +130,7 @@ class SharpLimits:
                 name: SimulatedMean(
                     bias,
                     noise[name],
-                    to_come * changes[name] + LEAST_ALLOWANCE * sizes[name],
+                    to_come * changes[name] + MIN_ALLOWANCE * sizes[name],
                     LANCZOS_REPS,
                 )
                 for name, (bias,) in found.items()
@@ -200,7 +200,7 @@ class SharpLimits:
     def _limit(self, small: SimulatedMean, large: SimulatedMean) -> SimulatedMean:
         """Doubling N quarters a gap in 1/N². The wider allowance also covers one in 1/N."""
         limit = extrapolate(small, large)
-        least = LEAST_ALLOWANCE * self._size(limit.mean)
+        least = MIN_ALLOWANCE * self._size(limit.mean)
         return replace(limit, allowance=abs(large.mean - small.mean) + least)
 
     def _size(self, bias: Floats) -> Floats:

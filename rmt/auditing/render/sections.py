@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 _MAX_ROWS = 5
 # Fewer eigenvalues have no shape to fit, and at a lower P/N sampling hardly moves them.
-_LEAST_RANK = 20
-_LEAST_RATIO = 0.05
+_MIN_RANK = 20
+_MIN_RATIO = 0.05
 
 
 def sections(report: Report, *, in_full: bool = False) -> list[Section]:
@@ -95,9 +95,9 @@ def _curves(heading: str, text: str, curves: Table, key: str, symbol: str) -> Se
 
 
 def _spectrum(report: Report) -> list[Section]:
-    if (report.rank or 0) < _LEAST_RANK or (fit := report.spectrum) is None:
+    if (report.rank or 0) < _MIN_RANK or (fit := report.spectrum) is None:
         return []
-    if fit.rank < _LEAST_RATIO * report.rows and not fit.factors:
+    if fit.rank < _MIN_RATIO * report.rows and not fit.factors:
         return []
     shape = "The covariates do not look like a few factors plus white noise."
     if fit.factors:

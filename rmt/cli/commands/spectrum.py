@@ -26,7 +26,7 @@ from rmt.multivariate.factors import FactorCount
 
 MAX_COVARIANCE_COLUMNS = 5000
 # People see the factors and at least this many components.
-LEAST_SHOWN = 10
+MIN_SHOWN = 10
 
 
 @click.command("spectrum")
@@ -82,7 +82,7 @@ def command(
     if style == "table":
         show_text(_heading(found, data) + "\n")
         shown = [{k: v for k, v in row.items() if k != "is_factor"} for row in rows]
-        show(shown[: max(LEAST_SHOWN, len(found.components))], style, _footer(population, notes))
+        show(shown[: max(MIN_SHOWN, len(found.components))], style, _footer(population, notes))
         return
     keys = ("count", "reason", "noise", "is_white", "level", "names", "noise_by_column")
     summary: dict[str, Any] = {"n": len(data.values)} | {key: getattr(found, key) for key in keys}

@@ -12,9 +12,9 @@ from rmt.estimators.logistic.fit import Logistic
 from rmt.estimators.scaling import standardised
 
 # A row lacks counterparts if an arm's chance there is below 1/50 of that arm's share of all rows.
-_RARITY, _MOST_LACKING = 50, 0.1
+_RARITY, _MAX_LACKING = 50, 0.1
 # Rows among which an arm never occurs matter past this share, if chance would put so many there.
-_MOST_EXCLUDED, _EXPECTED_BY_CHANCE = 0.01, 15
+_MAX_EXCLUDED, _EXPECTED_BY_CHANCE = 0.01, 15
 # The penalty keeps the slope finite where the scores separate the arms.
 _SLOPE_PENALTY, _BOUND_Z = 0.1, 1.645
 _ADVICE = (
@@ -47,16 +47,16 @@ def require_overlap(crossed: CrossFit, logits: Floats) -> None:
     lacks = np.zeros(len(is_treated), bool)
     for arm, name in enumerate(("control", "treated")):
         excluded = outside_span(crossed.Z, [pair[arm] for pair in crossed.arms])
-        if excluded.mean() > _MOST_EXCLUDED and excluded.sum() * shares[arm] >= _EXPECTED_BY_CHANCE:
+        if excluded.mean() > _MAX_EXCLUDED and excluded.sum() * shares[arm] >= _EXPECTED_BY_CHANCE:
             raise OverlapError(
                 f"the arms do not overlap: {excluded.mean():.0%} of the rows have a category, or "
                 f"a combination of covariates, that no {name} row has, {_ADVICE}"
             )
         lacks |= excluded | (_RARITY * expit((2 * arm - 1) * calibrated) < shares[arm])
-    if lacks.mean() > _MOST_LACKING:
+    if lacks.mean() > _MAX_LACKING:
         raise OverlapError(
             f"the arms do not overlap: the covariates all but decide the treatment of "
-            f"{lacks.mean():.0%} of the rows (at most {_MOST_LACKING:.0%} is allowed), {_ADVICE}"
+            f"{lacks.mean():.0%} of the rows (at most {_MAX_LACKING:.0%} is allowed), {_ADVICE}"
         )
 
 

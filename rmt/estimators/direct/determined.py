@@ -9,7 +9,7 @@ from scipy.special import gammaln
 from rmt._common.checks import Floats
 from rmt.errors import InputError
 
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 # The chance that a column sorts the treatment by luck must be below this.
 _LUCK = 1e-12
 
@@ -49,5 +49,5 @@ class Names:
 
 
 def listed(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
+    more = len(names) - _MAX_NAMED
+    return ", ".join(names[:_MAX_NAMED]) + f" and {more} more" * (more > 0)

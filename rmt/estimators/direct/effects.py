@@ -32,7 +32,7 @@ from rmt.estimators.ridge.rotation import Rotated, checked_deviations
 # In standard errors. Nonlinear terms that move the estimate less than this leave its interval be.
 _HARMLESS_SHIFT = 1 / 3
 # The columns that are tried as monotone functions of the treatment, and their least correlation.
-_MOST_SORTED, _SORTED_LINK = 3, 0.2
+_MAX_SORTED, _SORTED_LINK = 3, 0.2
 
 
 class RobustEffects(Effects):
@@ -240,7 +240,7 @@ class RobustEffects(Effects):
 
     def _require_unsorted(self) -> None:
         links = abs(self._correlations[0]) if self._basis else np.empty(0)
-        for j in np.argsort(-links)[: min(_MOST_SORTED, np.count_nonzero(links > _SORTED_LINK))]:
+        for j in np.argsort(-links)[: min(_MAX_SORTED, np.count_nonzero(links > _SORTED_LINK))]:
             self._names.require_unsorted(self._study.treatment, self._study.X[:, j], j)
 
     def _require_noise(self, pair: Floats, columns: list[int]) -> None:

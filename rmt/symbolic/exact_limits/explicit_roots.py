@@ -18,7 +18,7 @@ from rmt.theory.arithmetic.radicals import surd_parts
 from rmt.theory.arithmetic.rational import RationalFunctions, is_rational, sizes
 from rmt.theory.arithmetic.signs import known_sign, surd_sign
 
-_MOST_WORK = 100_000
+_MAX_WORK = 100_000
 _DIGITS = 30
 
 
@@ -57,7 +57,7 @@ class _Solver:
             self._given[parameter] = value
         self._t = sympy.Dummy("t")
         symbols = sympy.Tuple(self._t, *self._unknowns, *self._given.values()).free_symbols
-        self._field = RationalFunctions(symbols, _MOST_WORK)
+        self._field = RationalFunctions(symbols, _MAX_WORK)
         self._is_complete = True
 
     def solution(self, refusal: str) -> Solution | None:

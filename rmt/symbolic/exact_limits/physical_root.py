@@ -19,7 +19,7 @@ from rmt.theory.cavity.numerical import FLOAT_DIGITS, evaluate
 from rmt.theory.cavity.rules import SINGULAR
 from rmt.theory.cavity.setting import Setting
 
-_MOST_WORK = 100_000
+_MAX_WORK = 100_000
 _FUNCTIONS: "WeakValueDictionary[str, Any]" = WeakValueDictionary()
 
 
@@ -163,7 +163,7 @@ def _signs_of_pair(equations: Equations) -> tuple[int, ...]:
     (u, v), (f, g) = equations.unknowns, equations.images
     gap = f.diff(v) * g.diff(u) - sympy.Mul(*equations.stability.values())
     try:
-        if RationalFunctions(gap.free_symbols, _MOST_WORK).of(gap):
+        if RationalFunctions(gap.free_symbols, _MAX_WORK).of(gap):
             return ()
     except TooLongError:
         return ()

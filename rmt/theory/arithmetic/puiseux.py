@@ -9,7 +9,7 @@ from rmt.theory.arithmetic.base import Number
 from rmt.theory.arithmetic.limits import TooLongError
 from rmt.theory.arithmetic.rational import RationalFunctions, is_rational, sizes
 
-_MOST_WORK = 300_000
+_MAX_WORK = 300_000
 # The coefficient of v^i t^j, by (i, j).
 Terms = dict[tuple[int, int], Number]
 
@@ -60,7 +60,7 @@ def coefficients(terms: Terms, power: Number, first: Number, count: int) -> list
     lowest = min(i * power.p + j * power.q for i, j in terms)
     shifted = {(i, i * power.p + j * power.q - lowest): rational(c) for (i, j), c in terms.items()}
     start = first if first.is_Rational else stand_ins.setdefault(first, sympy.Dummy())
-    field = RationalFunctions(sympy.Tuple(start, *shifted.values()).free_symbols, _MOST_WORK)
+    field = RationalFunctions(sympy.Tuple(start, *shifted.values()).free_symbols, _MAX_WORK)
     try:
         found = _solved(field, shifted, start, count)
     except TooLongError as error:

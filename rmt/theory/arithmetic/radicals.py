@@ -11,7 +11,7 @@ from rmt.theory.arithmetic.base import Number
 from rmt.theory.arithmetic.limits import TooLongError
 from rmt.theory.arithmetic.rational import Factored, RationalFunctions, fold, is_rational, sizes
 
-_MOST_WORK = 30_000
+_MAX_WORK = 30_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class _Surd:
         return _Surd(self.plain * scale, -self.rooted * scale, self.square) ** -exponent
 
 
-def reduced(expression: Number, most_work: int = _MOST_WORK) -> Number:
+def reduced(expression: Number, most_work: int = _MAX_WORK) -> Number:
     """As a + b√D, over whichever divisors cannot be cleared of the root; or else as it came.
 
     A divisor stays if clearing it would make 0/0 at some value of the symbols. The others go even
@@ -67,7 +67,7 @@ def reduced(expression: Number, most_work: int = _MOST_WORK) -> Number:
 
 def surd_parts(rational: Number, root: Number, radicand: Number) -> tuple[Number, Number]:
     """a and b, where the expression is a + b · root and root² is the radicand."""
-    extension = _Extension(rational, root, radicand, _MOST_WORK)
+    extension = _Extension(rational, root, radicand, _MAX_WORK)
     value = extension.of(rational)
     return extension.field.expression(value.plain), extension.field.expression(value.rooted)
 

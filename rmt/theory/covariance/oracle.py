@@ -4,7 +4,7 @@ import numpy as np
 
 from rmt._common.checks import Floats
 
-_MOST_ROUNDS = 40
+_MAX_ROUNDS = 40
 # An interval that holds eigenvalues is cut up until the oracle changes by less than this share.
 _STEP = 0.03
 
@@ -57,7 +57,7 @@ def _profile(points: Floats, counts: Floats, rows: int, power: int) -> tuple[Flo
     around = points[:, None] + np.sqrt(masses)[:, None] * [-1.01, -0.5, 0.5, 1.01]
     reach = 1.01 * np.sqrt(masses.sum())
     grid = at(np.unique(np.append(around, [points.min() - reach, points.max() + reach])))
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         u, below, values = grid
         change, held = abs(np.diff(values)) / np.minimum(values[1:], values[:-1]), np.diff(below)
         coarse = (change * np.minimum(3 * held, 1) > _STEP) & (held > 1e-9)

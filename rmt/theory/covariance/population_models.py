@@ -13,8 +13,8 @@ from rmt.theory.covariance.spectral_likelihood import SpectralLikelihood
 
 _EVEN_BLOCKS, _END_BLOCKS, _GAPS, _TOP = 24, 10, 12, 12
 # Blocks are also cut at this step in the logarithm, up to a number of times.
-_WIDTH, _MOST_LEVELS = 0.5, 40
-_MOST_CLUSTERS, _MOST_STEPS = 6, 25
+_WIDTH, _MAX_LEVELS = 0.5, 40
+_MAX_CLUSTERS, _MAX_STEPS = 6, 25
 _WIGGLES = (0.05, 0.4)
 # In units of log evidence.
 _SPIKE_COST, _NEGLIGIBLE = 2.0, 5.0
@@ -62,7 +62,7 @@ class _Models:
         ]
         cuts += [columns - np.arange(_TOP), np.argsort(-gaps)[:_GAPS] + 1]
         reach = np.append(0, np.cumsum(np.minimum(gaps, _WIDTH)))
-        levels = np.arange(0, reach[-1], max(_WIDTH, reach[-1] / _MOST_LEVELS))
+        levels = np.arange(0, reach[-1], max(_WIDTH, reach[-1] / _MAX_LEVELS))
         cuts.append(np.searchsorted(reach, levels))
         self.cuts = np.unique(np.concatenate(cuts).round().clip(0)).astype(int)
         self.counts = np.diff(self.cuts).astype(float)
@@ -94,7 +94,7 @@ class _Models:
         for spikes in [*self.spike_blocks, 0]:
             fits += [self._smooth(spikes, wiggle) for wiggle in _WIGGLES]
             smooth, last = fits[-1], -math.inf
-            for clusters in range(1, min(_MOST_CLUSTERS, len(self.counts) - spikes) + 1):
+            for clusters in range(1, min(_MAX_CLUSTERS, len(self.counts) - spikes) + 1):
                 rival = max(fit.log_evidence for fit in fits)
                 fit = self._clustered(spikes, clusters, np.sort(smooth.logs), rival)
                 if fit.log_evidence > rival - _NEGLIGIBLE:
@@ -180,7 +180,7 @@ class _Models:
         shares = np.log(counts[:free] * free / (total or 1)) / _SHARE
         theta, step = np.append(theta, shares), np.zeros(width + free)
         least = math.inf
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             trial = theta + step
             logs, counts = centre + basis @ trial[:width], counts.copy()
             if free:

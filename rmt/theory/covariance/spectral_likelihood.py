@@ -6,7 +6,7 @@ import numpy as np
 
 from rmt._common.checks import Floats
 
-_MOST_POINTS, _LEAST_FREEDOM = 48, 16
+_MAX_POINTS, _MIN_FREEDOM = 48, 16
 # The points' angle above the real axis, in standard deviations of a lone eigenvalue's logarithm.
 _CLEARANCE = 3.0
 _SECOND_ORDER = 2.0
@@ -66,13 +66,13 @@ def _points(x: Floats, rows: int, columns: int) -> tuple[np.ndarray, Floats]:
     lift = x[0] * max(1 - math.sqrt(rows / columns), 0)
     freedom = np.minimum(abs(rows - columns) + 1 + np.arange(len(x)), rows)
     # A nearly square table's least eigenvalues are far from Gaussian, and can be almost zero.
-    kept = freedom >= min(_LEAST_FREEDOM, freedom[len(x) // 2])
+    kept = freedom >= min(_MIN_FREEDOM, freedom[len(x) // 2])
     logs, noise = np.log(x - lift)[kept], np.sqrt(2 / freedom[kept])
     steps = np.diff(logs)
-    angles = np.clip(_CLEARANCE * noise, np.minimum(steps, 1).sum() / _MOST_POINTS + 0.02, 2)
+    angles = np.clip(_CLEARANCE * noise, np.minimum(steps, 1).sum() / _MAX_POINTS + 0.02, 2)
     # A long gap holds no eigenvalue, so it is not worth many points.
     path = np.append(0, np.cumsum(np.minimum(steps / angles[1:], 3) + 1e-9))
-    at = np.linspace(0, path[-1], min(int(1.5 * path[-1]) + 1, _MOST_POINTS))
+    at = np.linspace(0, path[-1], min(int(1.5 * path[-1]) + 1, _MAX_POINTS))
     log, angle, noise = (np.interp(at, path, values) for values in (logs, angles, noise))
     # Every third point is doubled higher up, and one lies far off, to see the trace.
     log = np.concatenate([log, log[::3], [logs[-1] + 1]])

@@ -38,7 +38,7 @@ from rmt.theory.numerics.support import PoleError
 # Longer arrays are taken in blocks, whose temporaries stay in the processor's cache.
 LONG = 20_000
 # The cdf is known to 1e-10, which does not place a quantile further out in an unbounded tail.
-_LEAST_TAIL = 1e-8
+_MIN_TAIL = 1e-8
 
 T = TypeVar("T")
 # A `rmt.symbolic.polynomial.Ring`, which loads sympy.
@@ -169,8 +169,8 @@ class LawCore(ABC):
     def _upper_quantile(self, ops: Arithmetic, q: Number) -> Number:
         """`isf`."""
         ops.require_numerical("quantiles")
-        if not self._is_bounded and np.any((q > 0) & (q < _LEAST_TAIL)):
-            raise AccuracyError(f"in this law's unbounded tail, q must be at least {_LEAST_TAIL:g}")
+        if not self._is_bounded and np.any((q > 0) & (q < _MIN_TAIL)):
+            raise AccuracyError(f"in this law's unbounded tail, q must be at least {_MIN_TAIL:g}")
         return self._quantile(ops, 1 - q)
 
     def _boundary_real_part(self, ops: Arithmetic, x: Number) -> Number:

@@ -15,7 +15,7 @@ EPSILON = 2.0**-52
 # In units of the root mean square eigenvalue.
 _FAR = 1e6
 # A real z is solved this far above the axis, relative to its size: a pivot may vanish on it.
-_LIFT, _LEAST_SIZE = 1e-28, 1e-15
+_LIFT, _MIN_SIZE = 1e-28, 1e-15
 _MAX_STEPS, _TRIAL_CORRECTIONS, _MAX_CORRECTIONS = 150, 4, 8
 # Each step multiplies the distance that is left by a ratio: at first, at least and at most.
 _FIRST_RATIO, _BOLD_RATIO, _CAREFUL_RATIO, _STALLED_RATIO = 0.2, 0.01, 0.4, 0.97
@@ -88,7 +88,7 @@ class Continuation:
     @np.errstate(all="ignore")
     def attempt(self, z: Any, starts: Points | None = None) -> tuple[Points, Any]:
         """The roots, and where they were found."""
-        z = z.real + 1j * np.maximum(z.imag, _LIFT * (abs(z.real) + _LEAST_SIZE * self.scale))
+        z = z.real + 1j * np.maximum(z.imag, _LIFT * (abs(z.real) + _MIN_SIZE * self.scale))
         starts = starts or self._anchor.at(np.zeros(len(z), int))
         points, is_found = self._followed(starts.at(np.arange(len(z))), z, _BOLD_RATIO)
         if len(again := np.flatnonzero(~is_found)):
