@@ -41,6 +41,20 @@ def require_aligned(**given: Any) -> None:
                 )
 
 
+def _require_quantities(name: str, value: Any) -> None:
+    """numpy would read numbered categories as a dose, and forget their declared order."""
+    if (pandas := sys.modules.get("pandas")) is None:
+        return
+    is_frame = isinstance(value, pandas.DataFrame)
+    for label, kind in value.dtypes.items() if is_frame else [("", getattr(value, "dtype", None))]:
+        levels = kind.categories if isinstance(kind, pandas.CategoricalDtype) else None
+        if levels is not None and (len(levels) > 2 or not levels.is_monotonic_increasing):
+            raise InputError(
+                f"{f'column {label!r} of ' * is_frame}{name} holds categories; give it as numbers "
+                "or 0/1 indicators, or use rmt.audit, which encodes it"
+            )
+
+
 def by_column(vector: Any, X: Any) -> Any:
     """A Series in the order of X's columns, if its labels are theirs. Others stay as they are."""
     if _is_series(vector) and hasattr(X, "columns"):
@@ -65,6 +79,8 @@ def aligned(fit: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     def checked(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         given = dict(zip(names, arguments, strict=False)) | options
         require_aligned(**{name: given[name] for name in _BY_ROW if name in given})
+        for name in given.keys() & {"X", "treatment", "outcome", "y", "controls"}:
+            _require_quantities(name, given[name])
         if _is_series(given.get("phi")):
             given["phi"] = by_column(given["phi"], given.get("X"))
             if "phi" in options:

@@ -18,6 +18,7 @@ from rmt.estimators.direct.least_squares import LeastSquaresFit
 from rmt.estimators.direct.posterior import PriorFit, needs_no_prior
 from rmt.estimators.direct.repeats import repeated_rows, spoil_the_fit
 from rmt.estimators.direct.result import DirectFit
+from rmt.estimators.direct.sandwich import rests_on_one
 from rmt.estimators.direct.screening import screened_columns
 from rmt.estimators.direct.space import Space
 from rmt.estimators.direct.spectrum import is_factors_and_noise
@@ -147,12 +148,14 @@ class RobustEffects(Effects):
 
     @cached_property
     def _least_squares_law(self) -> Mixture:
+        self._require_two_clusters()
         return self._least_squares.law(self._cluster, self._names.treatment)
 
     @cached_property
     def _direct(self) -> DirectFit:
         fit, screened, is_exposed = self._linear
         self._require_unsorted()
+        self._require_two_clusters()
         is_prior = isinstance(fit, PriorFit)
         law = fit.law(self._cluster, self._names.treatment) if is_prior else self._least_squares_law
         found, shift, used = law.estimate(self.level), 0.0, []
@@ -242,6 +245,19 @@ class RobustEffects(Effects):
         links = abs(self._correlations[0]) if self._basis else np.empty(0)
         for j in np.argsort(-links)[: min(_MAX_SORTED, np.count_nonzero(links > _SORTED_LINK))]:
             self._names.require_unsorted(self._study.treatment, self._study.X[:, j], j)
+
+    def _require_two_clusters(self) -> None:
+        """Covariates spread one treated cluster's weight over the others, and hide its leverage."""
+        if (cluster := self._cluster) is None:
+            return
+        squares = np.bincount(cluster, self._pair[0] ** 2)
+        if len(squares) == 1 or squares.max() < squares.sum() / 4:
+            return
+        rest = self._study.at(np.flatnonzero(cluster != squares.argmax()))
+        controls = Controls(len(rest.X), None, rest.controls, rest.fixed_effects)
+        left = controls.residual(rest.treatment - rest.treatment.mean())
+        if np.linalg.norm(left) <= ABSORBED * squares.sum() ** 0.5:
+            raise rests_on_one("cluster", self._names.treatment)
 
     def _require_noise(self, pair: Floats, columns: list[int]) -> None:
         """Refuse a treatment that these columns determine, or an outcome that they do with it."""

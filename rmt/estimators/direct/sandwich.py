@@ -31,6 +31,13 @@ class Variance(NamedTuple):
     degrees: float
 
 
+def rests_on_one(unit: str, treatment: str) -> InputError:
+    return InputError(
+        f"the effect of {treatment} rests on a single {unit}, whose noise cannot be "
+        f"estimated; each side of the comparison needs at least two {unit}s"
+    )
+
+
 class Groups:
     """The clusters that bear on the estimate. `directions` holds their parts of w, of length 1."""
 
@@ -47,11 +54,7 @@ class Groups:
         """One less the leverages, given those of everything but the treatment."""
         leverages = leverages + self.shares
         if (leverages > _FULL_LEVERAGE).any():
-            unit = "row" if self.cluster is None else "cluster"
-            raise InputError(
-                f"the effect of {treatment} rests on a single {unit}, whose noise cannot be "
-                f"estimated; each side of the comparison needs at least two {unit}s"
-            )
+            raise rests_on_one("row" if self.cluster is None else "cluster", treatment)
         return 1 - leverages
 
     def left_out(
