@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from rmt.auditing.render.sentences import number
+from rmt.auditing.render.sentences import number, treatment_variance
 from rmt.auditing.render.spelling import percent
+from rmt.auditing.render.summary import described
 from rmt.auditing.report import Report, Signal
 from rmt.estimators.results import Estimate
 from rmt.estimators.ridge.effects import Effects
@@ -27,15 +28,16 @@ def conclusion(report: Report, effects: Effects) -> str:
         if signal is None:
             return report.reason
         return (
-            f"{report.reason} The covariates explain about {signal.treatment_share:.0%} of the "
-            f"variance of {report.treatment}. For {report.contrast}, naive ridge at "
+            f"{report.reason} The covariates explain about {_explained(signal, effects):.0%} of "
+            f"{treatment_variance(report)}. For {report.contrast}, naive ridge at "
             f"λ = {report.lam:.3g} would be biased by {report.bias_per_omega:.2g} times the "
             "strength of confounding, ω."
         )
     estimate, low, high = _rounded(found.estimate, found.low, found.high, digits=3)
     effect = (
-        f"an effect on {report.outcome} of {estimate} ({percent(report.level)} interval {low} to "
-        f"{high}) for {report.contrast}, from {report.method}"
+        f"an effect on {described(report, report.outcome or '')} of {estimate} "
+        f"({percent(report.level)} interval {low} to {high}) "
+        f"for {report.contrast}, from {report.method}"
     )
     if report.cluster:
         effect += f", clustered by {report.cluster}"
@@ -46,6 +48,12 @@ def conclusion(report: Report, effects: Effects) -> str:
     return " ".join(
         parts + [_bias(report, name, bool(report.nonlinear_terms)) for name in report.biases]
     )
+
+
+def _explained(signal: Signal, effects: Effects) -> float:
+    """In this table. The model's share is a mean over slopes, far from it with few covariates."""
+    a = effects.data.treatment
+    return max(1 - signal.treatment_noise * effects.data.dimension / float(a @ a), 0)
 
 
 def _rounded(estimate: float, low: float, high: float, digits: int) -> list[str]:
@@ -83,8 +91,8 @@ def _why_wide(report: Report, found: Estimate, signal: Signal, effects: Effects)
         return ""
     if signal.treatment_share_low > 0.8:
         return (
-            f"the covariates explain {signal.treatment_share:.1%} of the variance of "
-            f"{report.treatment}, which leaves little to compare"
+            f"the covariates explain {_explained(signal, effects):.1%} of "
+            f"{treatment_variance(report)}, which leaves little to compare"
         )
     known = replace(effects.treatment_model, eta=np.array([signal.eta]), weights=np.ones(1))
     if np.ptp(effects.quantiles[0]) > 1.5 * np.ptp(direct_quantiles(data, known)[0]):

@@ -34,6 +34,12 @@ def fit_notes(fit: DirectFit, sample: Observations, has_outcome: bool) -> list[s
             f"than its standard error, so it adjusts for them: "
             f"{listed(fit.nonlinear_terms, _MAX_NAMED)}. The other regressions are linear."
         )
+    elif fit.nonlinear_shift:
+        notes.append(
+            f"Nonlinear terms would move the estimate by {number(fit.nonlinear_shift)}, which is "
+            "less than its standard error, so they are left out. A move of over a third of a "
+            "standard error widens the recommended interval."
+        )
     return notes
 
 

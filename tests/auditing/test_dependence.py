@@ -56,3 +56,22 @@ def test_independent_scores_are_seldom_clustered():
     rng, groups = np.random.default_rng(0), {"school": np.arange(600) % 30}
     found = [dependent_grouping(s, s, groups, []) for s in rng.standard_t(3, (500, 600))]
     assert found.count("school") < 25
+
+
+@pytest.mark.parametrize("period", ["year", "survey_wave"])
+def test_a_panel_is_found_whatever_its_units_are_called(period):
+    frame = panel(0).rename(columns={"state": "gvkey", "year": period}).sample(500, random_state=0)
+    frame = frame.assign(size=frame.gvkey * 7 % 41, age=np.random.default_rng(0).poisson(40, 500))
+    report = rmt.audit(frame, "law", "y", covariates=["x", period])
+    assert (report.cluster, report.clusters) == ("gvkey", 40)
+    assert rmt.audit(frame.drop(columns=["gvkey", "size"]), "law", "y").cluster is None
+
+
+@pytest.mark.parametrize("is_one_treated", [True, False])
+def test_covariates_do_not_hide_that_one_unit_makes_the_comparison(is_one_treated):
+    frame = panel(0)
+    frame["law"] = 1 * ((frame.year > 7) & ((frame.state == 3) == is_one_treated))
+    options = {"controls": ["state", "year"], "categorical": ["state", "year"], "cluster": "state"}
+    report = rmt.audit(frame, "law", "y", **options)
+    assert report.verdict == "none"
+    assert "single cluster" in report.reason

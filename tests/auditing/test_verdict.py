@@ -2,11 +2,12 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import rmt
 from rmt._common.output import as_json
-from rmt.estimators import fit_direct
+from rmt.estimators import fit_aipw, fit_direct
 
 
 def table(n=200, p=4, seed=0):
@@ -23,6 +24,11 @@ def table(n=200, p=4, seed=0):
         (lambda t: table(60, 200).assign(twin=lambda t: t.a), {}, "twin"),
         (lambda t: t.assign(a=t.x1 - t.x2), {}, "x2"),
         (lambda t: t.assign(leak=t.y - t.a), {}, "leak"),
+        (lambda t: t.assign(wage=np.exp(t.y)), {}, "wage"),
+        (lambda t: t.assign(rank=-(4 * t.y).round()), {}, "rank"),
+        (lambda t: t.assign(score=t.y, y=1 * (t.y > 6)), {}, "score"),
+        (lambda t: t.assign(a=t.a.mask(t.index < 4, -1)), {}, "-1"),
+        (lambda t: t.assign(y=(1 + (t.y > 6)).mask(t.index < 4, 8)), {}, "holds 8"),
         (lambda t: t.assign(y=3 * t.a + 1), {}, "y is an exact multiple of a"),
         (lambda t: t.assign(y=t.y.mask(t.index < 3, -99)), {}, "-99"),
         (lambda t: t.assign(site=t.index % 3), {"cluster": "site"}, "site"),
@@ -99,3 +105,52 @@ def test_repeated_rows_are_named_and_change_nothing():
     report = rmt.audit(pd.concat([frame, frame.iloc[[4, 9]]], ignore_index=True), "a", "y")
     assert report.recommended.se == pytest.approx(rmt.audit(frame, "a", "y").recommended.se)
     assert any("101 repeats 5, 102 repeats 10" in note for note in report.notes)
+
+
+def test_a_group_apart_and_a_trend_among_the_controls_are_no_leaks():
+    frame = table().assign(far=lambda t: 1 * (t.index < 50), y=lambda t: t.y + 30 * t.far)
+    assert rmt.audit(frame, "a", "y").verdict == "report"
+    frame = table().assign(day=np.arange(200) / 7, y=lambda t: t.y + 200 * t.day)
+    assert rmt.audit(frame, "a", "y", controls="day").verdict == "report"
+
+
+def test_the_conclusion_says_which_level_of_the_outcome_counts():
+    report = rmt.audit(table().assign(y=lambda t: np.where(t.y > 6, "alive", "dead")), "a", "y")
+    assert "y (1 for dead, 0 for alive) of -0." in report.conclusion
+
+
+def test_a_design_audit_gives_the_share_explained_in_this_table():
+    frame = table(3000, 1).drop(columns="y")
+    assert f"about {frame.a.corr(frame.x0) ** 2:.0%} of" in rmt.audit(frame, "a").conclusion
+
+
+@pytest.mark.parametrize(
+    "levels", [("Control group", "Active group"), ("placebo_arm", "drug_arm"), ("pre", "post")]
+)
+def test_the_untreated_level_is_known_by_its_word(levels):
+    frame = table().assign(a=lambda t: np.array(levels)[t.a.astype(int)])
+    assert rmt.audit(frame, "a", "y").contrast == f"{levels[1]} against {levels[0]}"
+
+
+def test_subtotals_and_a_block_of_summaries_are_named():
+    frame = table()
+    with pytest.raises(rmt.errors.InputError, match="row 81 holds the totals"):
+        rmt.audit(pd.concat([frame[:80], frame[:80].agg(["sum"]), frame[80:]]), "a", "y")
+    with pytest.raises(rmt.errors.InputError, match="row 201 holds the means"):
+        rmt.audit(pd.concat([frame, frame.agg(["mean", "std", "min", "max"])]), "a", "y")
+
+
+def test_an_arrow_table_keeps_its_names():
+    frame = table()
+    assert rmt.audit(pa.table(frame), "a", "y").conclusion == rmt.audit(frame, "a", "y").conclusion
+
+
+@pytest.mark.parametrize("fit", [fit_direct, fit_aipw])
+def test_a_fit_on_arrays_takes_no_categories_as_numbers(fit):
+    frame = table()
+    X, arms = frame[["x0"]], pd.Series(pd.Categorical(frame.index % 3))
+    backwards = frame.a.astype(pd.CategoricalDtype([1.0, 0.0], ordered=True))
+    for covariates, treatment in (X, arms), (X, backwards), (X.assign(site=arms), frame.a):
+        with pytest.raises(rmt.errors.InputError, match="holds categories"):
+            fit(covariates, treatment, frame.y)
+    assert fit(X, frame.a.astype("category"), frame.y).se == fit(X, frame.a, frame.y).se

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rmt._common.output import Table
-from rmt.auditing.render.sentences import LABELS, number
+from rmt.auditing.render.sentences import LABELS, number, treatment_variance
 from rmt.auditing.render.spelling import counted, to_precision
 from rmt.auditing.render.summary import Section, caveats, summary
 
@@ -35,14 +35,15 @@ def sections(report: Report, *, in_full: bool = False) -> list[Section]:
 
 def _signal(report: Report, signal: Signal) -> Section:
     strength = (
-        f"The covariates explain {signal.treatment_share:.1%} of the variance of "
-        f"{report.treatment} (95% interval {signal.treatment_share_low:.1%} to "
+        "The model has random slopes, and independent noise of equal variance. On average over "
+        f"its slopes, the covariates explain {signal.treatment_share:.1%} of "
+        f"{treatment_variance(report)} (95% interval {signal.treatment_share_low:.1%} to "
         f"{signal.treatment_share_high:.1%}; η = {number(signal.eta)})."
     )
     if signal.outcome_share is not None:
         strength += (
-            f" Of what the treatment and its prediction leave of {report.outcome}, they explain "
-            f"{signal.outcome_share:.1%}."
+            f" In this table they explain {signal.outcome_share:.1%} of what the treatment and its "
+            f"prediction leave of {report.outcome}."
         )
     confounding = (
         "The strength of confounding, ω, is how far the covariates move the outcome directly for "

@@ -24,6 +24,11 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:z.3g}"
 
 
+def treatment_variance(report: Report) -> str:
+    has_controls = bool(report.control_names or report.fixed_effects)
+    return f"the variance of {report.treatment}" + " that the controls leave" * has_controls
+
+
 def notes(
     report: Report, absent: dict[str, str], is_binary: bool, weighted: AIPWFit | None
 ) -> list[str]:

@@ -79,21 +79,22 @@ def estimate_table(report: Report) -> Table:
     ]
 
 
+def described(report: Report, name: str) -> str:
+    return f"{name} ({report.labels[name]})" if report.labels.get(name) else name
+
+
 def specification(report: Report, most: int) -> dict[str, str]:
     """What a reader needs to repeat the audit. A list stops after `most` names."""
 
-    def described(name: str) -> str:
-        return f"{name} ({report.labels[name]})" if report.labels.get(name) else name
-
     def columns(names: list[str]) -> str:
-        return listed([described(name) for name in names[:most]] + names[most:], most)
+        return listed([described(report, name) for name in names[:most]] + names[most:], most)
 
     dropped = f", after dropping {report.dropped_rows:,}" if report.dropped_rows else ""
     effects = [f"{name} ({counted(n, 'level')})" for name, n in report.fixed_effects.items()]
     clusters = f" ({counted(report.clusters, 'cluster')})" if report.clusters else ""
     facts = {
-        "Outcome": report.outcome and described(report.outcome),
-        "Treatment": described(report.treatment),
+        "Outcome": report.outcome and described(report, report.outcome),
+        "Treatment": described(report, report.treatment),
         "Contrast": report.contrast,
         "Rows": f"{report.rows:,}{dropped}",
         f"Covariates ({report.covariates:,})": columns(report.covariate_names),
@@ -133,6 +134,8 @@ def _biases(report: Report) -> Section:
     )
     if "penalised" in report.biases:
         text += f", and {LABELS['penalised']} the standardised treatment too"
+    if report.lam == float("inf"):
+        text += ". At this penalty it leaves the covariates out"
     if report.verdict == "conditional":
         text += ". Confounding that the data cannot see would add to this bias"
     return Section("Ridge's bias in this table", [f"{text}."], table)

@@ -119,6 +119,10 @@ def is_from(library: str, kind: str, value: Any) -> bool:
 def table_columns(data: Any, role: str = "data") -> Columns:
     if is_from("polars", "LazyFrame", data):
         data = data.collect()
+    if is_from("pyarrow", "Table", data):
+        import polars as pl
+
+        data = pl.DataFrame(data)
     if is_from("pandas", "DataFrame", data):
         # A named index can be asked for as a column can, such as a panel's units.
         levels = [x for x in data.index.names if x is not None and x not in data.columns]

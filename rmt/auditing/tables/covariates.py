@@ -60,8 +60,8 @@ def _check_levels(column: Variable, is_declared: bool) -> None:
     count = len(column.levels or ())
     if not is_declared and count > min(MAX_UNDECLARED_LEVELS, max(5, len(column.values) / 2)):
         raise InputError(
-            f"column {column.name!r} holds {count:,} different texts; exclude it, or name it as "
-            "categorical or among the controls to adjust for each"
+            f"column {column.name!r} holds {count:,} different texts; exclude it, cluster on it, "
+            "or name it as categorical or among the controls to adjust for each"
         )
 
 

@@ -27,6 +27,8 @@ _LEVEL_ZERO = {
     "sham",
     "waitlist",
     "comparison",
+    "before",
+    "pre",
 }
 _LEVEL_ONE = {"yes", "y", "true", "t", "treated", "treatment", "exposed", "intervention"}
 
@@ -156,7 +158,7 @@ def as_scale(column: Variable, notes: list[str]) -> Variable:
 
 
 def _affirmation(level: str) -> int:
-    key = level.casefold()
+    key = re.sub(r"[ _-](group|arm|condition)$", "", level.casefold())
     return (key in _LEVEL_ONE) - (key in _LEVEL_ZERO or key.startswith(("no ", "not ", "non")))
 
 

@@ -24,6 +24,7 @@ _LONG = [
 _USUAL = np.array([9, -1, -8, -9, *_LONG, *(-code for code in _LONG)])
 _USUAL = np.union1d(_USUAL, _USUAL.astype(np.float32))
 _CODES = np.union1d(_USUAL, [7, 8, -7])
+_RARE = 0.1
 _HEAD_ROWS, _LONG_ROW = 2000, 4096
 
 
@@ -104,6 +105,16 @@ class MissingCodes:
             for j, doubt in sorted(doubts.items())
             if not self.is_settled(names[j])
         ]
+
+    def beside_two_values(self, column: Variable) -> list[str]:
+        """A rare −1, 7 or 8 in a treatment or outcome of 0 and 1 would turn it into a dose."""
+        is_odd = np.isin(column.values, _CODES)
+        if self.is_settled(column.name) or not 0 < is_odd.mean() <= _RARE:
+            return []
+        if np.unique(column.values[~is_odd]).tolist() not in ([0, 1], [1, 2]):
+            return []
+        codes = np.unique(column.values[is_odd]).tolist()
+        return [_sentence(column.name, column.values, codes, "beside only two other values")]
 
 
 def _sentence(name: str, values: Floats, codes: list[float], why: str) -> str:

@@ -119,9 +119,15 @@ def require_numeric_or_binary(column: Variable) -> None:
     if column.values.min() == column.values.max():
         raise InputError(f"{column.name!r} has the same value in every complete row")
     if column.levels is not None and len(column.levels) > 2:
+        blank = next(filter(spellings.NO_ANSWER.search, column.levels), None)
         raise InputError(
             f"{column.name!r} must be numeric or have two levels, but it has "
             f"{len(column.levels):,}: {listed([level[:40] for level in column.levels])}"
+            + (
+                f"; if {blank[:40]!r} is no answer, name it in missing= (--missing)"
+                if blank
+                else ""
+            )
         )
 
 

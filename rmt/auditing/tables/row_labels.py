@@ -30,6 +30,11 @@ _GROUP = re.compile(
     r"[_ .]?(id|code|no|num|fips?)|state|county|country|region|district|city|village|school|firm|"
     r"hospital|clinic|site|household|family|person|subject|patient|unit|group|cluster|psu|fips)"
 )
+_PERIOD = re.compile(
+    r"(.*[ _.])?(year|yr|quarter|qtr|month|week|wave|round|visit|period|time|date|day|t)|fyear",
+    re.I,
+)
+_FIRST_ROWS, _MAX_PERIODS = 500, 3
 _ANY_NAME = re.compile(
     "|".join(f"(?i:{x.pattern})" for x in (_INDEX, _COUNTER, _IDENTIFIER, _GROUP))
 )
@@ -59,6 +64,8 @@ def reason_to_leave_out(table: Columns, j: int, column: Variable) -> str | None:
         return None
     if not present.size:
         return "it is empty"
+    if j in table.index and len(table.index) > 1:
+        return "it is part of the index; name it among the covariates or as categorical to use it"
     is_whole = column.levels is None and not column.is_date and (present % 1 == 0).all()
     if is_whole and (is_index or _numbers_rows(column, present)):
         return "it numbers the rows; name it among the covariates to use it"
@@ -97,6 +104,8 @@ def groupings(
     head = table.values[:5]
     whole = () if table.is_array else np.flatnonzero(~(head > np.floor(head)).any(axis=0)).tolist()
     named = {j for j in whole if names_groups(table.names[j])}
+    if others := [j for j in whole if j not in labels and j not in named and j not in taken]:
+        named |= _panel_units(table, rows, sorted(labels | named) + others) & set(others)
     found = {}
     for j in sorted((labels | named) - set(taken)):
         if j in known and known[j].levels is None and not (j in named or known[j].is_date):
@@ -107,3 +116,22 @@ def groupings(
         if np.sum(~np.isnan(distinct)) > 1 and len(distinct) < len(codes):
             found[table.names[j]] = codes
     return found
+
+
+def _panel_units(table: Columns, rows: np.ndarray | slice, columns: list[int]) -> set[int]:
+    """Whatever its name, a column whose values recur, but never within a period, marks units.
+
+    Of those with equally many values, such as a firm's number and its size, the first is kept.
+    """
+    periods = {j for j, name in enumerate(table.names) if _PERIOD.fullmatch(name)} | table.dates
+    found: dict[int, int] = {}
+    for period in sorted(periods)[:_MAX_PERIODS]:
+        times = table.values[rows, period]
+        for j in (j for j in columns if j not in periods):
+            cells = table.values[rows, j] + 1j * times
+            if all(len(np.unique(x)) == len(x) for x in (cells[:_FIRST_ROWS], cells)):
+                units, count = len(np.unique(cells.real)), len(np.unique(times))
+                # Both recur, and fill a fair part of their grid, or chance would do.
+                if max(units, count) <= len(cells) / 1.5 and units * count <= 10 * len(cells):
+                    found.setdefault(units, j)
+    return set(found.values())

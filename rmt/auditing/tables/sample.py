@@ -11,6 +11,7 @@ from rmt._common.checks import Floats
 from rmt.auditing.tables import meaning, roles
 from rmt.auditing.tables.columns import Columns, listed, table_columns
 from rmt.auditing.tables.covariates import MAX_INDICATORS, choose, design
+from rmt.auditing.tables.leaks import restatements
 from rmt.auditing.tables.meaning import Variable
 from rmt.auditing.tables.missing_codes import MissingCodes
 from rmt.auditing.tables.row_labels import groupings
@@ -53,7 +54,7 @@ class Observations:
     # Each names a cause and a column, and rules out a recommendation.
     suspicions: list[str] = field(default_factory=list)
     source: str | None = None
-    # Stata's and SPSS's descriptions of the columns, by name.
+    # Stata's and SPSS's descriptions of the columns, and a two-level outcome's coding, by name.
     labels: dict[str, str] = field(default_factory=dict)
 
 
@@ -126,6 +127,7 @@ def prepare(
     A, Y, clusters = one["treatment"], one.get("outcome"), one.get("cluster")
     for column in filter(None, (A, Y)):
         roles.require_numeric_or_binary(column)
+        suspicions = suspicions or codes.beside_two_values(column)
     A = A if treated is None else roles.with_treated(A, treated)
     notes += [note for column in filter(None, (A, Y)) for note in meaning.coding(column)]
     if clusters is not None and not clusters.values.any():
@@ -144,8 +146,15 @@ def prepare(
     X, names = design(table, X, chosen, encoded, notes)
     effects = _fixed_effects(held)
     slopes = [column for column in held if column.levels is None]
+    if Y is not None:
+        suspicions += restatements(Y, X, names)[:MAX_SUSPICIONS]
     is_binary = bool(((A.values == A.values.min()) | (A.values == A.values.max())).all())
     is_from_file = hasattr(type(data), "variable_labels")
+    labels = dict(data.variable_labels) if is_from_file else {}
+    if Y is not None and Y.levels:
+        # The effect's sign depends on which level is counted.
+        coded = f"1 for {Y.levels[1]}, 0 for {Y.levels[0]}"
+        labels[Y.name] = f"{labels[Y.name]}; {coded}" if Y.name in labels else coded
     return Observations(
         X=X,
         treatment=np.ascontiguousarray(A.values),
@@ -169,7 +178,7 @@ def prepare(
         groupings=groups | effects,
         suspicions=suspicions,
         source=data.source if is_from_file else None,
-        labels=dict(data.variable_labels) if is_from_file else {},
+        labels=labels,
     )
 
 
