@@ -126,8 +126,8 @@ def audit(
 def _effects(sample: Observations, lam: float | None, level: float) -> ComparedEffects:
     outcome = sample.outcome
     if outcome is None:
-        # A design's faults show with any outcome, so noise stands in for one. Its stream is spawned,
-        # since a user's simulated covariate may be the first draws of any plain seed.
+        # A design's faults show with any outcome, so noise stands in for one. The stream is its
+        # own, as a user's simulated covariate may be the first draws of any plain seed.
         outcome = np.random.default_rng(0).spawn(101)[-1].standard_normal(len(sample.X))
     effects = ComparedEffects(
         sample.X,

@@ -154,3 +154,7 @@ def test_a_fit_on_arrays_takes_no_categories_as_numbers(fit):
         with pytest.raises(rmt.errors.InputError, match="holds categories"):
             fit(covariates, treatment, frame.y)
     assert fit(X, frame.a.astype("category"), frame.y).se == fit(X, frame.a, frame.y).se
+
+
+def test_a_simulation_is_headed_by_its_own_level():
+    assert "80% coverage" in str(rmt.audit(table(), "a", "y", level=0.8, reps=5))

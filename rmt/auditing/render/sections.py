@@ -8,7 +8,7 @@ import numpy as np
 
 from rmt._common.output import Table
 from rmt.auditing.render.sentences import LABELS, number, treatment_variance
-from rmt.auditing.render.spelling import counted, to_precision
+from rmt.auditing.render.spelling import counted, percent, to_precision
 from rmt.auditing.render.summary import Section, caveats, summary
 
 if TYPE_CHECKING:
@@ -131,7 +131,7 @@ def _simulation(report: Report) -> Section:
             "replicates": f"{row['reps']:,}",
             "bias": shown(row["bias"]),
             "RMSE": shown(row["rmse"]),
-            "95% coverage": f"{row['coverage']:.1%}",
+            f"{percent(report.level)} coverage": f"{row['coverage']:.1%}",
             "interval width": shown(row["width"]),
         }
         for row in report.simulation

@@ -108,6 +108,8 @@ class MissingCodes:
 
     def beside_two_values(self, column: Variable) -> list[str]:
         """A rare −1, 7 or 8 in a treatment or outcome of 0 and 1 would turn it into a dose."""
+        if not np.isin([column.values.min(), column.values.max()], _CODES).any():
+            return []
         is_odd = np.isin(column.values, _CODES)
         if self.is_settled(column.name) or not 0 < is_odd.mean() <= _RARE:
             return []
