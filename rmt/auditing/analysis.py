@@ -206,6 +206,7 @@ def _reported(sample: Observations, effects: ComparedEffects, reps: int, seed: i
     dropped = dict.fromkeys(effects.constant, "constant")
     dropped |= {j: f"a copy of {names[first]}" for j, first in effects.duplicates.items()}
     dropped |= dict.fromkeys(effects.absorbed, "determined by the controls")
+    kept = [name for j, name in enumerate(names) if j not in dropped] if dropped else list(names)
     estimates, absent = _estimates(effects) if has_outcome else ({}, {})
     weighted = None
     if sample.is_binary and sample.outcome is not None:
@@ -224,7 +225,7 @@ def _reported(sample: Observations, effects: ComparedEffects, reps: int, seed: i
         nonlinear_terms=list(fit.nonlinear_terms) if has_outcome else [],
         rows=len(effects.rows),
         covariates=effects.columns,
-        covariate_names=[name for j, name in enumerate(names) if j not in dropped],
+        covariate_names=kept,
         rank=fit.rank,
         estimates=estimates,
         recommended=estimates.get("direct"),

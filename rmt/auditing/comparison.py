@@ -12,6 +12,7 @@ from rmt.errors import InputError
 from rmt.estimators.direct.effects import RobustEffects
 from rmt.estimators.results import Estimate
 from rmt.estimators.scaling import Scaling
+from rmt.multivariate.matrix import DataMatrix
 
 
 class ComparedEffects(RobustEffects):
@@ -37,11 +38,17 @@ class ComparedEffects(RobustEffects):
             return None
         return Scaling(Z.means, 1 / Z.weights, Z.weights == 0)
 
-    def penalised_columns(self) -> Floats:
-        """A copy of the covariates in use, standardised and beside the controls."""
+    def penalised_columns(self) -> tuple[DataMatrix, Floats | None]:
+        """A copy of the covariates in use, standardised and beside the controls.
+
+        With it comes the root of its Gram matrix, if the decomposition took the smaller one.
+        """
         assert self._basis is not None
         Z = self._basis.covariates
-        return Z.dense(slice(None) if Z.weights.all() else np.flatnonzero(Z.weights))
+        used = slice(None) if Z.weights.all() else np.flatnonzero(Z.weights)
+        squares = Z.n * Z.variances[used]
+        matrix = DataMatrix(Z.dense(used), np.zeros(len(squares)), squares, None, None)
+        return matrix, self._basis.gram_root()
 
     def penalised(self) -> Estimate:
         """Ridge on the standardised treatment and covariates, with the ridge model's interval."""
@@ -88,20 +95,20 @@ class ComparedEffects(RobustEffects):
 
     def _ridge_scores(self, ridge: Estimate, penalises_treatment: bool) -> Floats:
         """Each row's influence on the estimate, were the rows drawn again."""
-        lam, (a, y) = ridge.lam or 0, self._pair
+        lam, a = ridge.lam or 0, self._pair[0]
         if penalises_treatment and lam == np.inf:
             return np.zeros(len(a))
-        pair = np.array([a, y - ridge.estimate * a])
-        target, residual = pair - self._filtered(pair, 1 / (self.data.positive + lam))
+        target, outcome = self._pair - self._filtered(1 / (self.data.positive + lam))
+        residual = outcome - ridge.estimate * target
         penalty = lam * self._treatment_squares() if penalises_treatment else np.zeros(len(a))
         scores = target * residual - ridge.estimate * penalty
         return (scores - scores.mean()) / (target @ a + penalty.sum())
 
-    def _filtered(self, rows: Floats, factors: Floats) -> Floats:
-        """Each row with its coordinates multiplied by the eigenvalues and these factors."""
+    def _filtered(self, factors: Floats) -> Floats:
+        """The treatment and the outcome, with coordinates times the eigenvalues and factors."""
         basis = self._basis
         assert basis is not None
-        return basis.covariates.fitted(basis.slopes(basis.coordinates(rows) * factors))
+        return basis.covariates.fitted(basis.slopes(self._inside * factors))
 
     def confounding_share(self, shift: float) -> float:
         """The strength of a low-variance confounder that moves the estimate by `shift`.
@@ -112,7 +119,7 @@ class ComparedEffects(RobustEffects):
         ratio of those two standard deviations. The estimate follows by its weight on that half.
         """
         x = self.data.positive
-        a, y = self._filtered(self._pair, (x <= np.median(x)) / x)
+        a, y = self._filtered((x <= np.median(x)) / x)
         ratio = np.linalg.norm(y - a * (a @ y) / (a @ a)) / np.linalg.norm(a)
         reach = ratio * abs(self._linear[0].w @ a)
         # The root in [0, 1] of R²/(1 − R) = (shift/reach)².

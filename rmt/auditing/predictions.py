@@ -12,16 +12,17 @@ from rmt._common.variants import NAIVE, ZPRIOR
 from rmt.auditing.spectrum import SpectrumFit, fit_spectrum
 from rmt.estimators.ridge.effects import Parameters
 from rmt.hybrid_risk import risk
+from rmt.multivariate.matrix import DataMatrix
 from rmt.theory import Empirical
 
 
 @dataclass(eq=False)
 class Predictions:
-    """The `covariates` are held only until the spectrum is read, and never enter a pickle."""
+    """The `covariates` and their Gram root are held until the spectrum is read, and not pickled."""
 
     eigenvalues: Floats
     rows: int
-    covariates: Floats
+    covariates: tuple[DataMatrix, Floats | None] | None
     model: Parameters
     lam: float
     largest_omega: float
@@ -29,8 +30,10 @@ class Predictions:
 
     @cached_property
     def spectrum(self) -> SpectrumFit:
-        fit = fit_spectrum(self.covariates, self.eigenvalues, self.rows)
-        self.covariates = np.empty((0, 0))
+        assert self.covariates is not None
+        matrix, root = self.covariates
+        fit = fit_spectrum(matrix, self.eigenvalues, self.rows, root)
+        self.covariates = None
         return fit
 
     def __getstate__(self) -> dict[str, Any]:

@@ -130,16 +130,21 @@ class SpectrumFit:
             "eigenvalues": self.empirical.eigenvalues[::-1][: self.rank].tolist(),
             "population": {
                 "eigenvalues": self.population.points[::-1].tolist(),
-                "multiplicities": [int(count) for count in self.population.weights[::-1]],
+                "multiplicities": np.array(self.population.weights[::-1], int).tolist(),
             },
         }
 
 
-def fit_spectrum(centred: Floats, eigenvalues: Floats, rows: int) -> SpectrumFit:
-    """For columns with `rows` dimensions left, and the positive eigenvalues of XᵀX/rows."""
-    rank, columns = len(eigenvalues), centred.shape[1]
+def fit_spectrum(
+    matrix: DataMatrix, eigenvalues: Floats, rows: int, root: Floats | None = None
+) -> SpectrumFit:
+    """For columns with `rows` dimensions left, and the positive eigenvalues of XᵀX/rows.
+
+    `root` is the `Basis.gram_root` of those columns.
+    """
+    rank, columns = len(eigenvalues), matrix.columns
     empirical = Empirical(np.append(np.zeros(columns - rank), np.sort(eigenvalues)), rows)
-    found = counted(DataMatrix(centred, np.zeros(columns), None, None), rows=rows)
+    found = counted(matrix, rows=rows, root=root)
     return SpectrumFit(
         empirical,
         rank,

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rmt._common.checks import Floats
+from rmt._common.matrices import row_blocks
 from rmt.errors import InputError
 
-_BLOCK = 50_000
 _ROUNDING = 1e-12
 
 
@@ -23,6 +23,11 @@ class Design(NamedTuple):
     @property
     def columns(self) -> Floats:
         return self.Z[:, 1:]
+
+    def leading(self, count: int) -> "Design":
+        """Of the first `count` covariates. It shares `Z`."""
+        Z, means, scales, is_constant = self
+        return Design(Z[:, : count + 1], means[:count], scales[:count], is_constant[:count])
 
 
 def column_means(X: Floats) -> Floats:
@@ -66,14 +71,23 @@ class Scaling(NamedTuple):
         scales = np.where(is_constant, np.where(abs(means) > 1e-140, abs(means), 1), spreads)
         return cls(means, scales, is_constant)
 
-    def design(self, X: Floats, rows: NDArray[np.intp] | None = None) -> Design:
-        """With the rows in the order given."""
-        Z, factors = np.empty((len(X), X.shape[1] + 1)), np.append(1, self._factors)
+    def design(
+        self, X: Floats, rows: NDArray[np.intp] | None = None, further: Floats | None = None
+    ) -> Design:
+        """With the rows in the order given, and any `further` columns standardised after X's."""
+        whole, end = self, X.shape[1] + 1
+        if further is not None:
+            whole = Scaling._make(map(np.append, self, Scaling.of(further)))
+        means, factors = np.append(0, whole.means), np.append(1, whole._factors)
+        Z = np.empty((len(X), len(means)))
         for part in row_blocks(X):
-            np.subtract(X[part if rows is None else rows[part]], self.means, out=Z[part, 1:])
-            Z[part, 0] = 1
-            Z[part] *= factors
-        return Design(Z, *self)
+            block, taken = Z[part], part if rows is None else rows[part]
+            block[:, 0], block[:, 1:end] = 1, X[taken]
+            if further is not None:
+                block[:, end:] = further[taken]
+            block -= means
+            block *= factors
+        return Design(Z, *whole)
 
     def row_squares(self, X: Floats) -> Floats:
         """The squared lengths of the standardised rows."""
@@ -83,12 +97,6 @@ class Scaling(NamedTuple):
     @property
     def _factors(self) -> Floats:
         return ~self.is_constant / self.scales
-
-
-def row_blocks(X: Floats) -> list[slice]:
-    """Each fits the processor's cache, so that several passes over it cost little more than one."""
-    step = max(_BLOCK // X.shape[1], 1)
-    return [slice(start, start + step) for start in range(0, len(X), step)]
 
 
 def standardised(X: Floats, centre: bool = True) -> Design:

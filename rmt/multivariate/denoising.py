@@ -8,7 +8,7 @@ import numpy as np
 from rmt._common.checks import Floats, shown, whole_number
 from rmt.errors import InputError
 from rmt.multivariate.equalising import equalised, standardised
-from rmt.multivariate.matrix import Decomposition, checked_matrix, decompose
+from rmt.multivariate.matrix import DataMatrix, Decomposition, checked_matrix, decompose
 from rmt.multivariate.signal_rank import signal_rank
 from rmt.theory.covariance.deconvolution import independent_shape
 
@@ -65,7 +65,7 @@ def denoise(X: Any, rank: int | None = None) -> Any:
 
     fit = _Fit.of(centred, np.ones(len(centred)), np.ones(data.columns), rank)
     if not fit.has_equal_noise():
-        fit = _Fit.of(centred, *_first_variances(centred), rank)
+        fit = _Fit.of(centred, *_first_variances(data), rank)
         for _ in range(_MAX_ROUNDS):
             if fit.is_exact:
                 break
@@ -84,9 +84,9 @@ def shrinkage(kept: Floats, rest: Floats, rows: int, columns: int) -> Floats:
     return 1 / (np.sum((second + zeros) / (first + zeros), axis=0) - 1)
 
 
-def _first_variances(centred: Floats) -> tuple[Floats, Floats]:
+def _first_variances(data: DataMatrix) -> tuple[Floats, Floats]:
     """Of the rows' and the columns' noise, with no rank assumed (Landa and Kluger's equaliser)."""
-    Z = equalised(*standardised(centred))
+    Z = equalised(*standardised(data))
     rows, columns = _floored(Z.row_weights**-2), Z.column_weights**-2
     return _pooled(rows, 2 / len(columns)), _pooled(columns, 2 / len(rows))
 

@@ -1,19 +1,20 @@
 """Scale rows and columns so that the noise has one variance throughout (theory/factors.md)."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rmt._common.checks import Floats
-from rmt.multivariate.matrix import positive_part
+from rmt._common.matrices import buffered_blocks, row_blocks
+from rmt.multivariate.matrix import DataMatrix, positive_part
 
-# A block stays in the processor's cache while it is scaled and multiplied.
-_BLOCK_ENTRIES, _MIN_BLOCK_SIDE = 100_000, 512
 # Of the mean. A row that equals the columns' means must not get an endless weight.
 _MIN_VARIANCE = 1e-6
 # Single precision leaves three digits of an eigenvalue with this share of the largest.
 _SINGLE_RANGE = 1e-4
+# Of the largest sum of squares. A smaller column's products lose digits in a decomposition of all.
+_MIN_KNOWN_SHARE = 0.01
+_EQUAL_SQUARES = 1e-12
 # In median eigenvalues, where there is no strong factor.
 _STEADY_RIDGE = 20
 
@@ -32,6 +33,7 @@ class Scaled:
     gram: Floats
     has_row_weights: bool = False
     has_rough_weights: bool = False
+    has_rough_gram: bool = False
 
     @property
     def row_weights(self) -> Floats:
@@ -63,14 +65,29 @@ class Scaled:
         )
 
 
-def standardised(centred: Floats) -> tuple[Scaled, Floats, Floats]:
-    """X with columns of unit length, and its eigenpairs."""
+def standardised(matrix: DataMatrix, root: Floats | None = None) -> tuple[Scaled, Floats, Floats]:
+    """X with columns of unit length, and its eigenpairs.
+
+    A known `root` of the short side's Gram matrix, as `Basis.gram_root` gives, can spare that work.
+    """
+    centred, squares = matrix.centred, matrix.squares
     is_wide = centred.shape[1] >= len(centred)
-    columns, rows = np.einsum("ij,ij->j", centred, centred) ** -0.5, np.ones(len(centred))
+    columns, rows = squares**-0.5, np.ones(len(centred))
     tall, long, short = (centred.T, columns, rows) if is_wide else (centred, rows, columns)
+    if root is not None:
+        if np.ptp(squares) <= _EQUAL_SQUARES * squares[0]:
+            root = root * columns[0]
+            values = np.einsum("ij,ij->j", root, root)
+            falling = positive_part(np.pad(values, (len(root) - len(values), 0)), centred.shape)
+            vectors = root[:, ::-1][:, : len(falling)] / np.sqrt(falling)
+            return Scaled(tall, is_wide, long, short, root @ root.T), falling, vectors
+        if not is_wide and squares.min() > _MIN_KNOWN_SHARE * squares.max():
+            root = root * short[:, None]
+            Z = Scaled(tall, is_wide, long, short, root @ root.T)
+            return Z, *Z.eigenpairs()
     if is_wide:
         # This Gram matrix only chooses weights, and is most of a wide matrix's cost.
-        Z = Scaled(tall, is_wide, long, short, _gram(tall, long, np.float32))
+        Z = Scaled(tall, is_wide, long, short, _gram(tall, long, np.float32), has_rough_gram=True)
         falling, vectors = Z.eigenpairs()
         if len(falling) == len(short) - 1 and falling[-1] > _SINGLE_RANGE * falling[0]:
             return Z, falling, vectors
@@ -89,16 +106,14 @@ def equalised(Z: Scaled, falling: Floats, vectors: Floats) -> Scaled:
     # Centring leaves each row 1 − 1/N of a dimension.
     room = 1 - Z.is_wide / len(vectors)
     shares = _explained(vectors**2 @ (falling / (falling + ridge)) / room)
-    long = _weights(_explained(_long_shares(Z, falling, vectors, ridge)))
-    if not (Z.is_wide or _has_unequal_rows(Z, long**-2)):
+    squares, kurtosis = (np.ones(len(Z.long)), 0.0) if Z.is_wide else _row_moments(Z)
+    long = _weights(_explained(_long_shares(Z, squares, falling, vectors, ridge)))
+    # Weights that only follow the chance of independent entries would correlate skewed columns.
+    if not Z.is_wide and len(Z.short) * np.var(long**-2) <= 1.5 * (kurtosis - 1) + 0.5:
         return Z.reweighted(shares)
-    long *= Z.long
-    gram = _gram(Z.tall, long)
-    if not Z.is_wide:
-        mean = long**2 @ Z.tall / np.linalg.norm(long)
-        gram -= np.outer(mean, mean)
-    gram *= Z.short * Z.short[:, None]
-    Z = replace(Z, long=long, gram=gram, has_row_weights=not Z.is_wide)
+    # Beside no factor, the columns of a very wide matrix keep their weights.
+    if Z.has_rough_gram or np.ptp(long):
+        Z = _with_long(Z, long * Z.long)
     # Weights that only follow chance would cost a weak factor some of its strength.
     spread, by_chance = len(long) * np.var(shares / shares.mean()), 2 + 6 * (2 / len(shares)) ** 0.5
     return Z if Z.is_wide and spread < by_chance else Z.reweighted(shares)
@@ -118,10 +133,10 @@ def column_residuals(Z: Scaled, count: int) -> Floats:
     if Z.is_wide:
         axes = np.column_stack([axes, Z.short / np.linalg.norm(Z.short)])
     scores = Z.tall @ (axes * Z.short[:, None])
-    sums = [
-        np.square(Z.tall[part] - scores[part] @ (axes.T / Z.short)).sum(axis=int(Z.is_wide))
-        for part in _blocks(Z.tall)
-    ]
+    sums, loadings = [], axes.T / Z.short
+    for part, block in buffered_blocks(Z.tall):
+        np.subtract(Z.tall[part], np.matmul(scores[part], loadings, out=block), out=block)
+        sums.append(np.einsum("ij,ij->i" if Z.is_wide else "ij,ij->j", block, block))
     if Z.is_wide:
         squares, leverages = np.concatenate(sums), scores[:, :count] ** 2 @ (1 / falling[:count])
         leverages *= Z.long**2
@@ -147,8 +162,19 @@ def _weights(variances: Floats) -> Floats:
     return np.maximum(variances / variances.mean(), _MIN_VARIANCE) ** -0.5
 
 
-def _long_shares(Z: Scaled, falling: Floats, vectors: Floats, ridge: float) -> Floats:
-    """zᵀ(G + ridge)⁻¹z for each z of the long side."""
+def _with_long(Z: Scaled, long: Floats) -> Scaled:
+    gram = _gram(Z.tall, long)
+    if not Z.is_wide:
+        mean = long**2 @ Z.tall / np.linalg.norm(long)
+        gram -= np.outer(mean, mean)
+    gram *= Z.short * Z.short[:, None]
+    return replace(Z, long=long, gram=gram, has_row_weights=not Z.is_wide, has_rough_gram=False)
+
+
+def _long_shares(
+    Z: Scaled, squares: Floats, falling: Floats, vectors: Floats, ridge: float
+) -> Floats:
+    """zᵀ(G + ridge)⁻¹z for each z of the long side, whose `squares` are zᵀz."""
     inverse, median = 1 / (falling + ridge), np.median(falling)
     # A narrow bulk takes one weight, which spares a product as large as two Gram matrices.
     if falling[-1] < median / 2:
@@ -156,31 +182,24 @@ def _long_shares(Z: Scaled, falling: Floats, vectors: Floats, ridge: float) -> F
     else:
         count = int(np.count_nonzero(falling > 1.5 * median))
         flat = inverse[count:].mean()
-    squares = np.square((vectors[:, :count].T * Z.short) @ Z.tall.T)
-    shares = (inverse[:count] - flat) @ squares * Z.long**2
-    if Z.is_wide:
-        return shares + flat
-    return shares + flat * np.einsum("ij,ij,j->i", Z.tall, Z.tall, Z.short**2) if flat else shares
+    scores = (vectors[:, :count].T * Z.short) @ Z.tall.T
+    return (inverse[:count] - flat) @ np.square(scores, out=scores) * Z.long**2 + flat * squares
 
 
-def _has_unequal_rows(Z: Scaled, variances: Floats) -> bool:
-    """Whether rows differ by more than independent entries make them.
-
-    Weights that only follow chance would correlate a few skewed columns.
-    """
-    n, p = Z.tall.shape
-    fourth = sum(np.sum(np.square(np.square(Z.tall[part] * Z.short))) for part in _blocks(Z.tall))
-    return bool(p * variances.var() > 1.5 * (fourth * n / p - 1) + 0.5)
-
-
-def _blocks(tall: Floats) -> Iterator[slice]:
-    step = max(_BLOCK_ENTRIES // tall.shape[1], _MIN_BLOCK_SIDE, tall.shape[1])
-    return (slice(start, start + step) for start in range(0, len(tall), step))
+def _row_moments(Z: Scaled) -> tuple[Floats, float]:
+    """The squared lengths of a tall matrix's rows, and its columns' mean kurtosis."""
+    (n, p), weights = Z.tall.shape, Z.short**2
+    squares, fourth = np.empty(n), 0.0
+    for part in row_blocks(Z.tall):
+        block = np.square(Z.tall[part])
+        squares[part] = block @ weights
+        fourth += np.sum(np.square(block, out=block) @ weights**2)
+    return squares, fourth * n / p
 
 
 def _gram(tall: Floats, weights: Floats, dtype: type = np.float64) -> Floats:
     gram = np.zeros((tall.shape[1],) * 2)
-    for part in _blocks(tall):
-        block: Floats = (tall[part] * weights[part, None]).astype(dtype, copy=False)
+    for part, block in buffered_blocks(tall, dtype):
+        np.multiply(tall[part], weights[part, None], out=block)
         gram += block.T @ block
     return gram

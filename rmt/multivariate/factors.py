@@ -99,11 +99,11 @@ class FactorCount:
 
     @cached_property
     def _noises(self) -> Floats:
-        count, X = self.count or 0, self._matrix.centred
+        count = self.count or 0
         if not count:
-            return np.einsum("ij,ij->j", X, X) / self._rows
+            return self._matrix.squares / self._rows
         if count == len(self._tests.falling):
-            return np.zeros(X.shape[1])
+            return np.zeros(self._matrix.columns)
         return column_residuals(self._scaled, count) / (self._rows - count)
 
     @property
@@ -214,11 +214,16 @@ def count_factors(X: Any, level: float = LEVEL) -> FactorCount:
     return counted(checked_matrix(X, least_rows=4, least_columns=2), level)
 
 
-def counted(matrix: DataMatrix, level: float = LEVEL, rows: int | None = None) -> FactorCount:
-    """`rows` counts the dimensions left to a column, if more than its mean was taken out."""
+def counted(
+    matrix: DataMatrix, level: float = LEVEL, rows: int | None = None, root: Floats | None = None
+) -> FactorCount:
+    """`rows` counts the dimensions left to a column, if more than its mean was taken out.
+
+    `root` is as in `standardised`.
+    """
     rows = rows or matrix.rows
     critical = CRITICAL_VALUE if level == LEVEL else float(TracyWidom(1).isf(level))
-    Z, falling, vectors = standardised(matrix.centred)
+    Z, falling, vectors = standardised(matrix, root)
     if len(falling) <= min(rows, matrix.columns) / 3:
         # So few dimensions hold factors and no noise.
         tests = EdgeTests(falling, rows, matrix.columns, 0, critical)

@@ -9,20 +9,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rmt._common.checks import Floats, floats, require_size, shown
+from rmt._common.matrices import gram_rounding
 from rmt.errors import InputError
 
 MAX_SIDE = 20_000
 # Between these, a column's fourth powers stay inside float64.
 _MIN_RANGE, _MAX_RANGE = 1e-60, 1e60
+# Of the mean, far above its rounding error.
+_CLEAR_SPREAD = 1e-6
 _EPSILON = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True, eq=False)
 class DataMatrix:
-    """`centred` is a copy of X less its column `means`. An array has no `names`."""
+    """`centred` is a copy of X less its column `means`, and `squares` sums each of its columns'.
+
+    An array has no `names`.
+    """
 
     centred: Floats
     means: Floats
+    squares: Floats
     names: tuple[Hashable, ...] | None
     source: Any
 
@@ -66,13 +73,21 @@ def checked_matrix(X: Any, least_rows: int = 3, least_columns: int = 1) -> DataM
     labels = getattr(X, "columns", None) if labels is None else labels
     names = None if labels is None else tuple(labels)
 
+    with np.errstate(all="ignore"):
+        means = values.mean(axis=0)
+        centred = values - means
+        squares = np.einsum("ij,ij->j", centred, centred)
+        # Half a column's range lies between its standard deviation and its length.
+        least = np.maximum(_CLEAR_SPREAD * abs(means), 2 * _MIN_RANGE)
+        doubtful = np.flatnonzero(~((n * least**2 < squares) & (squares < _MAX_RANGE**2 / 2)))
+
     def refuse(is_bad: Any, fault: str) -> None:
-        if len(bad := np.flatnonzero(is_bad)):
+        if len(bad := doubtful[is_bad]):
             column = shown(names[bad[0]] if names else int(bad[0]))
             others = f" (the first of {len(bad)} such columns)" if len(bad) > 1 else ""
             raise InputError(f"column {column} of X{others} {fault}")
 
-    low, high = values.min(axis=0), values.max(axis=0)
+    low, high = values[:, doubtful].min(axis=0), values[:, doubtful].max(axis=0)
     refuse(np.isnan(low), "has missing values; drop or fill them first")
     refuse(np.isinf(low) | np.isinf(high), "has infinite values; drop or replace them first")
     half = high / 2 - low / 2
@@ -81,8 +96,7 @@ def checked_matrix(X: Any, least_rows: int = 3, least_columns: int = 1) -> DataM
         (half < _MIN_RANGE) | (half > _MAX_RANGE),
         f"varies by less than {_MIN_RANGE:g} or more than {_MAX_RANGE:g}; rescale it first",
     )
-    means = values.mean(axis=0)
-    return DataMatrix(values - means, means, names, X)
+    return DataMatrix(centred, means, squares, names, X)
 
 
 def small_gram(centred: Floats) -> Floats:
@@ -93,10 +107,10 @@ def small_gram(centred: Floats) -> Floats:
     return gram
 
 
-def positive_part(rising: NDArray[np.floating[Any]], shape: tuple[int, ...]) -> Floats:
+def positive_part(rising: NDArray[Any], shape: tuple[int, ...]) -> Floats:
     """The eigenvalues of `small_gram` that are above rounding, falling."""
     falling = rising[::-1][: shape[0] - 1].astype(float)
-    return falling[falling > 8 * _EPSILON * len(rising) ** 0.5 * falling[0]]
+    return falling[falling > gram_rounding(rising)]
 
 
 @dataclass(frozen=True, eq=False)

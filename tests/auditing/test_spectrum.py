@@ -7,13 +7,14 @@ import pytest
 import rmt
 from rmt._common.white_edge import CRITICAL_VALUE, LEVEL, white_edge
 from rmt.auditing.spectrum import fit_spectrum
+from rmt.multivariate.matrix import checked_matrix
 
 
 def fit_table(X, standardise=True):
     X = (X - X.mean(axis=0)) / (X.std(axis=0) if standardise else 1)
     values = np.linalg.svd(X, compute_uv=False)
     rows = len(X) - 1
-    return fit_spectrum(X, values[values > 1e-9 * values[0]] ** 2 / rows, rows)
+    return fit_spectrum(checked_matrix(X, 2), values[values > 1e-9 * values[0]] ** 2 / rows, rows)
 
 
 def noise(n, p, seed=0):
@@ -102,3 +103,24 @@ def test_a_pickled_report_holds_the_spectrum_and_not_the_covariates():
     saved = pickle.dumps(rmt.audit(X, *noise(2, 2000, 3)))
     assert len(saved) < X.nbytes / 4
     assert pickle.loads(saved).spectrum.noise == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("shape", [(300, 40), (60, 59), (60, 60), (60, 61), (40, 30_000)])
+@pytest.mark.parametrize("kind", ["noise", "factors", "repeats", "controls", "nearly absorbed"])
+def test_the_audits_decomposition_gives_the_spectrum_that_a_new_one_would(shape, kind):
+    n, p = shape
+    X, control = noise(n, p, 1), noise(n, 1, 4)
+    if kind != "noise":
+        X += noise(n, 2) @ noise(2, p, 2) + control
+    if kind == "repeats":
+        X[:, -2:] = X[:, :2]
+    if kind == "nearly absorbed":
+        X[:, 0] = control[:, 0] + 1e-6 * X[:, 0]
+    free = np.hstack([np.ones((n, 1)), control])[:, : 1 + (kind in ("controls", "nearly absorbed"))]
+    found = rmt.audit(X, *noise(2, n, 3), controls=free[:, 1:] if free.shape[1] > 1 else None)
+    Z = (X / X.std(axis=0))[:, : found.covariates]
+    Z -= free @ np.linalg.lstsq(free, Z)[0]
+    fit = found.spectrum
+    anew = fit_spectrum(checked_matrix(Z), fit.empirical.eigenvalues[-fit.rank :], fit.empirical.n)
+    assert (fit.factors, fit.bulk_fits) == (anew.factors, anew.bulk_fits)
+    assert fit.residual == pytest.approx(anew.residual, rel=1e-6)

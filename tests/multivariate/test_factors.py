@@ -117,3 +117,15 @@ def test_any_small_table_gets_an_answer():
         found = rmt.count_factors(X)
         assert found.noise >= 0
         assert all(0 <= part.p_value <= 1 for part in found.components)
+
+
+@pytest.mark.parametrize("shape", [(40, 30_001), (30_001, 8)])
+def test_many_blocks_give_one_answer_in_any_layout_and_units(shape):
+    rng, (n, p) = np.random.default_rng(0), shape
+    X = rng.normal(size=(n, 1)) * rng.uniform(1, 2, p) + rng.normal(size=shape)
+    units = 10 ** rng.uniform(-55, 55, p)
+    first, second = rmt.count_factors(X), rmt.count_factors(np.asfortranarray(X * units))
+    assert first.count == second.count == 1
+    assert first.noise == pytest.approx(1, abs=0.05)
+    noises = [np.array([*found.noise_by_column.values()]) for found in (first, second)]
+    assert np.allclose(noises[1] / units**2, noises[0], rtol=1e-6)

@@ -77,8 +77,8 @@ class RobustEffects(Effects):
             self._left, outside = self._pair, np.array(np.linalg.qr(self._pair.T, mode="r"))
             data = Rotated.of(np.empty(0), self._controls.dimension, np.empty((0, 2)), outside)
         else:
-            inside, self._left = basis.split(self._pair)
-            data = Rotated.from_parts(basis, inside, self._left, 1e-9 * self._pair[0])
+            self._inside, self._left = basis.split(self._pair)
+            data = Rotated.from_parts(basis, self._inside, self._left, 1e-9 * self._pair[0])
         super().__init__(data, lam, level, self.columns)
 
     def _in_use(self, study: Study) -> Study:
@@ -239,11 +239,12 @@ class RobustEffects(Effects):
         assert self._basis is not None
         Z, lengths = self._basis.covariates, np.linalg.norm(self._pair, axis=1, keepdims=True)
         sizes = np.sqrt(Z.n * np.where(Z.variances > 0, Z.variances, np.inf))
-        return Z.products(self._pair / lengths) / sizes
+        return Z.n * self._basis.slopes(self._inside / lengths) / sizes
 
     def _require_unsorted(self) -> None:
         links = abs(self._correlations[0]) if self._basis else np.empty(0)
-        for j in np.argsort(-links)[: min(_MAX_SORTED, np.count_nonzero(links > _SORTED_LINK))]:
+        linked = np.flatnonzero(links > _SORTED_LINK)
+        for j in linked[np.argsort(-links[linked])[:_MAX_SORTED]]:
             self._names.require_unsorted(self._study.treatment, self._study.X[:, j], j)
 
     def _require_two_clusters(self) -> None:
@@ -278,4 +279,4 @@ def _names(given: Sequence[Any] | None, columns: Floats | None, source: str) -> 
         return []
     if given is None:
         return [f"column {j} of {source}" for j in range(columns.shape[1])]
-    return [str(name) for name in given]
+    return list(map(str, given))

@@ -54,17 +54,19 @@ def needed_terms(
     if not chosen:
         return None
     means, scales, columns = design.means[kept], design.scales[kept], columns[kept]
-    whole = (study.block(np.arange(len(roots)), columns) - means) / scales
     pairs, knots = np.transpose(np.triu_indices(len(kept))), np.quantile(Z, KNOTS, axis=0)
+
+    def whole(which: np.ndarray) -> Floats:
+        return (study.block(np.arange(len(roots)), columns[which]) - means[which]) / scales[which]
 
     def term(index: int) -> tuple[str, Floats]:
         if index < len(pairs):
             first, second = (names[j] for j in np.sort(columns[pairs[index]]))
             name = f"{first}²" if first == second else f"{first} × {second}"
-            return name, whole[:, pairs[index]].prod(axis=1)
+            return name, whole(pairs[index]).prod(axis=1)
         knot, j = divmod(index - len(pairs), len(kept))
         name = f"a bend in {names[columns[j]]} at {means[j] + scales[j] * knots[knot, j]:.4g}"
-        return name, abs(whole[:, j] - knots[knot, j])
+        return name, abs(whole(np.array([j]))[:, 0] - knots[knot, j])
 
     labels, values = zip(*map(term, chosen), strict=True)
     single = [k for k, j in enumerate(chosen) if j >= len(pairs) or not np.ptp(pairs[j])]

@@ -70,7 +70,7 @@ class Study(NamedTuple):
         p = self.X.shape[1]
         X, is_control = self.X if len(rows) == len(self.X) else self.X[rows], columns >= p
         if self.controls is None:
-            return X.take(columns, axis=1)
+            return X[:, columns]
         block = np.empty((len(rows), len(columns)))
         block[:, is_control] = self.controls[rows[:, None], columns[is_control] - p]
         block[:, ~is_control] = X.take(columns[~is_control], axis=1)

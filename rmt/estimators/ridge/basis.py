@@ -6,13 +6,14 @@ import numpy as np
 from scipy import linalg
 
 from rmt._common.checks import Floats
+from rmt._common.matrices import gram_rounding
 from rmt.errors import InputError
 from rmt.estimators.ridge.covariates import Covariates
 
 # Above this share of the largest eigenvalue, a Gram matrix keeps 12 digits of the least.
 RESOLVED = 1e-4
 # With equal units, a tiny eigenvalue is an exact relation, and a small one needs fewer digits.
-_STANDARDISED_NULL, _STANDARDISED_RESOLVED = 3e-15, 1e-9
+_STANDARDISED_RESOLVED = 1e-9
 # Divide and conquer is the quicker eigensolver, but takes two more matrices of memory.
 _MAX_DIVIDE_AND_CONQUER = 1500
 
@@ -43,7 +44,7 @@ class Basis:
         squares, vectors = linalg.eigh(gram, overwrite_a=True, check_finite=False, driver=driver)
         rank, resolved = min(len(squares), self.dimension), RESOLVED
         if self.covariates.is_standardised:
-            null = _STANDARDISED_NULL * np.sqrt(len(squares)) * squares[-1]
+            null = gram_rounding(squares)
             rank, resolved = min(rank, int((squares > null).sum())), _STANDARDISED_RESOLVED
         if squares[-rank] <= max(resolved * squares[-1], floor):
             return None
@@ -71,6 +72,16 @@ class Basis:
     def vectors(self) -> Floats:
         """The eigenvectors, as columns."""
         return self.covariates.fitted(self._vectors.T).T if self._is_right else self._vectors
+
+    def gram_root(self) -> Floats | None:
+        """R with orthogonal columns of rising length, and RRᵀ the smaller of ZᵀZ and ZZᵀ.
+
+        Here Z has no columns of weight 0. None if the decomposition is of the other side.
+        """
+        Z, squares = self.covariates, self.eigenvalues * self.covariates.n
+        if self._is_right:
+            return self._vectors[Z.weights != 0] * squares
+        return self._vectors * np.sqrt(squares) if np.count_nonzero(Z.weights) >= Z.n else None
 
     def _combined(self, coordinates: Floats) -> Floats:
         rows = coordinates @ self._vectors.T

@@ -7,12 +7,10 @@ import numpy as np
 from scipy.linalg.blas import dsyrk
 
 from rmt._common.checks import Floats, flag
+from rmt._common.matrices import buffered_blocks
 from rmt.errors import InputError
 from rmt.estimators.inputs import checked_data
 from rmt.estimators.scaling import column_means, constant_columns
-
-# A block of X stays in the processor's cache while it is centred and multiplied.
-_BLOCK_ENTRIES, _MIN_BLOCK_SIDE = 100_000, 256
 
 
 class Covariates:
@@ -71,11 +69,11 @@ class Covariates:
         return dict(sorted(np.column_stack([columns, firsts])[columns != firsts].tolist()))
 
     def _centred_blocks(self) -> Iterator[tuple[slice, slice, Floats]]:
-        step = max(_BLOCK_ENTRIES // min(self.n, self.p), _MIN_BLOCK_SIDE)
-        for start in range(0, max(self.n, self.p), step):
-            part, whole = slice(start, start + step), slice(None)
-            rows, columns = (part, whole) if self.is_tall else (whole, part)
-            yield rows, columns, self.X[rows, columns] - self.means[columns]
+        """Each overwrites the last."""
+        for part, block in buffered_blocks(self.X if self.is_tall else self.X.T):
+            whole = slice(None)
+            rows, columns, block = (part, whole, block) if self.is_tall else (whole, part, block.T)
+            yield rows, columns, np.subtract(self.X[rows, columns], self.means[columns], out=block)
 
     def gram(self) -> Floats:
         """The lower triangle of the smaller of ZᵀZ and ZZᵀ."""
