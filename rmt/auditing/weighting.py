@@ -38,28 +38,31 @@ def weighted_estimate(
     """
     if sample.weights is not None and np.ptp(sample.weights):
         raise InputError("it takes no sampling weights, and would describe the sample alone")
-    if terms is not None:
-        # They make the held-out propensities noisy, which can hide a lack of overlap.
-        weighted_estimate(sample, outcome, dropped, seed, level, None, scaling)
     is_treated = sample.treatment == sample.treatment.max()
-    X, unpenalised = _covariates(sample, dropped, is_treated, terms)
+    further = 0 if terms is None else terms.shape[1]
+    X, unpenalised = _covariates(sample, dropped, is_treated, further)
     scaling = scaling if scaling and X is sample.X else Scaling.of(X)
     order = _canonical_order(X, scaling, is_treated, outcome)
     cluster = None if sample.cluster is None else _clusters(sample.cluster, is_treated, order)
     fold = np.empty(len(X), np.intp)
     (fold[order],) = dealt_folds(is_treated[order], _FOLDS, seed, cluster=cluster)
-    _require_filled(sample, 2 * fold + is_treated, X.shape[1])
+    _require_filled(sample, 2 * fold + is_treated, X.shape[1] + further)
     # A rare arm's ordinary propensities must not be clipped.
     clip = min(CLIP, float(min(is_treated.mean(), 1 - is_treated.mean())) / 10)
     per_unit = outcome / np.ptp(sample.treatment)
     try:
-        crossed = CrossFit(X, is_treated, fold, _FOLDS, True, True, unpenalised, order, scaling)
+        crossed = CrossFit(
+            X, is_treated, fold, _FOLDS, True, True, unpenalised, order, scaling, terms
+        )
     except SeparationError as error:
         raise InputError("the controls separate the arms in one fold") from error
     if cluster is not None:
         _require_shared_covariates(crossed)
     try:
         lam, logits = crossed.logits(None, _LOGIT_TOLERANCE)
+        if further:
+            # Terms make the held-out propensities noisy, which can hide a lack of overlap.
+            require_overlap(*crossed.leading(X.shape[1], lam, _LOGIT_TOLERANCE))
     except AccuracyError as error:
         raise InputError("the covariates all but separate the arms in one fold") from error
     require_overlap(crossed, logits)
@@ -69,16 +72,18 @@ def weighted_estimate(
 
 
 def _covariates(
-    sample: Observations, dropped: list[int], is_treated: NDArray[np.bool_], terms: Floats | None
+    sample: Observations, dropped: list[int], is_treated: NDArray[np.bool_], further: int
 ) -> tuple[Floats, int]:
-    """The controls and the fixed effects' indicators come first. Also returns their number."""
+    """The controls and the fixed effects' indicators come first. Also returns their number.
+
+    The arms must be large enough for `further` columns too.
+    """
     controls = [] if sample.controls is None else [sample.controls]
     levels = [(codes, int(codes.max()) + 1) for codes in sample.fixed_effects.values()]
     unpenalised = sum(part.shape[1] for part in controls) + sum(count for _, count in levels)
-    further = [] if terms is None else [terms]
     if sample.X.shape[1] == len(dropped):
         raise InputError("it needs a covariate besides the controls")
-    p = unpenalised + sum(part.shape[1] for part in (sample.X, *further)) - len(dropped)
+    p = unpenalised + sample.X.shape[1] - len(dropped) + further
     least, smaller = _FOLDS * (p + _SPARE_ROWS), min(is_treated.sum(), (~is_treated).sum())
     if smaller < least:
         raise InputError(
@@ -88,7 +93,7 @@ def _covariates(
     require_size("the number of covariates", p, MAX_COLUMNS)
     X = np.delete(sample.X, dropped, axis=1) if dropped else sample.X
     indicators = [codes[:, None] == np.arange(count) for codes, count in levels]
-    parts = [*controls, *indicators, X, *further]
+    parts = [*controls, *indicators, X]
     return np.hstack(parts) if len(parts) > 1 else X, unpenalised
 
 
@@ -154,6 +159,8 @@ def _canonical_order(
             pull = tied @ (np.cos(1 + key[is_tied]) @ tied)
             key[is_tied] += pull / max(pull.std(), n**0.5)
         groups = _ranks(key)
+    if groups.max() == n - 1:
+        return np.argsort(groups)
     outcome = _oriented(y, key)
     outcome = y if outcome is None else outcome
     if arm is None:

@@ -163,3 +163,16 @@ def test_nonlinear_terms_do_not_hide_a_lack_of_overlap():
         X = rng.normal(size=(1000, 5))
         a = rng.random(1000) < expit(4 * X[:, 0])
         assert "aipw" not in rmt.audit(X, a, X[:, 0] + rng.normal(size=1000)).estimates
+
+
+@pytest.mark.parametrize("rows", [900, 33_000])
+def test_overlap_is_judged_on_the_propensities_of_a_fit_without_the_terms(rows, monkeypatch):
+    rng, judged = np.random.default_rng(0), []
+    X = rng.normal(size=(rows, 4))
+    a = 1.0 * (rng.random(rows) < expit(X[:, 0] + X[:, 1] ** 2 / 2 - 0.5))
+    monkeypatch.setattr("rmt.auditing.weighting.require_overlap", lambda _, x: judged.append(x))
+    for terms in None, X**2:
+        weighted_estimate(prepare(X, a, X[:, 2] + a), X[:, 2], [], 0, terms=terms)
+    alone, without, with_terms = judged
+    assert abs(without - alone).max() < 0.02
+    assert abs(with_terms - alone).max() > 1

@@ -1,6 +1,7 @@
 """The part of cross-fit AIPW that needs no outcome: folds, propensities and exact weights."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from itertools import pairwise, permutations
 from typing import NamedTuple
@@ -24,7 +25,7 @@ from rmt.estimators.logistic.fit import (
     checked_treatment,
 )
 from rmt.estimators.logistic.leave_one_out import leave_one_out_penalty
-from rmt.estimators.scaling import Scaling
+from rmt.estimators.scaling import Design, Scaling
 
 # The folds that fit the propensity, fit the outcomes, and are averaged over.
 SPLITS: dict[int, Sequence[tuple[int, ...]]] = {
@@ -225,10 +226,15 @@ class CrossFit:
         unpenalised: int = 0,
         order: Codes | None = None,
         scaling: Scaling | None = None,
+        terms: Floats | None = None,
     ) -> None:
-        """Within an arm of a fold, the rows follow `order`, or else the caller's."""
-        p, self.splits, self.fold = X.shape[1], SPLITS[folds], fold
-        cells = 2 * self.fold + is_treated
+        """Within an arm of a fold, the rows follow `order`, or else the caller's.
+
+        `scaling` is that of X, and `terms` are further columns.
+        """
+        p = X.shape[1] + (0 if terms is None else terms.shape[1])
+        self.splits, self.fold = SPLITS[folds], fold
+        cells = (2 * self.fold + is_treated).astype(np.int8)
         sizes = np.bincount(cells, minlength=2 * folds)
         if sizes.min() < p + 2:
             raise InputError(
@@ -239,27 +245,49 @@ class CrossFit:
         order = np.arange(len(X)) if order is None else order
         self.order = order[np.argsort(cells[order], kind="stable")]
         ends = np.append(0, np.cumsum(sizes))
-        self.places = np.argsort(self.order)
-        design = (scaling or Scaling.of(X)).design(X, self.order)
+        self.places = np.empty_like(self.order)
+        self.places[self.order] = np.arange(len(X))
+        design = (scaling or Scaling.of(X)).design(X, self.order, terms)
         if flag("standardise", standardise):
             design = design._replace(means=design.means / design.scales, scales=np.ones(p))
-        self.Z, self.is_treated = design.Z, is_treated[self.order]
+        self.is_treated = is_treated[self.order]
         self.rows = [slice(*pair) for pair in pairwise(ends[::2])]
+        self._cells = [slice(*pair) for pair in pairwise(ends)]
+        self._options = intercept, unpenalised
+        self._set_up(design, [gram(design.Z[cell]) for cell in self._cells])
+
+    def _set_up(self, design: Design, grams: list[Floats]) -> None:
+        """The models, from the Gram matrix of each arm of each fold."""
+        self._design, self.Z = design, design.Z
+        loo_rows = max(_LOO_ROWS, _LOO_ROWS_PER_COLUMN * len(design.means))
+        arms = [
+            Arm(cell, self.Z[cell], products, Inverse(products, True))
+            for cell, products in zip(self._cells, grams, strict=True)
+        ]
+        self._is_large = min(len(arm.Z) for arm in arms) >= _LARGE_FOLD * loo_rows
+        self.arms = [arms[k : k + 2] for k in range(0, len(arms), 2)]
         self._means: list[Floats] = []
-        loo_rows = max(_LOO_ROWS, _LOO_ROWS_PER_COLUMN * p)
-        self._is_large = sizes.min() >= _LARGE_FOLD * loo_rows
-        self.arms: list[list[Arm]] = []
         self.models: list[Logistic] = []
-        for k, rows in enumerate(self.rows):
-            halves = [slice(*pair) for pair in pairwise(ends[2 * k : 2 * k + 3])]
-            grams = [gram(self.Z[half]) for half in halves]
-            pairs = zip(halves, grams, strict=True)
-            self.arms.append([Arm(half, self.Z[half], g, Inverse(g, True)) for half, g in pairs])
-            part, total = design._replace(Z=self.Z[rows]), grams[0] + grams[1]
+        for rows, (controls, treated) in zip(self.rows, self.arms, strict=True):
+            part, total = design._replace(Z=self.Z[rows]), controls.products + treated.products
             self._means.append(total[:, 0] / total[0, 0])
             self.models.append(
-                Logistic(part, self.is_treated[rows], total, intercept, unpenalised, loo_rows)
+                Logistic(part, self.is_treated[rows], total, *self._options, loo_rows)
             )
+
+    def leading(self, count: int, lam: float, tolerance: float) -> tuple["CrossFit", Floats]:
+        """The same folds with the first `count` covariates alone, and their logits.
+
+        Large folds barely feel the penalty, so they resume from the last fits, which were at `lam`.
+        """
+        fewer, size = copy(self), count + 1
+        grams = [arm.products[:size, :size] for pair in self.arms for arm in pair]
+        fewer._set_up(self._design.leading(count), grams)
+        if not self._is_large:
+            return fewer, fewer.logits(None, tolerance)[1]
+        for model, larger in zip(fewer.models, self.models, strict=True):
+            model.start_from(larger)
+        return fewer, fewer.logits(lam, tolerance)[1]
 
     def logits(self, lam: float | None, tolerance: float = TOLERANCE) -> tuple[float, Floats]:
         """The penalty, and the logits that the following folds' models give each sorted row."""

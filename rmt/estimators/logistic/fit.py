@@ -194,10 +194,9 @@ class Logistic:
         """
         if unpenalised:
             # A penalised fit exists just where the free columns' own MLE does.
-            k = unpenalised
-            Z, means, scales, is_constant = design
-            free = Design(Z[:, : k + 1].copy(), means[:k], scales[:k], is_constant[:k])
-            Logistic(free, is_treated, products[: k + 1, : k + 1], intercept).fit(0, 1e-4)
+            free, size = design.leading(unpenalised), unpenalised + 1
+            free = free._replace(Z=free.Z.copy())
+            Logistic(free, is_treated, products[:size, :size], intercept).fit(0, 1e-4)
         self.Z, self.scales, self.signs = (
             design.Z,
             design.scales[unpenalised:],
@@ -214,6 +213,11 @@ class Logistic:
             self._free[0] = np.log(is_treated.sum() / (~is_treated).sum())
         self._margins = self.signs * self._free[0]
         self._penalty = 0 * self._unit_penalty
+
+    def start_from(self, larger: "Logistic") -> None:
+        """Resume the last fit of the same rows, with more columns after these."""
+        self._free = larger._free[: len(self._free)]
+        self._margins = self.signs * (self.Z @ self._on_design(self._free))
 
     def fit(self, lam: float, tolerance: float = TOLERANCE) -> Floats:
         with np.errstate(over="ignore"):
