@@ -13,6 +13,7 @@ from rmt.auditing.render.plots import plots
 from rmt.auditing.render.sections import sections
 from rmt.auditing.render.spelling import printable
 from rmt.auditing.render.text import WIDTH, as_text
+from rmt.multivariate.matrix import checked_matrix
 
 NAME = '<b>R&D</b> "$\\frac{$" café'
 
@@ -91,7 +92,8 @@ def test_a_bulk_that_does_not_fit_is_said_and_not_drawn(report):
     assert "agree with white noise" in unwrapped(report)
     rng, values = np.random.default_rng(0), np.geomspace(1e-9, 20, 80)
     left, right = (np.linalg.qr(rng.normal(size=(n, 80)))[0] for n in (200, 80))
-    shape = {"eigenvalues": values, "rows": 199, "covariates": left * (199 * values) ** 0.5 @ right}
+    matrix = checked_matrix(left * (199 * values) ** 0.5 @ right)
+    shape = {"eigenvalues": values, "rows": 199, "covariates": (matrix, None)}
     smooth = replace(report, _predictions=replace(report._predictions, **shape))
     assert "do not look like a few factors" in unwrapped(smooth)
     assert "Tracy–Widom test" not in unwrapped(smooth)
