@@ -18,14 +18,19 @@ def row_blocks(X: Floats) -> list[slice]:
     return [slice(start, start + step) for start in range(0, len(X), step)]
 
 
-def buffered_blocks(tall: Floats, dtype: type = np.float64) -> Iterator[tuple[slice, Floats]]:
-    """Runs of rows, long enough for quick products, each with the one buffer cut to its shape."""
+def product_blocks(tall: Floats) -> list[slice]:
+    """Runs of rows that are long enough for quick matrix products."""
     n, p = tall.shape
     entries = _ENTRIES if tall.flags.c_contiguous else _SCATTERED_ENTRIES
     step = max(entries // p, _MIN_ROWS, p)
-    buffer: Floats = np.empty_like(tall[:step], dtype)
-    for start in range(0, n, step):
-        yield slice(start, start + step), buffer[: n - start]
+    return [slice(start, start + step) for start in range(0, n, step)]
+
+
+def buffered_blocks(tall: Floats, dtype: type = np.float64) -> Iterator[tuple[slice, Floats]]:
+    """Each of `product_blocks`, with the one buffer cut to its shape."""
+    parts = product_blocks(tall)
+    buffer: Floats = np.empty_like(tall[parts[0]], dtype)
+    return ((part, buffer[: len(tall) - part.start]) for part in parts)
 
 
 def gram_rounding(rising: Floats) -> float:

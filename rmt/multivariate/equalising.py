@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rmt._common.checks import Floats
-from rmt._common.matrices import buffered_blocks, row_blocks
+from rmt._common.matrices import buffered_blocks, product_blocks, row_blocks
 from rmt.multivariate.matrix import DataMatrix, positive_part
 
 # Of the mean. A row that equals the columns' means must not get an endless weight.
@@ -182,8 +182,9 @@ def _long_shares(
     else:
         count = int(np.count_nonzero(falling > 1.5 * median))
         flat = inverse[count:].mean()
-    scores = (vectors[:, :count].T * Z.short) @ Z.tall.T
-    return (inverse[:count] - flat) @ np.square(scores, out=scores) * Z.long**2 + flat * squares
+    axes, gains = vectors[:, :count].T * Z.short, inverse[:count] - flat
+    shares = [gains @ np.square(axes @ Z.tall[part].T) for part in product_blocks(Z.tall)]
+    return np.concatenate(shares) * Z.long**2 + flat * squares
 
 
 def _row_moments(Z: Scaled) -> tuple[Floats, float]:
