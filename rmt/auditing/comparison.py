@@ -14,6 +14,8 @@ from rmt.estimators.results import Estimate
 from rmt.estimators.scaling import Scaling
 from rmt.multivariate.matrix import DataMatrix
 
+_VERY_WIDE = 10
+
 
 class ComparedEffects(RobustEffects):
     """The comparisons need a covariate that is penalised."""
@@ -29,6 +31,10 @@ class ComparedEffects(RobustEffects):
             if self.panel_indexes:
                 return None
             raise
+
+    def _keeps_copy(self, X: Floats) -> bool:
+        """The report needs one. In a very wide table, making it first adds little to the peak."""
+        return X.shape[1] >= _VERY_WIDE * len(X)
 
     @property
     def scaling(self) -> Scaling | None:

@@ -104,7 +104,7 @@ class RobustEffects(Effects):
         self.columns, self.absorbed = 0, list[int]()
         self.constant, self.duplicates = list(range(X.shape[1])), dict[int, int]()
         if controls.is_intercept:
-            Z = Covariates(X, standardise=standardise)
+            Z = Covariates(X, standardise=standardise, keep=self._keeps_copy(X))
         elif (X[:1] == X[-1:]).all() and (X[:1] == X).all():
             return None
         else:
@@ -116,6 +116,9 @@ class RobustEffects(Effects):
         if basis and not len(basis.eigenvalues):
             raise InputError("every covariate is constant, so there is nothing to adjust for")
         return basis
+
+    def _keeps_copy(self, X: Floats) -> bool:
+        return False
 
     def cluster_on(self, labels: ArrayLike | None) -> None:
         """Change the clusters of `ols` and `direct`, which keep their decomposition and fits."""

@@ -12,15 +12,20 @@ from rmt.errors import InputError
 from rmt.estimators.inputs import checked_data
 from rmt.estimators.scaling import column_means, constant_columns
 
+_ALL = slice(None)
+
 
 class Covariates:
     """Z = (X − means) × weights, for an X from `checked_matrix`. Vectors are rows.
 
     With `standardise`, columns get unit variance. The `constant` ones get a weight of 0, as do
-    the `duplicates`, each of which maps to the column that it repeats.
+    the `duplicates`, each of which maps to the column that it repeats. With `keep` too, Z is
+    formed once, for a caller that will ask for all of `dense`.
     """
 
-    def __init__(self, X: Floats, intercept: bool = True, standardise: bool = False) -> None:
+    def __init__(
+        self, X: Floats, intercept: bool = True, standardise: bool = False, keep: bool = False
+    ) -> None:
         self.intercept = flag("intercept", intercept)
         self.is_standardised = flag("standardise", standardise)
         self.X = self._uncentred = X if standardise else checked_data("X", X, 2)
@@ -29,21 +34,23 @@ class Covariates:
         self.means, self.weights = column_means(X) * intercept, np.ones(self.p)
         self.constant: list[int] = []
         self.duplicates: dict[int, int] = {}
+        self._kept: Floats | None = None
         if standardise:
-            self._standardise()
+            self._standardise(keep)
             has_large_mean = abs(self.means) * self.weights > 1e3
         else:
             has_large_mean = abs(self.means) > 4 * np.ptp(X[:: max(self.n // 16, 1)], axis=0)
         # A large mean would cost digits in products with X as given.
         if has_large_mean.any():
-            self.X = X - self.means
+            self.X, self._kept = X - self.means, None
             self.means = column_means(self.X)
 
-    def _standardise(self) -> None:
+    def _standardise(self, keep: bool) -> None:
         squares, products = np.zeros(self.p), np.zeros(self.p)
         probe = np.random.default_rng(0).standard_normal((self.n,))
         with np.errstate(all="ignore"):
-            for rows, columns, block in self._centred_blocks():
+            blocks = [(_ALL, _ALL, self.X - self.means)] if keep else self._centred_blocks()
+            for rows, columns, block in blocks:
                 squares[columns] += np.einsum("ij,ij->j", block, block)
                 products[columns] += probe[rows] @ block
         spreads = np.sqrt(squares / self.n)
@@ -55,6 +62,8 @@ class Covariates:
         self.duplicates = self._duplicates(abs(products) * self.weights)
         self.weights[list(self.duplicates)] = 0
         self.variances = np.sign(self.weights)
+        if keep:
+            self._kept = np.multiply(block, self.weights, out=block)
 
     def _duplicates(self, marks: Floats) -> dict[int, int]:
         """Columns equal up to shift and scale share a mark: their product with a random vector."""
@@ -71,12 +80,13 @@ class Covariates:
     def _centred_blocks(self) -> Iterator[tuple[slice, slice, Floats]]:
         """Each overwrites the last."""
         for part, block in buffered_blocks(self.X if self.is_tall else self.X.T):
-            whole = slice(None)
-            rows, columns, block = (part, whole, block) if self.is_tall else (whole, part, block.T)
+            rows, columns, block = (part, _ALL, block) if self.is_tall else (_ALL, part, block.T)
             yield rows, columns, np.subtract(self.X[rows, columns], self.means[columns], out=block)
 
     def gram(self) -> Floats:
         """The lower triangle of the smaller of ZᵀZ and ZZᵀ."""
+        if (Z := self._kept) is not None:
+            return (Z.T @ Z if self.is_tall else Z @ Z.T).T
         side = min(self.n, self.p)
         gram = np.zeros((side, side), order="F")
         for _, columns, block in self._centred_blocks():
@@ -85,7 +95,9 @@ class Covariates:
             gram = dsyrk(1, block.T, 1, gram, not self.is_tall, lower=True, overwrite_c=True)
         return gram
 
-    def dense(self, columns: np.ndarray | slice = slice(None)) -> Floats:
+    def dense(self, columns: np.ndarray | slice = _ALL) -> Floats:
+        if self._kept is not None:
+            return self._kept[:, columns]
         Z = self.X[:, columns] - self.means[columns]
         Z *= self.weights[columns]
         return Z
