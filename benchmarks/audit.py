@@ -53,6 +53,19 @@ def against_the_decomposition(n, p, binary=False, is_linear=False):
         report(work, whole, "Gram matrix and `eigh`", floor, 1 / 5)
 
 
+def with_factors(n, p, factors=5):
+    """Few directions carry ridge here, so its curves are simulated."""
+    rng = np.random.default_rng(n + p)
+    X = rng.normal(size=(n, factors)) @ rng.normal(size=(factors, p)) + rng.normal(size=(n, p))
+    confounder, own = rng.normal(size=(2, p)) @ X.T / p**0.5
+    a = confounder + rng.normal(size=n)
+    y = a + confounder + own + rng.normal(size=n)
+    ours = best_time(lambda: whole_audit(X, a, y), 2)
+    floor = best_time(lambda: np.linalg.eigh(X.T @ X if p < n else X @ X.T), 2)
+    work = f"`audit`, {n:,} × {p:,}, {factors} factors, with its curves and spectrum read"
+    report(work, ours, "Gram matrix and `eigh`", floor, 1 / 5)
+
+
 def against_no_fixed_effect(n=20_000, p=50, levels=5000):
     X, a, y = data(n, p)
     plain = pd.DataFrame(X).add_prefix("x").assign(a=a, y=y)
@@ -100,6 +113,7 @@ def against_double_ml():
 if __name__ == "__main__":
     for shape in ((2000, 2000), (100_000, 200), (200, 50_000)):
         against_the_decomposition(*shape)
+        with_factors(*shape)
     against_the_decomposition(100_000, 200, binary=True)
     against_the_decomposition(100_000, 200, binary=True, is_linear=True)
     against_no_fixed_effect()

@@ -1,9 +1,9 @@
 """`risk`: the formulas where they hold, and simulation where a fit has few degrees of freedom."""
 
-from collections.abc import Callable
-from dataclasses import asdict, fields
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, fields, replace
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -23,6 +23,9 @@ from rmt.theory.arithmetic.base import Kind, Number, is_number, kind_of
 from rmt.theory.arithmetic.dispatch import arithmetic_for
 from rmt.theory.ridge.effect_risk import Risk, risk_formulas, with_rows
 from rmt.theory.ridge.outcome_model import OutcomeModel
+
+if TYPE_CHECKING:
+    from rmt.simulation import Replicates, Simulation
 
 Method = Literal["auto", "formula"]
 
@@ -107,27 +110,51 @@ def risk(
     if isinstance(law, GramLaw) and law.n is None and not is_number(n):
         at = partial(risk, law, estimator, method=method, reps=reps, seed=seed)
         return _at_each_size(at, n, lam, model)
-    result = risk_formulas(law, estimator, n, lam, **model)
-    is_few = np.zeros(np.shape(result.sd), bool)
-    if method == "auto" and kind_of(result.sd) != Kind.SYMPY:
-        is_few = np.asarray(result.directions < MIN_DIRECTIONS, bool)
-    if not is_few.any():
-        return Risk(**vars(result) | {"simulated": is_few if is_few.ndim else False})
+    return risks(law, [estimator], n, lam, model, method, reps, seed)[estimator]
 
+
+def risks(
+    law: GramLaw,
+    estimators: Sequence[str],
+    n: Numbers,
+    lam: Numbers,
+    model: dict[str, Any],
+    method: Method,
+    reps: int,
+    seed: int,
+) -> dict[str, Risk]:
+    """`risk` of estimators that share their simulations. `model` holds an `OutcomeModel`."""
+    results = {name: risk_formulas(law, name, n, lam, **model) for name in estimators}
+    few = {}
+    for name, result in results.items():
+        is_few = np.zeros(np.shape(result.sd), bool)
+        if method == "auto" and kind_of(result.sd) != Kind.SYMPY:
+            is_few = np.asarray(result.directions < MIN_DIRECTIONS, bool)
+        if is_few.any():
+            few[name] = is_few
+        else:
+            results[name] = Risk(**vars(result) | {"simulated": is_few if is_few.ndim else False})
+    if not few:
+        return results
+
+    is_needed = np.any(list(few.values()), axis=0)
     points = {
-        name: np.broadcast_to(np.asarray(value, float), is_few.shape)[is_few]
+        name: np.broadcast_to(np.asarray(value, float), is_needed.shape)[is_needed]
         for name, value in (model | {"n": n, "lam": lam}).items()
         if value is not None
     }
-    columns = {name: np.array(value) for name, value in asdict(result).items()}
-    simulated = _simulated(law, estimator, points, reps, seed)
-    if VARIANTS[estimator].target is not Target.FITTED_RESIDUAL:  # then the bias is exact
-        simulated[0] = columns["bias"][is_few]
-        simulated[2] = np.hypot(*simulated[:2])
-    for name, values in zip(_SIMULATED, simulated, strict=True):
-        columns[name][is_few] = values
-    columns["simulated"] = is_few
-    return Risk(**{name: a if a.ndim else a.item() for name, a in columns.items()})
+    tables = _simulated(law, list(few), points, reps, seed)
+    for (estimator, is_few), table in zip(few.items(), tables, strict=True):
+        columns = {name: np.array(value) for name, value in asdict(results[estimator]).items()}
+        simulated = table[:, is_few[is_needed]]
+        if VARIANTS[estimator].target is not Target.FITTED_RESIDUAL:  # then the bias is exact
+            simulated[0] = columns["bias"][is_few]
+            simulated[2] = np.hypot(*simulated[:2])
+        for name, values in zip(_SIMULATED, simulated, strict=True):
+            columns[name][is_few] = values
+        columns["simulated"] = is_few
+        results[estimator] = Risk(**{key: a if a.ndim else a.item() for key, a in columns.items()})
+    return results
 
 
 def best_penalty(
@@ -236,28 +263,41 @@ def _at_each_size(at: Callable[..., Risk], n: Number, lam: Number, model: dict[s
 
 
 def _simulated(
-    law: GramLaw, estimator: str, points: dict[str, Floats], reps: int, seed: int
+    law: GramLaw, estimators: list[str], points: dict[str, Floats], reps: int, seed: int
 ) -> Floats:
-    """A row for each of `_SIMULATED`. Points that differ only in λ share their data sets."""
+    """For each estimator, a row for each of `_SIMULATED`.
+
+    Points that differ only in λ share their data sets. So do those that differ in ω, unless the
+    error depends on γ too: its conditional mean is otherwise ω times that at ω = 1.
+    """
     lam = points.pop("lam")
+    _require_affordable(np.unique(list(points.values()), axis=1).shape[1] <= MAX_SIMULATED_SETTINGS)
+    units = (points.pop("outcome_noise") / points.pop("treatment_noise")) ** 0.5
+    points |= {name: points[name] / units for name in ("omega", "gamma")}
+    multiples = np.ones(len(lam))
+    variants = [VARIANTS[name] for name in estimators]
+    if all(variant.target is Target.TREATMENT or variant.has_control for variant in variants):
+        multiples, points["omega"], points["gamma"] = points["omega"], multiples, 0 * multiples
     settings, owners = np.unique(np.array(list(points.values())), axis=1, return_inverse=True)
-    _require_affordable(settings.shape[1] <= MAX_SIMULATED_SETTINGS)
-    rows = np.empty((len(_SIMULATED), len(lam)))
+    tables = np.empty((len(estimators), len(_SIMULATED), len(lam)))
     for index, values in enumerate(settings.T.tolist()):
-        own, setting = owners.ravel() == index, dict(zip(points, values, strict=True))
-        rows[:, own] = _simulated_curve(law, estimator, lam[own], reps, seed, **setting)
-    return rows
+        shared, setting = owners.ravel() == index, dict(zip(points, values, strict=True))
+        grid, every = _simulation(law, lam[shared], reps, seed, **setting)
+        for multiple in np.unique(multiples[shared]):
+            own = shared & (multiples == multiple)
+            for table, name in zip(tables, estimators, strict=True):
+                table[:, own] = _curve(every[name], multiple, grid, lam[own])
+    tables[:, :-1] *= units
+    return tables
 
 
-def _simulated_curve(
-    law: GramLaw, estimator: str, lam: Floats, reps: int, seed: int, n: float, **model: Any
-) -> Floats:
-    from scipy.interpolate import PchipInterpolator
-
+def _simulation(
+    law: GramLaw, lam: Floats, reps: int, seed: int, n: float, **model: Any
+) -> tuple[Floats, "Simulation"]:
+    """Enough penalties to interpolate between, and the fits at them."""
     from rmt.simulation import simulate
 
     rows = whole_number("n", int(n) if n % 1 == 0 else n)
-    unit = (model.pop("outcome_noise") / model.pop("treatment_noise")) ** 0.5
     is_inner = (lam > 0) & (lam < np.inf)
     knots = np.unique(lam[is_inner])
     if len(knots):
@@ -266,16 +306,21 @@ def _simulated_curve(
     grid = np.union1d(knots, lam[~is_inner])
     rank = rows * min(float(law.ratio), 1)
     _require_affordable(rank * len(grid) * reps <= MAX_SIMULATED_NUMBERS)
-    model |= {name: model[name] / unit for name in ("omega", "gamma")}
-    every = simulate(affordable_design(law, rows), rows, grid, **model, reps=reps, seed=seed)
-    fits = every[estimator]
+    return grid, simulate(affordable_design(law, rows), rows, grid, **model, reps=reps, seed=seed)
+
+
+def _curve(fits: "Replicates", multiple: float, grid: Floats, lam: Floats) -> Floats:
+    """`_SIMULATED` at each `lam`, were the fits' conditional bias `multiple` times as large."""
+    fits = replace(fits, error=fits.error + (multiple - 1) * fits.conditional_bias)
     sd = fits.error.std(axis=0, ddof=1)
-    bias = fits.conditional_bias.mean(axis=0)
-    table = np.array([bias, sd, np.hypot(bias, sd), fits.posterior_sd.mean(axis=0)]) * unit
-    table = np.vstack([table, fits.coverage])
+    bias = multiple * fits.conditional_bias.mean(axis=0)
+    table = np.array([bias, sd, np.hypot(bias, sd), fits.posterior_sd.mean(axis=0), fits.coverage])
     values = table[:, np.searchsorted(grid, lam).clip(max=len(grid) - 1)]
     if (is_between := ~np.isin(lam, grid)).any():
-        curve = PchipInterpolator(np.log(knots), table[:, np.isin(grid, knots)], axis=1)
+        from scipy.interpolate import PchipInterpolator
+
+        is_knot = (grid > 0) & (grid < np.inf)
+        curve = PchipInterpolator(np.log(grid[is_knot]), table[:, is_knot], axis=1)
         values[:, is_between] = curve(np.log(lam[is_between]))
     return values
 

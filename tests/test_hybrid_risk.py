@@ -79,3 +79,17 @@ def test_refusals(changes, cause):
 def test_an_unknown_keyword_is_refused():
     with pytest.raises(TypeError, match="keyword argument 'noise'"):
         rmt.risk(rmt.MarchenkoPastur(2), "naive", 500, 1, 1, noise=1)
+
+
+@pytest.mark.parametrize("estimator", ["naive", "zprior", "oracle", "debiased"])
+def test_a_curve_over_omega_is_that_of_separate_simulations(estimator, monkeypatch):
+    simulate, calls, omegas = rmt.simulation.simulate, [], [-3, 0, 0.5]
+    monkeypatch.setattr(
+        rmt.simulation, "simulate", lambda *a, **k: calls.append(k) or simulate(*a, **k)
+    )
+    law = rmt.MarchenkoPastur(0.5)
+    found = rmt.risk(law, estimator, 30, 1, 0.5, omegas, gamma=2, outcome_noise=4, reps=200)
+    assert len(calls) == (3 if estimator == "debiased" else 1)
+    for omega, sd, coverage in zip(omegas, found.sd, found.coverage, strict=True):
+        fits = simulate(law, 30, 1, 0.5, omega / 2, gamma=1, reps=200)[estimator]
+        assert (sd, coverage) == pytest.approx((2 * fits.error.std(ddof=1), fits.coverage[0]))

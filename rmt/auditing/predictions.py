@@ -11,9 +11,10 @@ from rmt._common.output import Table, rows_of
 from rmt._common.variants import NAIVE, ZPRIOR
 from rmt.auditing.spectrum import SpectrumFit, fit_spectrum
 from rmt.estimators.ridge.effects import Parameters
-from rmt.hybrid_risk import risk
+from rmt.hybrid_risk import risks
 from rmt.multivariate.matrix import DataMatrix
 from rmt.theory import Empirical
+from rmt.theory.ridge.outcome_model import OutcomeModel
 
 
 @dataclass(eq=False)
@@ -52,14 +53,15 @@ class Predictions:
         # In units of the noises, which keeps extreme units of measurement out of the formulas.
         unit = (model.outcome_noise / model.treatment_noise) ** 0.5
         setting: dict[str, Any] = {"lam": self.lam, "omega": model.omega} | {name: values}
-        setting["omega"] = setting["omega"] / unit
-        setting |= {"eta": model.eta, "eta_outcome": model.eta_outcome}
+        lam, omega = setting["lam"], setting["omega"] / unit
+        numbers = OutcomeModel(model.eta, omega, eta_outcome=model.eta_outcome)._asdict()
         table = []
         x, is_full = law.eigenvalues, len(law.eigenvalues) == law.n
         # The Z-prior needs two distinct eigenvalues, and a penalty if X fits the treatment exactly.
-        has_zprior = not is_full or (np.ptp(x) > 1e-9 * x.max() and np.all(setting["lam"]))
-        for estimator in (NAIVE.name, ZPRIOR.name)[: 1 + bool(has_zprior)]:
-            found = risk(law, estimator, law.n, reps=1000, seed=self.seed, **setting)
+        has_zprior = not is_full or (np.ptp(x) > 1e-9 * x.max() and np.all(lam))
+        estimators = (NAIVE.name, ZPRIOR.name)[: 1 + bool(has_zprior)]
+        every = risks(law, estimators, law.n, lam, numbers, "auto", reps=1000, seed=self.seed)
+        for estimator, found in every.items():
             columns = {
                 name: values,
                 "bias": found.bias * unit,
