@@ -15,6 +15,10 @@ _SINGLE_RANGE = 1e-4
 # Of the largest sum of squares. A smaller column's products lose digits in a decomposition of all.
 _MIN_KNOWN_SHARE = 0.01
 _EQUAL_SQUARES = 1e-12
+# A Gram matrix leaves ten digits of an eigenvalue with this share of the largest.
+_GRAM_RANGE = 1e-6
+# From this many multiplications on, single precision saves a wait.
+_LARGE_PRODUCT = 10**8
 # In median eigenvalues, where there is no strong factor.
 _STEADY_RIDGE = 20
 
@@ -130,6 +134,10 @@ def column_residuals(Z: Scaled, count: int) -> Floats:
     """Each column's sum of squares beside `count` factors, unweighted, over 1 − its leverage."""
     falling, vectors = Z.eigenpairs()
     axes = vectors[:, :count]
+    is_whole = len(falling) == len(vectors) and falling[-1] > _GRAM_RANGE * falling[0]
+    if is_whole and not (Z.is_wide or Z.has_row_weights):
+        squares = vectors[:, count:] ** 2 @ falling[count:] / Z.short**2
+        return squares / np.maximum(1 - np.vecdot(axes, axes), _MIN_VARIANCE)
     if Z.is_wide:
         axes = np.column_stack([axes, Z.short / np.linalg.norm(Z.short)])
     scores = Z.tall @ (axes * Z.short[:, None])
@@ -182,7 +190,16 @@ def _long_shares(
     else:
         count = int(np.count_nonzero(falling > 1.5 * median))
         flat = inverse[count:].mean()
-    axes, gains = vectors[:, :count].T * Z.short, inverse[:count] - flat
+    axes, gains = vectors[:, :count].T, inverse[:count] - flat
+    if not flat and count * Z.tall.size > _LARGE_PRODUCT and ridge > _GRAM_RANGE * falling[0]:
+        # These only choose weights, for which four digits are plenty.
+        whitener, shares = (axes.T * gains**0.5).astype(np.float32), []
+        for part, block in buffered_blocks(Z.tall, np.float32):
+            np.multiply(Z.tall[part], Z.long[part, None] if Z.is_wide else Z.short, out=block)
+            whitened = block @ whitener
+            shares.append(np.vecdot(whitened, whitened))
+        return np.concatenate(shares, dtype=float)
+    axes = axes * Z.short
     shares = [gains @ np.square(axes @ Z.tall[part].T) for part in product_blocks(Z.tall)]
     return np.concatenate(shares) * Z.long**2 + flat * squares
 

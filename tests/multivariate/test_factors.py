@@ -5,6 +5,7 @@ import pytest
 from scipy.signal import lfilter
 
 import rmt
+from rmt.multivariate import equalising
 
 
 def factors(rng, n, p, k):
@@ -129,3 +130,18 @@ def test_many_blocks_give_one_answer_in_any_layout_and_units(shape):
     assert first.noise == pytest.approx(1, abs=0.05)
     noises = [np.array([*found.noise_by_column.values()]) for found in (first, second)]
     assert np.allclose(noises[1] / units**2, noises[0], rtol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(3000, 40), (40, 3000)])
+@pytest.mark.parametrize("spread", [0, 1])
+def test_the_shortcuts_for_large_tables_keep_the_noise(shape, spread, monkeypatch):
+    rng = np.random.default_rng(0)
+    scales = np.exp(spread * rng.normal(size=(shape[0], 1)))
+    X = factors(rng, *shape, 3) + scales * rng.normal(size=shape)
+    monkeypatch.setattr(equalising, "_LARGE_PRODUCT", 0)
+    quick = rmt.count_factors(X)
+    noises = quick.noise_by_column
+    monkeypatch.setattr(equalising, "_GRAM_RANGE", np.inf)
+    plain = rmt.count_factors(X)
+    assert quick.count == plain.count
+    assert noises == pytest.approx(plain.noise_by_column, rel=1e-4)
