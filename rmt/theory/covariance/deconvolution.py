@@ -9,6 +9,9 @@ from rmt.theory.covariance.oracle import expected_oracle
 from rmt.theory.covariance.population_models import Fit, weighted_fits
 from rmt.theory.laws.discrete import Discrete
 
+# No sample tells eigenvalues this close apart, and each distinct one slows every use of the law.
+_RESOLUTION, _MANY_EIGENVALUES = 1e-3, 1000
+
 
 def estimate_population(law: Empirical) -> Discrete:
     """The P eigenvalues of Σ, for the independent rows whose sample spectrum is `law`.
@@ -25,7 +28,8 @@ def estimate_population(law: Empirical) -> Discrete:
     -------
     Discrete
         Its weights are multiplicities, and its mean is that of `law`. It serves as the
-        `population` of `SampleCovariance`.
+        `population` of `SampleCovariance`. Of more than 1,000 eigenvalues, neighbours within 0.1%
+        are pooled.
 
     Examples
     --------
@@ -47,7 +51,8 @@ def estimate_population(law: Empirical) -> Discrete:
     fits = weighted_fits(x, rows, columns)
     mean = np.sum([weight * _eigenvalues(fit) for weight, fit in fits], axis=0)
     mean = unit * _with_trace(mean, x.sum(), rows)
-    return Discrete(*np.unique(np.append(np.zeros(len(every) - columns), mean), return_counts=True))
+    mean = np.append(np.zeros(len(every) - columns), _pooled(mean))
+    return Discrete(*np.unique(mean, return_counts=True))
 
 
 def shrunk_eigenvalues(x: Floats, rows: int, columns: int, power: int) -> Floats:
@@ -89,6 +94,13 @@ def _above_rounding(every: Floats, rows: int) -> Floats:
     few = (rows < len(every)) & (np.arange(1, len(x)) < len(x) / 2)
     last = np.flatnonzero(cliff & (tiny | few)).max(initial=-1)
     return x[last + 1 :]
+
+
+def _pooled(values: Floats) -> Floats:
+    if len(values) <= _MANY_EIGENVALUES:
+        return values
+    bins = (np.log(values / values.min()) / _RESOLUTION).astype(np.intp)
+    return np.bincount(bins, values)[bins] / np.bincount(bins)[bins]
 
 
 def _sorted(fit: Fit) -> tuple[Floats, np.ndarray]:

@@ -15,6 +15,7 @@ _EVEN_BLOCKS, _END_BLOCKS, _GAPS, _TOP = 24, 10, 12, 12
 # Blocks are also cut at this step in the logarithm, up to a number of times.
 _WIDTH, _MAX_LEVELS = 0.5, 40
 _MAX_CLUSTERS, _MAX_STEPS = 6, 25
+_APART = 1e-5
 _WIGGLES = (0.05, 0.4)
 # In units of log evidence.
 _SPIKE_COST, _NEGLIGIBLE = 2.0, 5.0
@@ -134,7 +135,8 @@ class _Models:
         for _ in range(4):
             members = (abs(guide - centres[:, None]).argmin(0) == np.c_[:clusters]) * counts + 1e-3
             shares = members.sum(1)
-            centres = np.log(members @ np.exp(guide) / shares)
+            # An empty cluster lands on the mean, as a full one does. Rounding must not rank them.
+            centres = np.log(members @ np.exp(guide) / shares) + _APART * np.arange(clusters)
         shares = (shares + 1) * counts.sum() / (shares + 1).sum()
         basis = np.column_stack([np.full(clusters, _LEVEL), _CLUSTER * np.eye(clusters)])
         # The clusters can be named in any order.

@@ -109,3 +109,24 @@ def test_noise_has_no_false_zeros():
 def test_a_vast_spike_leaves_the_noise_alone(n):
     found = estimate(sample(np.append(np.ones(99), 1e8), n))
     assert found[:-1] == pytest.approx(1, abs=0.25)
+
+
+@pytest.mark.parametrize("p", [2, 3, 5, 9])
+def test_rounding_in_a_white_sample_is_not_amplified(p):
+    rng = np.random.default_rng(p)
+    for _ in range(10):
+        x = np.linalg.eigvalsh(np.corrcoef(rng.normal(size=(p, 72))))
+        one, other = (
+            rmt.estimate_population(rmt.Empirical(y, 71))
+            for y in (x, x * (1 + 1e-15 * rng.normal(size=p)))
+        )
+        np.testing.assert_allclose(one.points, other.points, rtol=1e-8)
+
+
+def test_a_very_wide_population_has_few_distinct_points():
+    rng, p = np.random.default_rng(0), 20_000
+    X = rng.normal(size=(50, p)) * np.linspace(1, 2, p)
+    law = rmt.Empirical(np.append(np.zeros(p - 50), np.linalg.eigvalsh(X @ X.T / 50)), 50)
+    found = rmt.estimate_population(law)
+    assert len(found.points) < p / 4
+    assert (found.weights.sum(), found.mean()) == pytest.approx((p, law.mean()))
