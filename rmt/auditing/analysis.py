@@ -10,7 +10,7 @@ import numpy as np
 from rmt._common.checks import Floats, whole_number
 from rmt.auditing.comparison import ComparedEffects
 from rmt.auditing.conclusion import conclusion, refusal
-from rmt.auditing.dependence import dependent_grouping, panel_indexes
+from rmt.auditing.dependence import dependent_grouping, dependent_numbers, panel_indexes
 from rmt.auditing.predictions import Predictions
 from rmt.auditing.remarks import assumptions, fit_notes, weighting_note
 from rmt.auditing.render import sentences
@@ -60,8 +60,8 @@ def audit(
     covariates, exclude, categorical : lists of columns
         Those to adjust for (all others by default), to leave out, and to read as labels.
     cluster : column or vector, optional
-        Rows with one label may be dependent. Without it, the audit clusters on a categorical
-        column within which it finds dependence.
+        Rows with one label may be dependent. Without it, the audit clusters on a column of
+        labels or whole numbers within which it finds dependence.
     weights : column or vector, optional
         Sampling weights.
     controls : columns or vectors, optional
@@ -150,13 +150,16 @@ def _effects(sample: Observations, lam: float | None, level: float) -> ComparedE
 
 def _clustered(sample: Observations, effects: ComparedEffects) -> Observations:
     """Cluster the sample and its fits on a column within which the scores are dependent."""
-    if sample.cluster is not None or sample.outcome is None or not sample.groupings:
+    if sample.cluster is not None or sample.outcome is None:
         return sample
     scores = effects.direct().scores
     name = dependent_grouping(scores, sample.treatment, sample.groupings, effects.panel_indexes)
-    if name is None:
+    codes = None if name is None else sample.groupings[name]
+    if found := dependent_numbers(scores, sample.treatment, sample.whole_numbers, codes):
+        name, codes = found
+    if codes is None:
         return sample
-    effects.cluster_on(codes := sample.groupings[name])
+    effects.cluster_on(codes)
     note = (
         f"Rows with the same {name} are dependent, as in a panel, so the interval is clustered by "
         f"{name}. Name a cluster column to choose another."

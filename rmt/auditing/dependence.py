@@ -13,6 +13,10 @@ _MANY_LEVELS, _MAX_SEARCHED = 10, 50
 # A missed dependence costs more than needless clusters, and few levels give the test little power.
 # With too few to cluster on, a finding withholds the estimate, so it must be beyond doubt.
 _SIZE_FOR_MANY, _SIZE_FOR_FEW, _SIZE_FOR_TOO_FEW = 0.02, 0.1, 1e-4
+# Whole numbers with no name for groups are mostly measurements, so they share one test's size.
+_MANY_NUMBERS, _MOST_AGES, _MAX_DEGREE = 20, 100, 8
+# A village's size marks the same groups as its name, and should not take its place.
+_CLEARLY_MORE = 1.2
 
 
 def dependent_grouping(
@@ -34,6 +38,44 @@ def dependent_grouping(
         if p_value < size:
             found[name] = ratio
     return max(found, key=found.__getitem__, default=None)
+
+
+def dependent_numbers(
+    scores: Floats, treatment: Floats, columns: Mapping[str, Floats], rival: np.ndarray | None
+) -> tuple[str, np.ndarray] | None:
+    """The name and codes of a column of whole numbers that ties the scores as a group's label does.
+
+    An effect that changes with age ties them too, but smoothly, so the tie must outlast a trend.
+    `rival` holds the codes of the labels already found dependent.
+    """
+    tested, candidates = 0, []
+    for name, values in columns.items():
+        codes = np.unique(values, return_inverse=True, equal_nan=False)[1]
+        counts = np.bincount(codes)
+        if len(counts) < _MANY_LEVELS or np.sum(counts == 1) > len(codes) / 2:
+            continue
+        if len(counts) >= _MANY_NUMBERS or _is_assigned_by_level(treatment, codes):
+            tested += 1
+            ratio, p_value = _sign_test(scores, codes)
+            if p_value < _SIZE_FOR_MANY:
+                rough = _sign_test(_detrended(scores, codes, counts), codes)[1]
+                # Villages are numbered by district, so a label's dependence is partly a trend too.
+                is_rough = len(counts) > _MOST_AGES and rough < _SIZE_FOR_FEW
+                candidates.append(
+                    (p_value if is_rough else max(p_value, rough), ratio, name, codes)
+                )
+    best, most = None, 1 if rival is None else _CLEARLY_MORE * _sign_test(scores, rival)[0]
+    for p_value, ratio, name, codes in candidates:
+        if p_value < _SIZE_FOR_MANY / tested and ratio > most * (1 + 1e-9):
+            best, most = (name, codes), ratio
+    return best
+
+
+def _detrended(scores: Floats, codes: np.ndarray, counts: np.ndarray) -> Floats:
+    """Less their least-squares polynomial in the levels' rank."""
+    ranks, degree = np.linspace(-1, 1, len(counts)), min(len(counts) // 5, _MAX_DEGREE)
+    means = np.bincount(codes, scores) / counts
+    return scores - np.polynomial.Legendre.fit(ranks, means, degree, w=counts**0.5)(ranks)[codes]
 
 
 def panel_indexes(sample: Observations) -> list[str]:
@@ -73,7 +115,8 @@ def _sign_test(scores: Floats, codes: np.ndarray) -> tuple[float, float]:
     where a few levels hold most of the scores, as when few states pass a law.
     """
     scores = scores / (abs(scores).max() or 1)
-    sums, squares, fourths = (np.bincount(codes, scores**power) for power in (1, 2, 4))
+    squared = scores**2
+    sums, squares, fourths = (np.bincount(codes, x) for x in (scores, squared, squared**2))
     pairs = squares**2 - fourths
     is_used = (pairs > 1e-9 * squares**2) & (squares > 1e-20)
     if is_used.sum() < 2:

@@ -4,7 +4,7 @@ import pytest
 from scipy.signal import lfilter
 
 import rmt
-from rmt.auditing.dependence import dependent_grouping
+from rmt.auditing.dependence import dependent_grouping, dependent_numbers
 
 
 def panel(seed, states=40, years=15, treated=20):
@@ -75,3 +75,36 @@ def test_covariates_do_not_hide_that_one_unit_makes_the_comparison(is_one_treate
     report = rmt.audit(frame, "law", "y", **options)
     assert report.verdict == "none"
     assert "single cluster" in report.reason
+
+
+def villages():
+    rng = np.random.default_rng(0)
+    village, age = rng.integers(60, size=900), rng.integers(18, 80, 900)
+    y = rng.normal(size=60)[village] + rng.normal(size=900)
+    a = rng.integers(2, size=60)[village]
+    return pd.DataFrame({"a": a, "y": y, "age": age, "villnum": 3 * village + 100})
+
+
+@pytest.mark.parametrize("options", [{}, {"covariates": ["age"]}])
+def test_numbered_groups_are_found_without_a_name_or_a_period(options):
+    report = rmt.audit(villages(), "a", "y", **options)
+    assert (report.cluster, report.clusters) == ("villnum", 60)
+    assert "clustered by villnum" in report.conclusion
+    given = rmt.audit(villages(), "a", "y", cluster="villnum", covariates=report.covariate_names)
+    assert report.recommended.se == pytest.approx(given.recommended.se)
+
+
+def test_numbered_groups_are_found_in_an_array_and_yield_to_their_names():
+    frame = villages()
+    assert rmt.audit(frame.to_numpy(), 0, 1).clusters == 60
+    assert rmt.audit(frame.assign(village=frame.villnum), "a", "y").cluster == "village"
+
+
+def test_an_effect_that_changes_with_age_or_schooling_is_seldom_clustered():
+    rng, found = np.random.default_rng(0), 0
+    for _ in range(200):
+        age, schooling, a = rng.integers([18, 0, 0], [80, 22, 2], (1000, 3)).T
+        effect = (age - 48.5) / 20 + (schooling - 10.5) / 6
+        scores = (a - 0.5) * ((a - 0.5) * effect + rng.normal(size=1000))
+        found += bool(dependent_numbers(scores, a, {"age": age, "school": schooling}, None))
+    assert found <= 8

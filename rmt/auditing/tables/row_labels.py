@@ -35,6 +35,8 @@ _PERIOD = re.compile(
     re.I,
 )
 _FIRST_ROWS, _MAX_PERIODS = 500, 3
+# A table with more whole-number columns holds counts, and keeps its labels at one end.
+_AT_EACH_END = 50
 _ANY_NAME = re.compile(
     "|".join(f"(?i:{x.pattern})" for x in (_INDEX, _COUNTER, _IDENTIFIER, _GROUP))
 )
@@ -116,6 +118,21 @@ def groupings(
         if np.sum(~np.isnan(distinct)) > 1 and len(distinct) < len(codes):
             found[table.names[j]] = codes
     return found
+
+
+def whole_numbers(
+    table: Columns, rows: np.ndarray | slice, taken: Collection[int], known: Collection[str]
+) -> dict[str, Floats]:
+    """Columns that may number groups, although neither their names nor a period say so."""
+    head = table.values[:20]
+    is_whole = ~(head > np.floor(head)).any(axis=0)
+    is_whole[[*taken, *table.texts, *table.dates]] = False
+    whole = np.flatnonzero(is_whole)
+    # Indicators and short scales are many, and have too few values.
+    spread = table.values[:: 1 + len(table.values) // _FIRST_ROWS, whole]
+    whole = whole[np.fmax.reduce(spread) > np.fmin.reduce(spread) + 7]
+    ends = np.union1d(whole[:_AT_EACH_END], whole[-_AT_EACH_END:]).tolist()
+    return {table.names[j]: table.values[rows, j] for j in ends if table.names[j] not in known}
 
 
 def _panel_units(table: Columns, rows: np.ndarray | slice, columns: list[int]) -> set[int]:

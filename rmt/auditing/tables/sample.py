@@ -14,7 +14,8 @@ from rmt.auditing.tables.covariates import MAX_INDICATORS, choose, design
 from rmt.auditing.tables.leaks import restatements
 from rmt.auditing.tables.meaning import Variable
 from rmt.auditing.tables.missing_codes import MissingCodes
-from rmt.auditing.tables.row_labels import groupings
+from rmt.auditing.tables.row_labels import groupings, whole_numbers
+from rmt.auditing.tables.strays import stray_values
 from rmt.auditing.tables.summaries import refuse_summary_rows
 from rmt.errors import InputError
 
@@ -51,6 +52,8 @@ class Observations:
     fixed_effects: dict[str, np.ndarray] = field(default_factory=dict)
     # The columns, used or not, within whose levels the rows may be dependent.
     groupings: dict[str, np.ndarray] = field(default_factory=dict)
+    # The other columns of whole numbers, which may be labels or measurements.
+    whole_numbers: dict[str, Floats] = field(default_factory=dict)
     # Each names a cause and a column, and rules out a recommendation.
     suspicions: list[str] = field(default_factory=list)
     source: str | None = None
@@ -128,6 +131,11 @@ def prepare(
     for column in filter(None, (A, Y)):
         roles.require_numeric_or_binary(column)
         suspicions = suspicions or codes.beside_two_values(column)
+    row_numbers = np.arange(len(table.values))[rows]
+    # A sentence on the treatment's missing codes has named the same values.
+    is_named = any(text.startswith(f"Column {A.name!r}") for text in suspicions)
+    if not (is_named or [] in (codes.codes.get(None), codes.codes.get(A.name))):
+        suspicions += stray_values(A, row_numbers)
     A = A if treated is None else roles.with_treated(A, treated)
     notes += [note for column in filter(None, (A, Y)) for note in meaning.coding(column)]
     if clusters is not None and not clusters.values.any():
@@ -167,7 +175,7 @@ def prepare(
         dropped_columns=dropped_columns,
         notes=notes,
         contrast=roles.contrast(A, is_binary),
-        row_numbers=np.arange(len(table.values))[rows],
+        row_numbers=row_numbers,
         cluster=None if clusters is None else clusters.values.astype(np.intp),
         cluster_name=None if clusters is None else clusters.name,
         weights=one["weights"].values if weighting else None,
@@ -176,6 +184,7 @@ def prepare(
         control_names=[column.name for column in slopes],
         fixed_effects=effects,
         groupings=groups | effects,
+        whole_numbers=whole_numbers(table, rows, taken, groups | effects),
         suspicions=suspicions,
         source=data.source if is_from_file else None,
         labels=labels,
