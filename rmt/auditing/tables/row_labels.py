@@ -125,9 +125,8 @@ def whole_numbers(
 ) -> dict[str, Floats]:
     """Columns that may number groups, although neither their names nor a period say so."""
     head = table.values[:20]
-    is_whole = ~(head > np.floor(head)).any(axis=0)
-    is_whole[[*taken, *table.texts, *table.dates]] = False
-    whole = np.flatnonzero(is_whole)
+    whole = np.flatnonzero(~(head > np.floor(head)).any(axis=0))
+    whole = whole[~np.isin(whole, [*taken, *table.texts, *table.dates])]
     # Indicators and short scales are many, and have too few values.
     spread = table.values[:: 1 + len(table.values) // _FIRST_ROWS, whole]
     whole = whole[np.fmax.reduce(spread) > np.fmin.reduce(spread) + 7]

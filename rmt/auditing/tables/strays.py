@@ -17,7 +17,7 @@ def stray_values(treatment: Variable, row_numbers: np.ndarray) -> list[str]:
     name, values = treatment.name, treatment.values
     most = min(max(_FEW_ROWS, _FEW_SHARE * len(values)), len(values) / 10)
     for low, high in _CODINGS if treatment.levels is None else ():
-        arms = np.count_nonzero(values == low), np.count_nonzero(values == high)
+        arms = int(np.sum(values == low)), int(np.sum(values == high))
         if not 0 < len(values) - sum(arms) <= min(most, min(arms) / 2) or min(arms) < _MIN_ARM:
             continue
         rows = np.flatnonzero((values != low) & (values != high))
