@@ -2,13 +2,14 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
 from rmt._common.checks import Floats, finite_floats, floats, require_size
+from rmt._common.labels import require_aligned
 from rmt._common.types import RealArray, Reals
 from rmt.errors import InputError
 
@@ -22,23 +23,6 @@ _BY_ROW = (
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-
-
-def require_aligned(**given: Any) -> None:
-    """Rows are matched by position, which pandas objects with different indexes do not mean."""
-    if pandas := sys.modules.get("pandas"):
-        kinds = pandas.Series, pandas.DataFrame
-        for name, value in list(given.items()):
-            if isinstance(value, Mapping):
-                given |= {f"{name}[{key!r}]": part for key, part in value.items()}
-            elif isinstance(value, list | tuple) and value and isinstance(value[-1], kinds):
-                given |= {f"{name}[{k}]": part for k, part in enumerate(value)}
-        names = [name for name, value in given.items() if isinstance(value, kinds)]
-        for name in names[1:]:
-            if not given[name].index.equals(given[names[0]].index):
-                raise InputError(
-                    f"{name} and {names[0]} have different indexes; align them, or pass an array"
-                )
 
 
 def _require_quantities(name: str, value: Any) -> None:

@@ -50,3 +50,22 @@ def test_phi_is_matched_by_label_or_refused(columns):
     )
     with pytest.raises(InputError, match="phi has labels"):
         estimators.fit_zprior(X, A, Y, phi=phi, **options)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        rmt.selection_bias,
+        rmt.selection_bias_factors,
+        rmt.Discrete,
+        lambda first, second: rmt.SampleCovariance(0.5, first, second),
+        lambda first, second: rmt.gp_selection_variance(first, covariance=second),
+        lambda first, second: rmt.kernel_selection_variance(
+            first, pd.DataFrame(np.diag(second), second.index, second.index)
+        ),
+    ],
+)
+def test_the_theory_refuses_series_in_different_orders(call):
+    values = pd.Series([0.1, 0.5, 0.7], list("pqr"))
+    with pytest.raises(InputError, match="different indexes"):
+        call(values, values[::-1])

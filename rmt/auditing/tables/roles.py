@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from rmt._common.checks import Floats, shown
+from rmt._common.labels import require_aligned
 from rmt.auditing.tables import meaning, spellings
 from rmt.auditing.tables.columns import Columns, listed, numeral, table_columns, vector_column
 from rmt.auditing.tables.meaning import Variable
 from rmt.errors import InputError
-from rmt.estimators.inputs import require_aligned
 
 
 @dataclass

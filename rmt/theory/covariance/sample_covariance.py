@@ -7,6 +7,7 @@ import numpy as np
 from rmt._common.checks import finite_floats, whole_number
 from rmt._common.design import Design, RandomDesign
 from rmt._common.domains import POSITIVE
+from rmt._common.labels import require_aligned
 from rmt._common.types import NumberArray, Scalar
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
@@ -69,6 +70,7 @@ class SampleCovariance(CovarianceLaw):
     def __post_init__(self) -> None:
         check_parameter("ratio", self.ratio, POSITIVE)
         population, weights = self.population, self.weights
+        require_aligned(population=population, weights=weights)
         if is_distribution(population):
             population = Continuous(population)
         if isinstance(population, Law) and weights is not None:

@@ -6,6 +6,7 @@ import numpy as np
 from rmt._common.checks import Floats
 from rmt._common.design import Sampler
 from rmt._common.domains import FINITE
+from rmt._common.labels import require_aligned
 from rmt._common.types import NumberArray
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.dispatch import parameter_list, weight_list
@@ -47,6 +48,7 @@ class Discrete(Law):
         def __init__(self, points: NumberArray, weights: NumberArray | None = None) -> None: ...
 
     def __post_init__(self) -> None:
+        require_aligned(points=self.points, weights=self.weights)
         object.__setattr__(self, "points", parameter_list("points", self.points, FINITE))
         object.__setattr__(self, "weights", weight_list(self.weights, "points", len(self.points)))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from rmt._common.checks import Floats
 from rmt._common.domains import FINITE, POSITIVE, SIZE
+from rmt._common.labels import require_aligned
 from rmt._common.types import Expr, Mpf, NumberArray, Numbers, Precise, Real, Reals, Scalar, Value
 from rmt.errors import AccuracyError, InputError
 from rmt.theory.arithmetic.base import Kind, Number
@@ -51,6 +52,7 @@ def selection_bias(
     >>> rmt.selection_bias([1, 2], [3, -1], covariance=[[2, 1], [1, 3]], treatment_noise=2)
     0.25
     """
+    require_aligned(-1, phi=phi, beta=beta, covariance=covariance)
     ops = arithmetic_for(phi, beta, covariance, a, treatment_noise)
     phi, beta = ops.argument("phi", phi, FINITE), ops.argument("beta", beta, FINITE)
     shapes = f"phi has shape {np.shape(phi)} and beta {np.shape(beta)}"

@@ -10,6 +10,7 @@ import numpy as np
 
 from rmt._common.checks import Floats, finite_floats, floats_in, one_float, one_of, whole_number
 from rmt._common.domains import LARGEST, PROBABILITY, SCALE, SMALLEST, between
+from rmt._common.labels import require_aligned
 from rmt._common.types import (
     RealArray,
     Reals,
@@ -101,6 +102,7 @@ def selection_bias_factors(outcome: RealArray, propensity: RealArray) -> Selecti
     >>> round(rmt.selection_bias_factors(outcome=[0, 2], propensity=[0.25, 0.75]).bias, 6)
     0.5
     """
+    require_aligned(outcome=outcome, propensity=propensity)
     outcome = floats_in("outcome", outcome, _COEFFICIENT, ndim=1)
     propensity = _propensity(propensity)
     if len(outcome) != len(propensity):
@@ -136,6 +138,7 @@ def kernel_selection_variance(propensity: RealArray, kernel: RealArray) -> float
     >>> rmt.kernel_selection_variance([0.25, 0.75], kernel=[[1, 0], [0, 1]])
     0.125
     """
+    require_aligned(propensity=propensity, kernel=kernel)
     propensity, kernel = _propensity(propensity), floats_in("kernel", kernel, _COEFFICIENT, ndim=2)
     if kernel.shape != (len(propensity),) * 2:
         raise InputError(f"kernel has shape {kernel.shape} for {len(propensity)} propensities")
@@ -180,6 +183,7 @@ def gp_selection_variance(
     >>> [round(rmt.gp_selection_variance([p**-0.5] * p), 5) for p in (1, 10)]
     [0.07401, 0.00053]
     """
+    require_aligned(phi=phi, bandwidth=bandwidth, covariance=covariance)
     phi = floats_in("phi", phi, _COEFFICIENT, ndim=1)
     intercept = one_float("intercept", intercept, _COEFFICIENT)
     variance = one_float("beta_variance", beta_variance, _VARIANCE)
