@@ -1,6 +1,6 @@
 """Writes verification/audit.md: how often the audit says "report" and misses, beside two peers.
 
-It takes about an hour. Finished cells are kept in build/audit-evidence, so a run can be stopped
+It takes about two hours. Finished cells are kept in build/audit-evidence, so a run can be stopped
 and resumed; empty that folder after a change to the method.
 """
 
@@ -26,7 +26,7 @@ CACHE = HERE.parent / "build" / "audit-evidence"
 RATIOS = (0.05, 0.5, 0.9, 2)
 # Data sets in a cell. One at N = 1000 goes on to the larger number if over 5% of the first miss.
 REPS = {200: (400, 400), 1000: (100, 400)}
-SELECTION_REPS, DOUBLE_ML_REPS = 100, 50
+SELECTION_REPS, DOUBLE_ML_REPS = {200: 100, 1000: 40}, {200: 50, 1000: 20}
 
 
 def cached(compute):
@@ -68,12 +68,12 @@ def audits(design, n, p):
 
 @cached
 def double_selections(design, n, p):
-    return [double_selection.fit(*draw(design, n, p, k)[:3]) for k in range(SELECTION_REPS)]
+    return [double_selection.fit(*draw(design, n, p, k)[:3]) for k in range(SELECTION_REPS[n])]
 
 
 @cached
 def double_ml_fits(design, n, p):
-    studies = [draw(design, n, p, replicate)[:3] for replicate in range(DOUBLE_ML_REPS)]
+    studies = [draw(design, n, p, replicate)[:3] for replicate in range(DOUBLE_ML_REPS[n])]
     with tempfile.NamedTemporaryFile(suffix=".npz") as file:
         np.savez(file.name, *map(np.array, zip(*studies, strict=True)))
         command = [peer_python("doubleml"), HERE / "double_ml.py", file.name]
@@ -115,10 +115,9 @@ def row(design, n, p, fits):
 def cell(design, n, ratio):
     p = round(ratio * n)
     found = row(design, n, p, audits(design, n, p))
-    if n == min(REPS):
-        for name, peer in (("double selection", double_selections), ("DoubleML", double_ml_fits)):
-            fits = peer(design, n, p)
-            found[name] = f"{100 * covers(fits).mean():.0f}% ({width(fits)})"
+    for name, peer in (("double selection", double_selections), ("DoubleML", double_ml_fits)):
+        fits = peer(design, n, p)
+        found[name] = f"{100 * covers(fits).mean():.0f}% ({width(fits)})"
     return found
 
 
@@ -144,9 +143,10 @@ true effect is 1, the level is 95%, and `rmt.audit` runs with its defaults and a
 N = 1000 has 100 data sets, or 400 if more than 5 of those got "report" and missed. A share near
 5% has a standard error of 2.2 points from 100, and 1.1 from 400.
 
-The peers' columns give coverage and width at N = 200, on the first {SELECTION_REPS} data sets for
-double selection (plug-in lasso, HC1) and the first {DOUBLE_ML_REPS} for DoubleML (partially linear,
-five folds, `RidgeCV`). Neither is given the clusters. The first assumes sparse slopes, and the
+The peers' columns give coverage and width on the first data sets of a cell. Double selection
+(plug-in lasso, HC1) has {SELECTION_REPS[200]} at N = 200, and {SELECTION_REPS[1000]} at N = 1000.
+DoubleML (partially linear, five folds, `RidgeCV`) has {DOUBLE_ML_REPS[200]} and
+{DOUBLE_ML_REPS[1000]}. Neither is given the clusters. The first assumes sparse slopes, and the
 second needs P/N → 0, so most designs are outside their guarantees.
 
 Of the later designs, `middling`, `panel`, `fading_factors` and `genotypes` are new in kind.
