@@ -1,6 +1,6 @@
 """Coverage of `fit_gp` and `fit_gp_continuous` by default: the table in their manual page.
 
-A number on the command line multiplies the replicates.
+It takes about an hour. Words on the command line pick the models whose names hold one.
 """
 
 import sys
@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from rmt.estimators import fit_gp, fit_gp_continuous
-from rmt.simulation.models.semiparametric import EffectData, binary_sample
+from rmt.simulation.models.semiparametric import EffectData, binary_sample, manifold_sample
 
 
 def confounded(logit_and_mean, rng, n, p):
@@ -76,6 +76,37 @@ def skewed_maximum(rng, n, p):
     return EffectData(np.exp(logs), treated, treated + 2 * top + rng.standard_t(4, n), 1)
 
 
+def saddle(x):
+    return np.tanh(2 * x[0] * x[1] * x[2])
+
+
+def bump(x):
+    return 3 * np.exp(-((x[:4] - 0.5) ** 2).sum(axis=0) / 2)
+
+
+def checks(x):
+    return np.sign(np.sin(2 * x[0]) * x[1])
+
+
+def shell(x):
+    return np.exp(-3 * (np.linalg.norm(x[:3], axis=0) - 1.5) ** 2) - 0.5
+
+
+def rule(x):
+    return 1.0 * ((x[0] > 0) & (x[1] > -0.5) | (x[2] > 1))
+
+
+def spiral(x):
+    return np.sin(np.arctan2(x[0], x[1]) + 2 * np.hypot(x[0], x[1]))
+
+
+def skewed_dose(rng, n, p):
+    X = np.exp(0.4 * rng.standard_normal((n, 1)) + 0.6 * rng.standard_normal((n, p)))
+    ratio = np.log(X[:, 0] / (X[:, 1] + X[:, 2])) ** 2
+    dose = ratio / 2 + X[:, 3] * rng.exponential(size=n)
+    return EffectData(X, dose, dose - ratio + X[:, 3] + rng.standard_t(4, n), 1)
+
+
 # N, P and the number of replicates.
 SIZES = (250, 20, 100), (500, 20, 100), (250, 100, 100), (250, 400, 100)
 OTHERS = {
@@ -85,27 +116,56 @@ OTHERS = {
     "A maximum of skewed covariates": (skewed_maximum, 250, 50, 80),
     "Dose: dense, and a ripple in three": (
         partial(dosed, lambda x: (index(x) + ripple(x), 2 * index(x) + 2 * ripple(x))),
-        *(200, 100, 80),
+        *(200, 100, 100),
     ),
+    "Dose: dense alone": (partial(dosed, lambda x: (index(x), 2 * index(x))), 200, 100, 100),
+    **{
+        f"Dose: Figure 7, σₓ = 1/{2**j}": (partial(manifold_sample, noise_sd=2**-j), 300, p, 40)
+        for p, j in [(10, 7), (10, 3), (200, 6)]
+    },
+    "A saddle in three": (partial(confounded, lambda x: [2 * saddle(x)] * 2), 400, 30, 60),
+    "Dose: a saddle in three": (partial(dosed, lambda x: (saddle(x), 2 * saddle(x))), 300, 50, 60),
+    "Dose: a bump in four": (partial(dosed, lambda x: (bump(x), -2 * bump(x))), 300, 20, 60),
+    "Dose: a chequerboard": (partial(dosed, lambda x: (checks(x), checks(x) + x[2])), 250, 40, 60),
 }
+# Written after the method was fixed.
+HELD_OUT = {
+    "A shell in three": (partial(confounded, lambda x: [2 * shell(x), -2 * shell(x)]), 300, 25, 80),
+    "A threshold rule": (
+        partial(confounded, lambda x: [2 * rule(x) - 1, 2 * rule(x)]),
+        300,
+        40,
+        80,
+    ),
+    "Dose: a spiral": (partial(dosed, lambda x: (spiral(x), 1.5 * spiral(x) + x[3])), 250, 30, 80),
+    "Dose: skewed, with unequal noise": (skewed_dose, 300, 15, 80),
+}
+# A cell that covers less than this goes on to three times the replicates.
+DOUBTFUL = 0.92
 
 
 def cell(draw, n, p, reps):
-    """Coverage, median width and root mean squared error."""
-    rng, rows = np.random.default_rng([n, p]), []
-    for _ in range(reps):
+    """Replicates, coverage, median width and root mean squared error."""
+    rng = np.random.default_rng([n, p])
+
+    def replicate():
         data = draw(rng, n, p)
         fit = (fit_gp if len(set(data.treatment)) == 2 else fit_gp_continuous)(*data[:3])
         error = fit.estimate - data.effect
-        rows.append((fit.low < data.effect < fit.high, fit.high - fit.low, error**2))
+        return fit.low < data.effect < fit.high, fit.high - fit.low, error**2
+
+    rows = [replicate() for _ in range(reps)]
+    if np.mean(rows, axis=0)[0] < DOUBTFUL:
+        rows += [replicate() for _ in range(2 * reps)]
     hits, widths, squares = np.array(rows).T
-    return f"{hits.mean():.2f} | {np.median(widths):.2f} | {squares.mean() ** 0.5:.2f}"
+    return (
+        f"{len(rows)} | {hits.mean():.3f} | {np.median(widths):.2f} | {squares.mean() ** 0.5:.2f}"
+    )
 
 
 if __name__ == "__main__":
-    factor = int(sys.argv[1]) if sys.argv[1:] else 1
     print("| Confounding | N × P | Replicates | Coverage | Width | RMSE |\n" + "|---" * 6 + "|")
     grid = [(name, (draw, *size)) for name, draw in MODELS.items() for size in SIZES]
-    for name, (draw, n, p, reps) in [*grid, *OTHERS.items()]:
-        found = cell(draw, n, p, factor * reps)
-        print(f"| {name} | {n} × {p} | {factor * reps} | {found} |", flush=True)
+    for name, (draw, n, p, reps) in [*HELD_OUT.items(), *OTHERS.items(), *grid]:
+        if any(word in name for word in sys.argv[1:] or [""]):
+            print(f"| {name} | {n} × {p} | {cell(draw, n, p, reps)} |", flush=True)

@@ -24,10 +24,9 @@ class Component(NamedTuple):
         axes, singular, _ = np.linalg.svd(Z, full_matrices=False)
         return cls(axes, singular**2 / Z.shape[1])
 
-    @classmethod
-    def of_kernel(cls, kernel: Floats) -> "Component":
-        variances, axes = linalg.eigh(kernel, overwrite_a=True, driver="evd")
-        return cls(axes, np.maximum(variances, 0))
+    def kernel(self) -> Floats:
+        factor = self.axes * np.sqrt(self.variances)
+        return factor @ factor.T
 
     def strengths(self, response: Floats, columns: list[Floats]) -> Floats:
         """Five equally likely strengths, given a flat prior on K's share of the variance."""
@@ -46,8 +45,7 @@ class Component(NamedTuple):
 
     def covariance(self, response: Floats, columns: list[Floats]) -> Floats:
         """strength · K, at the median strength."""
-        factor = self.axes * np.sqrt(np.median(self.strengths(response, columns)) * self.variances)
-        return factor @ factor.T
+        return np.median(self.strengths(response, columns)) * self.kernel()
 
     def fits(self, response: Floats, columns: list[Floats]) -> list[Floats]:
         """The component's posterior mean at each of the strengths, beside `columns`."""

@@ -191,7 +191,6 @@ def fit_gp_continuous(
     columns, adjustment = [a.values, *constant], None
     if prior == "direct" and screen and treatment_hyperparameters is None:
         adjustment = Adjustment(X, a.values, y.values)
-        adjustment.add_process(a, inputs)
     elif prior == "direct":
         pilot = a.regress(inputs.distances, constant, treatment_hyperparameters)
         columns.append(a.values - pilot.residuals())
@@ -211,7 +210,8 @@ def _effect(
         fit = y.regress(inputs.distances, columns, hyperparameters)
         weights = np.pad(contrast, (0, len(columns) - len(contrast)))
         return _report(y, fit, *fit.functional(weights, *inputs.effect_moments(fit.rate)))
-    return _report(y, *adjustment.effect(y, inputs, columns, contrast, hyperparameters))
+    fit, mean, variance = adjustment.effect(y, inputs, columns, contrast, hyperparameters)
+    return _report(y, fit, mean, variance**0.5)
 
 
 def _report(y: Response, fit: GPPosterior, mean: float, sd: float) -> GPFit:

@@ -6,6 +6,8 @@ Only M is factorised. The wide prior on H's coefficients then costs no digits, a
 variance can be maximised out without another factorisation.
 """
 
+from collections.abc import Iterable, Iterator
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,8 @@ from rmt._common.checks import Floats
 from rmt.errors import AccuracyError
 
 PRIOR_VARIANCE = 100.0
+# The distances of a model that has no process.
+NO_PROCESS = np.zeros((1, 1))
 # Smaller correlations change no digit, and their products would be slow subnormal numbers.
 _MIN_EXPONENT = -60.0
 _NOISE_GRID = np.linspace(0, 1, 24)[:, None]
@@ -46,22 +50,47 @@ def gaussian_kernel(distances: Floats, rate: float = 1.0) -> Floats:
     return np.exp(np.maximum(kernel, _MIN_EXPONENT, out=kernel), out=kernel)
 
 
+def process_covariance(distances: Floats, ratio: float, rate: float) -> Floats:
+    kernel = gaussian_kernel(distances, rate)
+    kernel *= ratio
+    return kernel
+
+
+def process_derivatives(distances: Floats, ratio: float, rate: float) -> Iterator[Floats]:
+    """Of that covariance, in log ratio and then, in the same memory, in log rate."""
+    yield (derivative := process_covariance(distances, ratio, rate))
+    derivative *= distances
+    derivative *= -rate
+    yield derivative
+
+
 class GPPosterior:
     """At one signal-to-noise ratio and rate. Without `noise`, it takes its MLE."""
 
     def __init__(self, data: GPData, ratio: float, rate: float, noise: float | None = None):
         self.data, self.ratio, self.rate = data, ratio, rate
-        (n, k), log_determinant = data.basis.shape, 0.0
+        n, self._log_determinant = len(data.y), 0.0
         self._is_white = not ratio and data.background is None
         if not self._is_white:
-            matrix = self._signal() if ratio else np.zeros((n, n))
+            matrix = process_covariance(data.distances, ratio, rate) if ratio else np.zeros((n, n))
             if data.background is not None:
                 matrix += data.background
             matrix.flat[:: n + 1] += 1
             self._factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
             if failed:
                 raise AccuracyError("the kernel matrix is singular; raise the noise variance")
-            log_determinant = 2 * np.log(self._factor.diagonal()).sum()
+            self._log_determinant = 2 * np.log(self._factor.diagonal()).sum()
+        self._regress(noise)
+
+    def with_basis(self, basis: Floats) -> "GPPosterior":
+        """The same process and noise beside other linear terms, without another factorisation."""
+        other = copy(self)
+        other.data = self.data._replace(basis=basis)
+        other._regress(self.noise)
+        return other
+
+    def _regress(self, noise: float | None) -> None:
+        data, (n, k) = self.data, self.data.basis.shape
         self._white = self._solve(np.column_stack([data.basis, data.y]))
         triangle = np.triu(lapack.dgeqrf(self._white)[0][: k + 1])
         left, self._singular, self._axes = np.linalg.svd(triangle[:k, :k])
@@ -70,8 +99,8 @@ class GPPosterior:
             PRIOR_VARIANCE * self._singular**2, self._projections**2, triangle[k, k] ** 2, n - k
         )
         self.noise = profile.mle() if noise is None else noise
-        deviance = profile.deviance(self.noise).item() + log_determinant + n * np.log(2 * np.pi)
-        self.log_likelihood = -float(deviance) / 2
+        deviance = profile.deviance(self.noise).item() + self._log_determinant
+        self.log_likelihood = -float(deviance + n * np.log(2 * np.pi)) / 2
         # The coefficients' posterior precisions along `_axes`, in units of 1 / noise.
         self._precisions = self._singular**2 + self.noise / PRIOR_VARIANCE
 
@@ -112,40 +141,36 @@ class GPPosterior:
         shares = np.maximum(diagonal - (solved[:, :-1] ** 2).sum(axis=1), 1e-12)
         return float(solved[:, -1] ** 2 @ (self.residuals() ** 2 / shares - self.noise))
 
-    def score_and_information(self) -> tuple[Floats, Floats]:
-        """The gradient and average information in (log ratio, log rate), noise maximised out."""
+    def score_and_information(
+        self, derivatives: Iterable[Floats] | None = None
+    ) -> tuple[Floats, Floats]:
+        """The gradient and average information, with the noise maximised out.
+
+        `derivatives` are M's in each parameter, by default in (log ratio, log rate).
+        """
         # The precision of y, times the noise, is M⁻¹ − correction · correctionᵀ.
         directions = self._directions()
         solved = self._solve(np.column_stack([directions, self._white_residuals()]), True)
         correction, residuals = solved[:, :-1], solved[:, -1]
         inverse = lapack.dpotri(self._factor, lower=True)[0].T  # One triangle, and zeros.
+        if derivatives is None:
+            derivatives = process_derivatives(self.data.distances, self.ratio, self.rate)
+        gradient, pulls = [], []
+        for derivative in derivatives:
+            moved = derivative @ solved
+            trace = 2 * np.vdot(inverse, derivative) - inverse.diagonal() @ derivative.diagonal()
+            trace -= np.vdot(correction, moved[:, :-1])
+            gradient.append(residuals @ moved[:, -1] / self.noise - trace)
+            pulls.append(moved[:, -1])
 
-        derivative = self._signal()
-        by_ratio = derivative @ solved
-        ratio_trace, background = len(inverse) - inverse.trace(), self.data.background
-        if background is not None:
-            ratio_trace -= 2 * np.vdot(inverse, background) - np.diag(inverse) @ np.diag(background)
-        derivative *= self.data.distances
-        by_rate = -self.rate * (derivative @ solved)
-        traces = ratio_trace, -2 * self.rate * np.vdot(inverse, derivative)
-        gradient = [
-            residuals @ moved[:, -1] / self.noise - trace + np.vdot(correction, moved[:, :-1])
-            for moved, trace in zip((by_ratio, by_rate), traces, strict=True)
-        ]
-
-        white = self._solve(np.column_stack([by_ratio[:, -1], by_rate[:, -1], self.data.y]))
+        white = self._solve(np.column_stack([*pulls, self.data.y]))
         along = directions.T @ white
         forms = white.T @ white - along.T @ along
-        information = forms[:2, :2] - np.outer(forms[2, :2], forms[2, :2]) / forms[2, 2]
+        information = forms[:-1, :-1] - np.outer(forms[-1, :-1], forms[-1, :-1]) / forms[-1, -1]
         return np.array(gradient) / 2, information / (2 * self.noise)
 
     def _directions(self) -> Floats:
         return self._white[:, :-1] @ (self._axes.T / np.sqrt(self._precisions))
-
-    def _signal(self) -> Floats:
-        kernel = gaussian_kernel(self.data.distances, self.rate)
-        kernel *= self.ratio
-        return kernel
 
     def _white_residuals(self) -> Floats:
         return self._white @ np.append(-self.coefficients(), 1)
@@ -155,6 +180,10 @@ class GPPosterior:
         if self._is_white:
             return columns
         return blas.dtrsm(1, self._factor, columns, lower=True, trans_a=transposed)
+
+
+def likelihood_of(fit: GPPosterior) -> float:
+    return fit.log_likelihood
 
 
 class _NoiseProfile(NamedTuple):

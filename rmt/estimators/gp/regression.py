@@ -9,7 +9,13 @@ import numpy as np
 from rmt._common.checks import Floats, finite_floats, whole_number
 from rmt._common.types import RealArray
 from rmt.errors import InputError
-from rmt.estimators.gp.posterior import GPData, GPPosterior, gaussian_kernel, squared_distances
+from rmt.estimators.gp.posterior import (
+    NO_PROCESS,
+    GPData,
+    GPPosterior,
+    gaussian_kernel,
+    squared_distances,
+)
 from rmt.estimators.gp.search import MAX_RATIO, maximise_likelihood
 from rmt.estimators.inputs import LARGEST_ENTRY, checked_data
 from rmt.estimators.scaling import centred
@@ -49,7 +55,7 @@ class Inputs:
     @property
     def distances(self) -> Floats:
         if self.arms is None:
-            return self._in_covariates if self.X.size else np.zeros((1, 1))
+            return self._in_covariates if self.X.size else NO_PROCESS
         return self._in_covariates + (self.arms[:, None] != self.arms)
 
     def effect_moments(self, rate: float) -> tuple[Floats | None, float]:

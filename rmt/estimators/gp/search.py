@@ -1,12 +1,10 @@
 """The Gaussian process of greatest marginal likelihood: a coarse scan, then L-BFGS-B."""
 
-from operator import attrgetter
-
 import numpy as np
 
 from rmt._common.checks import Floats
 from rmt.errors import AccuracyError
-from rmt.estimators.gp.posterior import GPData, GPPosterior
+from rmt.estimators.gp.posterior import GPData, GPPosterior, likelihood_of
 
 MIN_RATIO, MAX_RATIO = 1e-6, 1e8
 # The scan's signal-to-noise ratios. They count only the signal that varies across the rows.
@@ -17,7 +15,6 @@ _MAX_DEFICIT = 8.0
 # Of the mean squared distance. At finer scales the distances' rounding would show.
 _MIN_DISTANCE = 1e-6
 _TOLERANCES = {"ftol": 1e-9, "gtol": 1e-5}
-_HEIGHT = attrgetter("log_likelihood")
 
 
 def maximise_likelihood(data: GPData) -> GPPosterior:
@@ -33,7 +30,7 @@ def maximise_likelihood(data: GPData) -> GPPosterior:
     best = linear
     for height, start in _peaks(data, log_rates, typical):
         if height > best.log_likelihood - _MAX_DEFICIT:
-            best = max(best, _climb(data, start, bounds), key=_HEIGHT)
+            best = max(best, _climb(data, start, bounds), key=likelihood_of)
     return best
 
 
@@ -73,7 +70,7 @@ def _climb(data: GPData, start: Floats, bounds: Floats) -> GPPosterior:
             fit = GPPosterior(data, *np.exp(start + units * step))
         except AccuracyError:  # A singular kernel counts as worse than the start.
             return 1, np.zeros(2)
-        best = max(best, fit, key=_HEIGHT)
+        best = max(best, fit, key=likelihood_of)
         return height - fit.log_likelihood, -units * fit.score_and_information()[0]
 
     limits = ((bounds - start) / units).T

@@ -64,6 +64,27 @@ def test_idle_covariates_neither_bias_nor_widen_a_dose_effect():
     assert default < 1.5 * np.median(widths) < 0.15 < planted
 
 
+def test_a_confounder_that_shows_only_in_three_columns_together_is_removed():
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(4):
+        X = rng.normal(size=(300, 30))
+        g = np.sin(2 * X[:, [4, 11, 27]]).prod(axis=1) * 2.5 + X.sum(axis=1) / 30**0.5
+        dose = g + rng.normal(size=300)
+        y = dose + 2 * g + rng.normal(size=300)
+        fits = (fit_gp_continuous(X, dose, y, screen=screen) for screen in (True, False))
+        errors.append([(fit.estimate - 1) / fit.se for fit in fits])
+    default, planted = np.abs(errors).T
+    assert default.max() < 3 < planted.min()
+
+
+def test_noise_alone_seldom_widens_a_dose_effect():
+    rng, widths = np.random.default_rng(0), []
+    for _ in range(20):
+        X, (dose, noise) = rng.normal(size=(100, 8)), rng.normal(size=(2, 100))
+        widths.append(fit_gp_continuous(X, dose, dose + noise).se)
+    assert np.quantile(widths, 0.85) < 1.4 / 100**0.5
+
+
 def test_the_default_fit_covers_where_a_linear_propensity_does_not():
     rng, z = np.random.default_rng(0), []
     for _ in range(40):

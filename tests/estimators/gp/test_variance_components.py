@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from scipy.linalg import null_space
 from scipy.spatial.distance import cdist
+from scipy.special import expit, softmax
 from scipy.stats import multivariate_normal
 
 from rmt.estimators.gp.component import Component
 from rmt.estimators.gp.posterior import GPData, GPPosterior
+from rmt.estimators.gp.treatment import Process, TreatmentModel
 
 N = 30
 RNG = np.random.default_rng(0)
@@ -39,8 +41,8 @@ def test_score_with_a_background_is_the_likelihoods_slope():
     assert GPPosterior(DATA, 1, 1).score_and_information()[0] == pytest.approx(slopes, rel=1e-5)
 
 
-@pytest.mark.parametrize("component", [Component.of_slopes(Z), Component.of_kernel(K.copy())])
-def test_strengths_and_fits_are_the_literal_posteriors(component):
+def test_strengths_and_fits_are_the_literal_posteriors():
+    component = Component.of_slopes(Z)
     Q, shares, heights = null_space(H.T), (np.arange(1000) + 0.5) / 1000, []
     for share in shares:
         V = Q.T @ (np.eye(N) + share / (1 - share) * K) @ Q
@@ -52,3 +54,20 @@ def test_strengths_and_fits_are_the_literal_posteriors(component):
     for t, fit in zip(strengths, component.fits(Y, list(H.T)), strict=True):
         V = Q.T @ (np.eye(N) + t * K) @ Q
         assert fit == pytest.approx(t * K @ Q @ np.linalg.solve(V, Q.T @ Y))
+
+
+def test_the_treatments_nodes_average_to_the_posterior_on_a_grid():
+    dose = Z.mean(axis=1) * 2 + 2 * np.sin(2 * Z[:, 0]) + np.random.default_rng(1).normal(size=N)
+    Q, heights, parts = null_space(H.T), [], []
+    steps = np.linspace(-3, 3, 9)
+    for z in np.stack(np.meshgrid(*[steps] * 4), axis=-1).reshape(-1, 4):
+        slopes, ratio, rate = np.exp(z[:3] * [1.8, 1.8, 1])
+        process = ratio * np.exp(-((rate * DISTANCES) ** expit(1.7 + 1.3 * z[3])))
+        V = Q.T @ (np.eye(N) + slopes * K + process) @ Q
+        solved = Q @ np.linalg.solve(V, Q.T @ dose)
+        heights.append(-(np.linalg.slogdet(V)[1] + (N - 2) * np.log(dose @ solved) + z @ z) / 2)
+        parts.append(process @ solved / np.linalg.norm(process @ solved))
+    nodes, log_weights = TreatmentModel(dose, list(H.T), K, [Process(DISTANCES, 1)]).nodes(Y)
+    found = softmax(log_weights) @ [node[1] / np.linalg.norm(node[1]) for node in nodes]
+    expected, unweighted = softmax(heights) @ parts, np.mean(parts, axis=0)
+    assert np.linalg.norm(found - expected) < 0.05 < np.linalg.norm(unweighted - expected)
