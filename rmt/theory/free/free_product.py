@@ -45,6 +45,9 @@ class FreeProduct(Subordinated):
         return tuple(chain(*(x._leaves if isinstance(x, FreeProduct) else [x] for x in pair)))
 
     def _atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
+        return self._remembered(ops, "atoms", self._find_atoms)
+
+    def _find_atoms(self, ops: Arithmetic) -> tuple[Any, Any]:
         shared = shared_eigenspaces(ops, self.first, self.second)
         shared = [(x * y, mass) for x, y, mass in shared if x * y != 0]
         null = ops.greatest(law._mass_at_zero(ops) for law in (self.first, self.second))
@@ -98,9 +101,8 @@ class FreeProduct(Subordinated):
     def _im_log_potential_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number:
         energy = self_energy(self.second, ops, Jet([self._last_point(omega)])).terms[0]
         turn, omega = self._first_turn(ops, omega, energy, z), self._last_point(omega)
-        # The first factor's point is below the axis where E[X/(z − X)] is above it.
-        side = (energy / (omega + energy)).imag
-        turn = ops.where(side < 0, lambda: -turn, lambda: turn)
+        # The side of the first factor's point −z/h. In a gap its imaginary part is rounding error.
+        turn = ops.where(ops.angle(z) > ops.angle(energy), lambda: -turn, lambda: turn)
         second = self.second._im_log_potential(ops, omega)
         return ops.angle(z) + second + turn - ops.angle(omega + energy)
 

@@ -6,25 +6,27 @@ times more at each level, so the transform comes from one system for all the lea
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
 
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.floats import FLOATS
+from rmt.theory.covariance.marchenko_pastur import MarchenkoPastur
 from rmt.theory.free.base import self_energy
 from rmt.theory.free.free_product import FreeProduct
 from rmt.theory.free.free_sum import FreeSum
 from rmt.theory.free.subordination import Subordinated
 from rmt.theory.free.system import System
+from rmt.theory.free.wisharts import Followers, wishart_bulk
 from rmt.theory.laws.base import Law, is_nonnegative
 from rmt.theory.laws.transforms import transform
 from rmt.theory.numerics.jets import Jet
 
 
 class Coupled(Subordinated):
-    """Here ω has a row for each of the `_leaves`."""
+    """Here ω has a row for each of the `_unknowns`."""
 
     _leaves: tuple[Law, ...]
     _is_signed = False
@@ -33,10 +35,15 @@ class Coupled(Subordinated):
     def _common(self, omega: Jet, energy: Jet) -> Jet: ...
 
     @abstractmethod
-    def _combined(self, parts: Jet) -> Jet: ...
+    def _combined(self, ops: Arithmetic, parts: Jet, energy: Jet) -> Jet: ...
 
     @abstractmethod
     def _steepness(self, omega: Number, energy: Number, slope: Number) -> Number: ...
+
+    @cached_property
+    def _unknowns(self) -> tuple[Law, ...]:
+        """The leaves whose points are solved for. The last leaf is always one."""
+        return self._leaves
 
     @cached_property
     def _solves(self) -> int:
@@ -44,7 +51,7 @@ class Coupled(Subordinated):
 
     @cached_property
     def _means(self) -> Any:
-        return np.array([[law._moment(FLOATS, 1)] for law in self._leaves])
+        return np.array([[law._moment(FLOATS, 1)] for law in self._unknowns])
 
     def _off_axis(self, ops: Arithmetic, point: Number) -> Number:
         return ops.mirrored(point, self._lifted(ops, point))
@@ -59,12 +66,12 @@ class Coupled(Subordinated):
             points, length = omega.terms[0], len(omega.terms)
             rows = [
                 self._energy(ops, law, Jet.variable(point, length)).terms
-                for law, point in zip(self._leaves, _rows(ops, points), strict=True)
+                for law, point in zip(self._unknowns, _rows(ops, points), strict=True)
             ]
             return Jet([np.reshape(term, points.shape) for term in zip(*rows, strict=True)])
 
         sizes = 2 * self._radius, self._floor * self._radius
-        equations = self._common, self._combined, self._steepness
+        equations = self._common, partial(self._combined, ops), self._steepness
         return System(energies, *equations, self._far_root, *sizes, self._is_signed)
 
     def _solved(self, ops: Arithmetic, z: Number) -> Number:
@@ -96,7 +103,7 @@ class LongSum(Coupled, FreeSum):
     def _steepness(self, omega: Number, energy: Number, slope: Number) -> Number:
         return slope
 
-    def _combined(self, parts: Jet) -> Jet:
+    def _combined(self, ops: Arithmetic, parts: Jet, energy: Jet) -> Jet:
         return Jet([term.sum(axis=0) for term in parts.terms])
 
     def _far_root(self, z: Number) -> Number:
@@ -119,33 +126,77 @@ class LongProduct(Coupled, FreeProduct):
     def _is_signed(self) -> bool:  # type: ignore[override]
         return not is_nonnegative(self.second)
 
+    @cached_property
+    def _wisharts(self) -> list[Any]:
+        """Their places among the leaves, with the leader's last."""
+        leaves: Any = self._leaves
+        places = [i for i, law in enumerate(leaves) if isinstance(law, MarchenkoPastur)]
+        return sorted(places, key=lambda i: leaves[i].ratio)
+
+    @cached_property
+    def _following(self) -> set[int]:
+        return set(self._wisharts[:-1]) - {len(self._leaves) - 1}
+
+    @cached_property
+    def _unknowns(self) -> tuple[Law, ...]:
+        return tuple(law for i, law in enumerate(self._leaves) if i not in self._following)
+
+    @cached_property
+    def _leader_row(self) -> int:
+        return self._wisharts[-1] - sum(i < self._wisharts[-1] for i in self._following)
+
+    def _followers(self, ops: Arithmetic) -> Followers:
+        def build(ops: Arithmetic) -> Followers:
+            leaves: Any = self._leaves
+            return Followers(ops, leaves[self._wisharts[-1]], [leaves[i] for i in self._following])
+
+        return self._remembered(ops, "followers", build)
+
+    def _leader_energy(self, ops: Arithmetic, omega: Jet) -> Jet:
+        return self._energy(ops, self._unknowns[self._leader_row], _row(omega, self._leader_row))
+
     def _common(self, omega: Jet, energy: Jet) -> Jet:
         return omega / energy
 
     def _steepness(self, omega: Number, energy: Number, slope: Number) -> Number:
         return omega * slope / energy
 
-    def _combined(self, parts: Jet) -> Jet:
-        return reduce(Jet.__mul__, (_row(parts, i) for i in range(len(self._leaves))))
+    def _combined(self, ops: Arithmetic, parts: Jet, energy: Jet) -> Jet:
+        z = reduce(Jet.__mul__, (_row(parts, i) for i in range(len(self._unknowns))))
+        if self._following:
+            z = z * self._followers(ops).product(_row(energy, self._leader_row))
+        return z
 
     def _far_root(self, z: Number) -> Number:
         last = z / self._means[:-1].prod()
+        if self._following:
+            last = last / self._followers(FLOATS).scale
         common = last / self._energy(FLOATS, self._leaves[-1], Jet([last])).terms[0]
         return np.vstack([-self._means[:-1] * common, last])
 
     def _transform(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
         m = transform(self._leaves[-1], ops, _row(omega, -1))
-        for i, law in enumerate(self._leaves[:-1]):
+        for i, law in enumerate(self._unknowns[:-1]):
             m = -m / self._energy(ops, law, _row(omega, i))
+        if self._following:
+            m = m / self._followers(ops).product(self._leader_energy(ops, omega))
         return m
+
+    def _find_bulks(self, ops: Arithmetic) -> list[tuple[Number, Number]]:
+        leaves: Any = self._leaves
+        if ops.kind == Kind.FLOAT and len(self._wisharts) == len(leaves):
+            return [wishart_bulk(leaves)]
+        return super()._find_bulks(ops)
 
     def _last_point(self, omega: Number) -> Number:
         return omega[-1]
 
     def _first_turn(self, ops: Arithmetic, omega: Number, energy: Number, z: Number) -> Number:
         shared = ops.angle(1 + energy / omega[-1])
-        pairs = zip(self._leaves[:-1], map(ops.upper, omega[:-1]), strict=True)
-        turns = (law._im_log_potential(ops, at) - ops.angle(at) - shared for law, at in pairs)
+        pairs = zip(self._unknowns[:-1], map(ops.upper, omega[:-1]), strict=True)
+        turns = [law._im_log_potential(ops, at) - ops.angle(at) - shared for law, at in pairs]
+        if self._following:
+            turns.append(self._followers(ops).turn(self._leader_energy(ops, Jet([omega])).terms[0]))
         return sum(turns) + shared
 
 

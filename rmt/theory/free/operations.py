@@ -37,13 +37,14 @@ class ProductCovariance(SampleCovariance):
 
     @cached_property
     def _flat(self) -> Law:
-        return _chained(_factors(self))
+        return _chained([part for factor in _factors(self) for part in _unsampled(factor)])
 
     @cached_property
     def _solves(self) -> int:
         return self._flat._solves
 
     _moment = Derived._moment
+    _variance = Derived._variance
     _bulks = property(attrgetter("_flat._bulks"))
     _last_edge = property(attrgetter("_flat._last_edge"))
     _density = property(attrgetter("_flat._density"))
@@ -398,6 +399,16 @@ def _factors(law: Law) -> list[Law]:
     if isinstance(law, SampleCovariance) and isinstance(law.population, Law):
         return [MarchenkoPastur(law.ratio), *_factors(law.population)]
     return list(law._leaves) if isinstance(law, FreeProduct) else [law]
+
+
+def _unsampled(law: Law) -> list[Law]:
+    """A sample covariance as a Wishart and its population, which need no solve of their own."""
+    if not isinstance(law, SampleCovariance):
+        return [law]
+    population = _population(law)
+    if point := _point(population):
+        return [MarchenkoPastur(law.ratio, point)]
+    return [MarchenkoPastur(law.ratio), population]
 
 
 def _points_apart(laws: list[Law]) -> tuple[list[Number], list[Law]]:

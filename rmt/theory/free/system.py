@@ -44,6 +44,7 @@ class Curve(NamedTuple):
 class System:
     """`energies` and `common` give a jet of the shape of ω, and `combined` one of the shape of z.
 
+    `combined(parts, h)` also brings in the operands that have no row.
     `steepness(ω, h, h′)` is 1 in size where `common` has no slope.
     `far_root(z)` is close to the root at heights of `radius` and more. Errors are relative to
     |ω| + `floor`. The last operand's point is above the axis, and so are all unless `is_signed`.
@@ -51,7 +52,7 @@ class System:
 
     energies: Callable[[Jet], Jet]
     common: Callable[[Jet, Jet], Jet]
-    combined: Callable[[Jet], Jet]
+    combined: Callable[[Jet, Jet], Jet]
     steepness: Callable[[Any, Any, Any], Any]
     far_root: Callable[[Any], Any]
     radius: float
@@ -69,7 +70,7 @@ class System:
         parts = -energy
         for part, point in zip(parts.terms, omega.terms, strict=True):
             part[pivot] = point[pivot]
-        return self.combined(parts)
+        return self.combined(parts, energy)
 
     def curve(self, omega: Any) -> Curve:
         energy = self.energies(Jet.variable(omega, 3))
