@@ -84,6 +84,9 @@ def _require_replaceable(paths: Iterable[Path]) -> None:
     inputs = [source for source in meta.get(_INPUTS, ()) if source.exists()]
     files = []
     for path in paths:
+        if ".." in path.parts and not path.exists():
+            # new/../data.csv is the data, once the folder new has been made.
+            path = Path(os.path.realpath(path))
         if not path.exists():
             require_writable(path.parent)
         elif path.is_dir():

@@ -99,6 +99,22 @@ def test_an_input_is_never_replaced(rmtcalc, line):
     assert {path.read_text() for path in Path().iterdir()} == {"1\n4\n2\n"}
 
 
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("spectrum table.csv --covariance new/../table.csv --force", "overwrite the data"),
+        ("spectrum table.csv --covariance new/../report.csv", "not marked"),
+        ("verify --ratio 2 --lam 1 --reps 50 --out new/..", "not marked"),
+    ],
+)
+def test_a_path_through_a_new_folder_is_checked_where_it_ends(rmtcalc, line, cause):
+    write_inputs()
+    Path("report.csv").write_text("mine")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert rmtcalc(line).is_refusal(cause)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
 def test_links_and_modes_stay(rmtcalc):
     link, target = Path("link.svg"), Path("paper/a.svg")
     target.parent.mkdir()
