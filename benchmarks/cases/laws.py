@@ -30,6 +30,15 @@ def many_terms(count):
     return rmt.free_sum(*(rmt.Discrete([-1, 0, 1 + i / 10]) for i in range(count)))
 
 
+def mixed_terms(count):
+    kinds = rmt.MarchenkoPastur, rmt.Wigner, lambda value: rmt.Discrete([0, value])
+    return rmt.free_sum(*(kinds[i % 3](0.2 + i / 7) for i in range(count)))
+
+
+def wisharts(count, operation=rmt.free_product):
+    return operation(*(rmt.MarchenkoPastur(0.2 + i / 7) for i in range(count)))
+
+
 def multiplied():
     return rmt.free_product(wachter(), rmt.Wigner())
 
@@ -110,6 +119,14 @@ AT_POINTS = [
      (*RMTOOL, "Lmz2pdf(AplusB(wignerpol(), wishartpol(R(1, 2))), x)")),
     ("free_sum of two, pdf", lambda x: many_terms(2).pdf(x), -2, 4, SOME),
     ("free_sum of ten, pdf", lambda x: many_terms(10).pdf(x), -2, 4, SOME),
+    ("free_sum of two Wisharts, pdf", lambda x: wisharts(2, rmt.free_sum).pdf(x), 1, 4, SOME),
+    ("free_sum of ten Wisharts, pdf", lambda x: wisharts(10, rmt.free_sum).pdf(x), 5, 15, SOME),
+    ("free_sum of two kinds, pdf", lambda x: mixed_terms(2).pdf(x), 0, 2, SOME),
+    ("free_sum of ten of three kinds, pdf", lambda x: mixed_terms(10).pdf(x), 2, 9, SOME),
+    ("free_product of two Wisharts, pdf", lambda x: wisharts(2).pdf(x), 0.1, 3, SOME),
+    ("free_product of ten Wisharts, pdf", lambda x: wisharts(10).pdf(x), 0.1, 3, SOME),
+    ("free_product of two Wisharts, ppf", lambda q: wisharts(2).ppf(q), 0, 1, FEW),
+    ("free_product of ten Wisharts, ppf", lambda q: wisharts(10).ppf(q), 0, 1, FEW),
     ("free_sum, ppf", lambda q: summed().ppf(q), 0, 1, SOME),
     ("free_product, cdf", lambda x: multiplied().cdf(x), -1, 1, SOME),
     ("compress, stieltjes", lambda x: compressed().stieltjes(x + 1j), 1, 9, SOME),

@@ -4,6 +4,7 @@ from functools import partial
 
 from rmt._common.design import MatrixSize
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
+from rmt.theory.covariance.marchenko_pastur import MarchenkoPastur
 from rmt.theory.free.matrices import matrix_size
 from rmt.theory.laws.base import Law
 from rmt.theory.laws.discrete import Discrete
@@ -14,6 +15,8 @@ from rmt.theory.numerics.point_masses import Masses
 
 # Each level of solving multiplies the work by about ten.
 MAX_NESTED_SOLVES = 4
+# So few that a second sum over them costs no more than the moment series.
+_FEW_ATOMS = 16
 
 
 class Derived(Law):
@@ -31,10 +34,15 @@ class Derived(Law):
 
 def self_energy(law: Law, ops: Arithmetic, z: Jet) -> Jet:
     """h(z) = −1/m(z) − z, which maps the upper half plane into itself."""
-    if isinstance(law, Discrete) and ops.kind == Kind.FLOAT and law._mass_at_zero(ops) > 0.5:
-        # E[X/(X − z)] term by term, because 1 + zm cancels where little mass is off zero.
-        points, masses = law._atoms(ops)
-        weighted = z.through(partial(Masses(points, masses * points).resolvents, ops))
-        return -weighted / transform(law, ops, z)
+    if isinstance(law, MarchenkoPastur):
+        # −h is the R-transform at −m, which does not cancel far out.
+        ratio, scale = ops.number(law.ratio), ops.number(law.scale)
+        return -scale / (transform(law, ops, z) * (ratio * scale) + 1)
+    if isinstance(law, Discrete) and ops.kind == Kind.FLOAT:
+        points, masses = law._remembered(ops, "atoms", law._atoms)
+        # E[X/(X − z)] term by term: 1 + zm cancels far out, and where little mass is off zero.
+        if (len(points) <= _FEW_ATOMS and points[0] >= 0) or masses[points == 0].sum() > 0.5:
+            weighted = z.through(partial(Masses(points, masses * points).resolvents, ops))
+            return -weighted / transform(law, ops, z)
     m, weighted = pencil(law, ops, z)
     return -weighted / m

@@ -1,12 +1,16 @@
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from rmt._common.checks import Floats
 from rmt._common.design import Sampler
-from rmt.theory.arithmetic.base import Arithmetic, Number
+from rmt.errors import AccuracyError
+from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.free.base import self_energy
 from rmt.theory.free.compression import Compression
@@ -15,13 +19,17 @@ from rmt.theory.free.matrices import Rounding, independent
 from rmt.theory.free.subordination import Subordinated
 from rmt.theory.free.two_atoms import degenerate_points, fixed_point
 from rmt.theory.laws.base import Law, Ring, check_nonnegative, check_operand
+from rmt.theory.laws.core import on_arrays
 from rmt.theory.laws.discrete import merged_atoms
 from rmt.theory.laws.moments import moment_series
 from rmt.theory.laws.transforms import transform
 from rmt.theory.numerics.cumulants import product_moments
 from rmt.theory.numerics.jets import Jet
+from rmt.theory.numerics.quadrature import integrate_to_depth
 from rmt.theory.numerics.series import Series
 from rmt.theory.numerics.series_rings import Workspace
+
+_SIDES = np.array([-1, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +65,62 @@ class FreeProduct(Subordinated):
         first = [ops.clip(end, 0, ops.inf) for end in self.first._bounds(ops)]
         return ops.hull([a * b for a in first for b in self.second._bounds(ops)])
 
+    def _unit(self, operand: Law | None = None) -> float:
+        return (self.second if operand is None else operand)._radius
+
+    @cached_property
+    def _least(self) -> float:
+        """Points nearer to zero are not resolved, yet a long product can have mass there."""
+        return self._floor * self._radius
+
+    def _is_too_near_zero(self, ops: Arithmetic, x: Number) -> Any:
+        return ops.kind == Kind.FLOAT and (x != 0) & (abs(x) < self._least)
+
+    def _refuse_near_zero(self, is_wrong: Any) -> None:
+        if np.any(is_wrong):
+            raise AccuracyError(
+                f"this law has mass within {self._least:.0e} of zero, where it is not resolved; "
+                "take a point further out"
+            )
+
+    def _density(self, ops: Arithmetic, x: Number, is_guarded: bool = True) -> Number:
+        density = super()._density(ops, x, is_guarded)
+        if is_guarded and np.any(is_near := self._is_too_near_zero(ops, x)):
+            self._refuse_near_zero(is_near & (density > 0))
+        return density
+
+    def _cdf_and_pdf(self, ops: Arithmetic, x: Number) -> tuple[Number, Number]:
+        cdf, pdf = super()._cdf_and_pdf(ops, x)
+        if not np.any(is_near := self._is_too_near_zero(ops, x)):
+            return cdf, pdf
+        # A straight line ends the search for a quantile that is as good as zero.
+        at_zero = self._cdf(ops, np.float64(0)) - (x < 0) * self._mass_at_zero(ops)
+        slope = abs(cdf - at_zero) / self._least
+        return np.where(is_near, at_zero + slope * x, cdf), np.where(is_near, slope, pdf)
+
+    def _resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
+        if np.any(self._is_too_near_zero(ops, z) & (z.imag == 0)):
+            self._refuse_near_zero(self._density(ops, self._least * _SIDES) > 0)
+        return super()._resolvents(ops, z, count)
+
+    def _mass_beside_zero(self, reach: float) -> Floats:
+        return abs(self._mass_below(FLOATS, reach * _SIDES) - self._negative_mass(FLOATS))
+
+    def _integrate(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
+        reach = 1e-12 * self._radius
+        if ops.kind != Kind.FLOAT or (hidden := self._mass_beside_zero(reach)).sum() < 1e-5:
+            return super()._integrate(ops, f)
+        while hidden.sum() > 1e-6 and reach > 2 * self._least:
+            reach = max(1e-4 * reach, self._least)
+            hidden = self._mass_beside_zero(reach)
+        density, whole = partial(self._density, ops, is_guarded=False), 1 - sum(self._atoms(ops)[1])
+        ends = reach * _SIDES
+        return integrate_to_depth(on_arrays(f), density, self._bulks(ops), whole, ends, hidden)
+
     def _mass_below(self, ops: Arithmetic, x: Number) -> Number:
         mass = super()._mass_below(ops, x)
+        if np.any(is_near := self._is_too_near_zero(ops, x)):
+            self._refuse_near_zero(is_near & (abs(mass - self._negative_mass(ops)) > 1e-10))
         return ops.where(x == 0, lambda: self._negative_mass(ops) + 0 * mass, lambda: mass)
 
     def _negative_mass(self, ops: Arithmetic) -> Number:
@@ -82,7 +144,7 @@ class FreeProduct(Subordinated):
     def _first_energy(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
         other = -z / self_energy(self.second, ops, omega)
         point = other.terms[0]
-        other.terms[0] = ops.mirrored(point, self._lifted(ops, point))
+        other.terms[0] = ops.mirrored(point, self._lifted(ops, point, self.first))
         return self_energy(self.first, ops, other)
 
     def _residual(self, ops: Arithmetic, omega: Jet, z: Jet) -> Jet:
@@ -95,7 +157,7 @@ class FreeProduct(Subordinated):
         return omega
 
     def _first_turn(self, ops: Arithmetic, omega: Number, energy: Number, z: Number) -> Number:
-        other = self._lifted(ops, -z / energy)
+        other = self._lifted(ops, -z / energy, self.first)
         return self.first._im_log_potential(ops, other) - ops.angle(other)
 
     def _im_log_potential_at(self, ops: Arithmetic, omega: Number, z: Number) -> Number:

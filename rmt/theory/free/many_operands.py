@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from rmt.errors import AccuracyError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.covariance.marchenko_pastur import MarchenkoPastur
@@ -51,16 +52,19 @@ class Coupled(Subordinated):
 
     @cached_property
     def _means(self) -> Any:
-        return np.array([[law._moment(FLOATS, 1)] for law in self._unknowns])
+        return np.array([[_mean(law)] for law in self._unknowns])
 
-    def _off_axis(self, ops: Arithmetic, point: Number) -> Number:
-        return ops.mirrored(point, self._lifted(ops, point))
+    def _off_axis(self, ops: Arithmetic, law: Law, point: Number) -> Number:
+        return ops.mirrored(point, self._lifted(ops, point, law))
 
     def _energy(self, ops: Arithmetic, law: Law, omega: Jet) -> Jet:
-        return self_energy(law, ops, Jet([self._off_axis(ops, omega.terms[0]), *omega.terms[1:]]))
+        point, *rest = omega.terms
+        return self_energy(law, ops, Jet([self._off_axis(ops, law, point), *rest]))
 
     def _system(self, ops: Arithmetic) -> System:
         self._require_shallow()
+        if not 1e-250 < self._radius < 1e250:
+            raise AccuracyError("this law is beyond the range of float64; rescale its operands")
 
         def energies(omega: Jet) -> Jet:
             points, length = omega.terms[0], len(omega.terms)
@@ -70,9 +74,11 @@ class Coupled(Subordinated):
             ]
             return Jet([np.reshape(term, points.shape) for term in zip(*rows, strict=True)])
 
-        sizes = 2 * self._radius, self._floor * self._radius
+        units = np.array([[self._unit(law)] for law in self._unknowns])
+        sizes = 2 * self._radius, self._floor * self._radius, self._floor * units
         equations = self._common, partial(self._combined, ops), self._steepness
-        return System(energies, *equations, self._far_root, *sizes, self._is_signed)
+        count = len(self._leaves)
+        return System(energies, *equations, self._far_root, *sizes, self._is_signed, count)
 
     def _solved(self, ops: Arithmetic, z: Number) -> Number:
         if ops.kind == Kind.FLOAT:
@@ -80,7 +86,8 @@ class Coupled(Subordinated):
         else:
             start = ops.numbers(self._root(FLOATS, np.complex128(z)).tolist())
             roots = self._system(ops).polish(ops, start[:, None], z)[:, 0]
-        return np.array([self._off_axis(ops, root) for root in roots])
+        pairs = zip(self._unknowns, roots, strict=True)
+        return np.array([self._off_axis(ops, law, root) for law, root in pairs])
 
     def _root_jet(self, ops: Arithmetic, root: Number, z: Number, count: int) -> Jet:
         jet = self._system(ops).jet(root.reshape(len(root), -1), count)
@@ -91,7 +98,8 @@ class Coupled(Subordinated):
         value, slope, bend = (term.real for term in curve.z[:, 0])
         moved = curve.points(np.array([-slope / (2 * bend)]))[:, 0]
         moved = ops.numbers([point.real for point in moved])
-        lag = ((moved - omega) ** 2).max() / self._radius
+        units = np.array([self._unit(law) for law in self._unknowns])
+        lag = (((moved - omega) / units) ** 2).max() * self._radius
         return moved, value - slope**2 / (4 * bend), abs(slope**2 / bend) + lag
 
 
@@ -126,6 +134,23 @@ class LongProduct(Coupled, FreeProduct):
     def _is_signed(self) -> bool:  # type: ignore[override]
         return not is_nonnegative(self.second)
 
+    def _bounds(self, ops: Arithmetic) -> tuple[Number, Number]:
+        """Errors are relative to these, and the product of the norms is exponentially too large."""
+        if ops.kind == Kind.SYMPY or self._symbols or self._is_signed:
+            return super()._bounds(ops)
+        low, high = self._float_bounds
+        return ops.number(low), ops.number(high)
+
+    @cached_property
+    def _float_bounds(self) -> tuple[float, float]:
+        """A factor of mean μ up to b has 1/S(w) ≤ (μ + bw)/(1 + w), and every z(w) is a bound."""
+        lows, highs, means = np.array([[*_ends(law), _mean(law)] for law in self._leaves]).T
+        w = 2.0 ** np.arange(-60, 61)[:, None]
+        with np.errstate(all="ignore"):
+            logs = np.log((means + highs * w) / (1 + w)).sum(axis=1) + np.log1p(1 / w[:, 0])
+            low, high = np.exp([np.log(lows.clip(0)).sum(), logs.min()])
+        return low * (1 - 1e-9), high * (1 + 1e-9)
+
     @cached_property
     def _wisharts(self) -> list[Any]:
         """Their places among the leaves, with the leader's last."""
@@ -159,7 +184,11 @@ class LongProduct(Coupled, FreeProduct):
         return omega / energy
 
     def _steepness(self, omega: Number, energy: Number, slope: Number) -> Number:
-        return omega * slope / energy
+        steepness = omega * slope / energy
+        if not self._is_signed:
+            return steepness
+        # A signed factor can be steeper than another that is at its fold, as all are near zero.
+        return abs(steepness) + 0.1 / (abs(1 - steepness) + 1e-300)
 
     def _combined(self, ops: Arithmetic, parts: Jet, energy: Jet) -> Jet:
         z = reduce(Jet.__mul__, (_row(parts, i) for i in range(len(self._unknowns))))
@@ -198,6 +227,14 @@ class LongProduct(Coupled, FreeProduct):
         if self._following:
             turns.append(self._followers(ops).turn(self._leader_energy(ops, Jet([omega])).terms[0]))
         return sum(turns) + shared
+
+
+def _mean(law: Law) -> float:
+    return law._remembered(FLOATS, "mean", lambda ops: law._moment(ops, 1))
+
+
+def _ends(law: Law) -> tuple[float, float]:
+    return law._remembered(FLOATS, "bounds", law._bounds)
 
 
 def _row(jet: Jet, index: int) -> Jet:

@@ -395,7 +395,8 @@ def _terms(law: Law) -> list[Law]:
 def _factors(law: Law) -> list[Law]:
     """Laws whose free product is this one."""
     if isinstance(law, Mobius) and law.b == law.c == 0 and len(inner := _factors(law.law)) > 1:
-        return [*inner[:-1], mobius(inner[-1], law.a, 0, 0, law.d)]
+        last = scale(inner[-1], law.a) if law.d == 1 else mobius(inner[-1], law.a, 0, 0, law.d)
+        return [*inner[:-1], last]
     if isinstance(law, SampleCovariance) and isinstance(law.population, Law):
         return [MarchenkoPastur(law.ratio), *_factors(law.population)]
     return list(law._leaves) if isinstance(law, FreeProduct) else [law]

@@ -17,6 +17,7 @@ from rmt.theory.arithmetic.floats import FLOATS
 from rmt.theory.free.base import MAX_NESTED_SOLVES, Derived
 from rmt.theory.free.bulks import scan_bulks
 from rmt.theory.free.two_atoms import REACH
+from rmt.theory.laws.base import Law
 from rmt.theory.laws.core import on_arrays
 from rmt.theory.numerics.homotopy import Homotopy
 from rmt.theory.numerics.jets import Jet, implicit_jet
@@ -59,9 +60,13 @@ class Subordinated(Derived):
     def _solves(self) -> int:
         return 1 + super()._solves
 
-    def _lifted(self, ops: Arithmetic, omega: Number) -> Number:
+    def _unit(self, operand: Law | None = None) -> float:
+        """The size of an operand's point: by default, of ω."""
+        return self._radius
+
+    def _lifted(self, ops: Arithmetic, omega: Number, operand: Law | None = None) -> Number:
         """Just above the axis, where an operand's transform exists even at its edges."""
-        return ops.upper(omega, ops.epsilon**2 * (abs(omega) + 1e-30 * self._radius))
+        return ops.upper(omega, ops.epsilon**2 * (abs(omega) + 1e-30 * self._unit(operand)))
 
     def _require_shallow(self) -> None:
         if self._solves > MAX_NESTED_SOLVES:
@@ -76,7 +81,7 @@ class Subordinated(Derived):
         def expand(omega: Number, z: Number) -> Any:
             return self._slopes(ops, self._lifted(ops, omega), z)
 
-        floor = self._floor * self._radius
+        floor = self._floor * min(self._radius, self._unit())
         return Homotopy(expand, self._far_root, 2 * self._radius, floor=floor, cost=10)
 
     def _root(self, ops: Arithmetic, z: Number) -> Number:
@@ -117,6 +122,8 @@ class Subordinated(Derived):
         if ops.kind == Kind.SYMPY:
             return x
         x = ops.finite(x, 2 * self._radius)
+        if ops.kind == Kind.FLOAT and self._floor < 1:
+            x = np.sign(x) * np.maximum(abs(x), self._floor * self._radius)
         step = 4000 * ops.epsilon * self._scale_at(x)
         positions, masses = self._remembered(ops, "atoms", self._atoms)
         count = partial(ops.staircase, positions, masses)

@@ -47,7 +47,8 @@ class System:
     `combined(parts, h)` also brings in the operands that have no row.
     `steepness(ω, h, h′)` is 1 in size where `common` has no slope.
     `far_root(z)` is close to the root at heights of `radius` and more. Errors are relative to
-    |ω| + `floor`. The last operand's point is above the axis, and so are all unless `is_signed`.
+    |z| + `floor`, and to |ω| + `floors`, which are in each operand's own units. The last operand's
+    point is above the axis, and so are all unless `is_signed`.
     """
 
     energies: Callable[[Jet], Jet]
@@ -57,9 +58,16 @@ class System:
     far_root: Callable[[Any], Any]
     radius: float
     floor: float
+    floors: Any
     is_signed: bool
+    operands: int
     # The largest correction, as a share of the distance to the real axis, that is on track.
     leeway: float = 0.2
+
+    @property
+    def _noise(self) -> float:
+        """The rounding error of z, to which every operand adds."""
+        return _NOISE * max(1, self.operands / 8)
 
     def _pivot(self, omega: Any, energy: Any) -> tuple[Any, Any]:
         """The operand with the steepest energy: the one whose `common` can have a fold."""
@@ -94,7 +102,7 @@ class System:
         order = np.argsort(z.real)
         chunks = np.array_split(z[order].astype(complex), len(z) // _CHUNK + 1)
         roots = np.hstack([self._solve_sorted(chunk) for chunk in chunks])[:, np.argsort(order)]
-        is_real = (abs(roots.imag) <= 1e-12 * (abs(roots) + self.floor)).all(axis=0)
+        is_real = (abs(roots.imag) <= 1e-12 * (abs(roots) + self.floors)).all(axis=0)
         roots.imag[:, is_real & (z.imag == 0)] = 0
         return roots
 
@@ -120,8 +128,8 @@ class System:
         roots, index, ratio = np.empty_like(omega), np.arange(len(z)), np.full(len(z), ratio)
         last, last_height = None, height
         for _ in range(_MAX_STEPS):
-            curve, size = self.curve(omega), abs(omega) + self.floor
-            room, noise = abs(omega.imag), _NOISE * (abs(z) + self.floor)
+            curve, size = self.curve(omega), abs(omega) + self.floors
+            room, noise = abs(omega.imag), self._noise * (abs(z) + self.floor)
             if self.is_signed:
                 room = np.maximum(room, size * room[-1] / size[-1])
             here, there = (curve.points(curve.step_to(at, noise)) for at in (z + 1j * height, z))
@@ -157,11 +165,11 @@ class System:
 
     def _landing(self, curve: Curve, z: Any, slack: float) -> Any:
         start, t = curve.omega[0], curve.step_to(z)
-        limit = 100 * (slack + _TOLERANCE) * (abs(start) + self.floor)
+        limit = 100 * (slack + _TOLERANCE) * (abs(start) + self.floors)
         t[~(abs(curve.points(t) - start) <= limit).all(axis=0)] = 0  # a leap on rounding error
         omega = self._upper(curve.points(t))
         # Rounding can leave an imaginary part. At an edge, a true one sets the slope.
-        slope, noise = curve.z[1] + 2 * t * curve.z[2], _NOISE * (abs(z) + self.floor)
+        slope, noise = curve.z[1] + 2 * t * curve.z[2], self._noise * (abs(z) + self.floor)
         doubt = np.fmin(noise / abs(slope), 1e-3 * abs(slope / curve.z[2]))
         is_real = (abs(omega.imag) <= doubt * abs(curve.omega[1])).all(axis=0)
         omega.imag[:, is_real & (z.imag == 0)] = 0
@@ -178,7 +186,7 @@ class System:
             curve, before = self.curve(omega), omega
             value, slope, bend = curve.z[:, 0]
             omega = curve.points(np.array([quadratic_step(value - z, slope, bend, ops.sqrt)]))
-            is_done = (abs(omega - before) <= (abs(omega) + self.floor) * ops.epsilon**0.4).all()
+            is_done = (abs(omega - before) <= (abs(omega) + self.floors) * ops.epsilon**0.4).all()
             omega = omega.conj() if omega[-1, 0].imag < 0 else omega
             if is_done:
                 return omega

@@ -43,17 +43,61 @@ def integrate_with_masses(
     return total
 
 
+def integrate_to_depth(
+    f: Callable[[Floats], Any],
+    density: Callable[[Floats], Floats],
+    bulks: Any,
+    whole: float,
+    ends: Floats,
+    hidden: Floats,
+) -> Number:
+    """Like `integrate`, where only the `hidden` masses are known between zero and the two `ends`.
+
+    There the density is a power of x, but for a relative error of about that mass. What is still
+    missing from the `whole` mass lies beside an infinite density further out.
+    """
+    pieces = [
+        np.sign(end) * np.array(piece)
+        for end in ends
+        for low, high in np.sort(np.sign(end) * np.array(bulks))
+        if high > abs(end)
+        for piece in _geometric_pieces(max(low, abs(end)), high, 100)
+    ]
+    x, masses, values, heights = _resolve(f, density, np.array(pieces))
+    total, (depths, weights) = values.sum(), np.polynomial.laguerre.laggauss(8)
+    if abs(missing := whole - hidden.sum() - masses.real.sum()) > _TOLERANCE:
+        peak = abs(x * heights).argmax()
+        total += missing * values[peak] / masses[peak].real
+    for end, mass, height in zip(ends, hidden, density(ends), strict=True):
+        if mass > 0 and height > 0:
+            x = abs(end) * np.exp(-depths * mass / (abs(end) * height))
+            inner = f(np.sign(end) * x.clip(1e-300))
+            if not mass**2 * abs(inner - inner[0]).max() <= 100 * _TOLERANCE * abs(values).sum():
+                raise AccuracyError(f"f varies too much within {abs(end):.0e} of zero for this law")
+            total += mass * (weights @ inner)
+    return total
+
+
+def _geometric_pieces(low: float, high: float, factor: float) -> list[tuple[float, float]]:
+    return list(pairwise(np.geomspace(low, high, math.ceil(math.log(high / low, factor)) + 1)))
+
+
 def positive_rule(atoms: Masses, density: Callable[[Floats], Floats], bulks: Any) -> Masses:
     """A law on [0, ∞) as atoms, with a Gauss rule for each factor of four."""
     pieces: list[tuple[float, float]] = []
     for low, high in bulks:
-        count = math.ceil(math.log(high / max(low, 1e-36 * high), 4))
-        cuts = np.geomspace(max(low, 1e-36 * high), high, count + 1)
-        pieces += pairwise([low, *cuts[1:]])
+        pieces += _geometric_pieces(max(low, 1e-36 * high), high, 4)
     if not pieces:
         return atoms
     x, mass, *_ = _resolve(np.ones_like, density, np.array(pieces))
     x, mass = x[mass > 0], mass[mass > 0]
+    start, end = pieces[0]
+    if bulks[0][0] < start and mass[x < end].sum() > 1e-16:
+        # The density is so steep at zero that the mass below the first piece counts.
+        x, mass = (
+            np.append(x, start),
+            np.append(mass, max(1 - sum(atoms.masses) - mass.sum(), 1e-16)),
+        )
     # A critical ratio turns on the exact total, so put its rounding error into the masses.
     for index in (mass.argmax(), abs(np.log(1e8 * mass)).argmin()):
         mass[index] += math.fsum([1, *-atoms.masses, *-mass])
