@@ -52,7 +52,7 @@ OF_ANY_LAW = {
     "mean": lambda law, x: law.mean(),
     "var": lambda law, x: law.var(),
 }
-OF_MOMENTS = {name: OF_ANY_LAW[name] for name in ("moments", "cumulants")}
+OF_MOMENTS = {name: OF_ANY_LAW[name] for name in OF_ANY_LAW if name not in ("stieltjes", "slope")}
 OF_CLOSED_FORMS = {
     "pdf": lambda law, x: law.pdf(x * 3 / 5),
     "cdf": lambda law, x: law.cdf(x * 3 / 5),
@@ -79,6 +79,11 @@ OF_COVARIATES = {
     "ridgeless estimation": lambda law, x: rmt.estimation_risk(law, 0, x),
     "selection": lambda law, x: rmt.selection_bias_limit(law, x),
 }
+OF_FITS = {
+    "sd": fit("naive", "sd"),
+    "debiased rmse": fit("debiased", "rmse"),
+    "debiased coverage": fit("debiased", "coverage"),
+}
 OF_WHITE = {
     "outlier": lambda law, x: law.outlier(3 * x),
     "low outlier": lambda law, x: law.outlier(x / 5),
@@ -88,14 +93,15 @@ OF_WHITE = {
     "threshold": lambda law, x: law.spike_threshold(),
     "edge scale": lambda law, x: law.edge_scale(),
     "expect": lambda law, x: law.expect(lambda t: t**2),
-    "sd": fit("naive", "sd"),
     "posterior sd": fit("naive", "posterior_sd"),
     "zprior sd": fit("zprior", "sd"),
+    "zprior rmse": fit("zprior", "rmse"),
+    "zprior coverage": fit("zprior", "coverage"),
     "debiased bias": fit("debiased", "bias"),
 }
 FAMILIES = {
-    "white": (MP, OF_ANY_LAW | OF_CLOSED_FORMS | OF_COVARIATES | OF_WHITE),
-    "two": (two, OF_ANY_LAW | OF_COVARIATES | {"sd": fit("naive", "sd")}),
+    "white": (MP, OF_ANY_LAW | OF_CLOSED_FORMS | OF_COVARIATES | OF_FITS | OF_WHITE),
+    "two": (two, OF_ANY_LAW | OF_COVARIATES | OF_FITS),
     "three": (three, {name: OF_COVARIATES[name] for name in ("companion", "naive", "prediction")}),
     "companion": (lambda r: MP(r).companion(), OF_ANY_LAW | OF_CLOSED_FORMS),
     "wigner": (Wigner, OF_ANY_LAW | OF_CLOSED_FORMS),
@@ -103,6 +109,7 @@ FAMILIES = {
     "discrete": (lambda r: rmt.Discrete([1, r]), OF_ANY_LAW),
     "sum": (lambda r: rmt.free_sum(Wigner(r), Wigner(1)), OF_ANY_LAW),
     "product": (lambda r: rmt.free_product(MP(r), MP(2)), OF_MOMENTS),
+    "product companion": (lambda r: rmt.free_product(MP(r), MP(2)).companion(), OF_MOMENTS),
     "empirical": (lambda r: rmt.Empirical([1, 3 * r], 4), OF_MOMENTS),
     "latent": (lambda r: rmt.LatentFactor(r, 2, 1, math.inf), {"naive": OF_COVARIATES["naive"]}),
     "vectors": (lambda r: r, {"bias": lambda r, x: rmt.selection_bias([r, 1], [x, 2])}),
@@ -206,8 +213,7 @@ def has_limits(key, ratio):
     # Outside these, the point leaves the result's domain long before infinity.
     ends = (0, oo) if key[1] not in ("r_transform", "s_transform") else (0,)
     for end in ends:
-        # sympy takes minutes over so long a radical in two symbols.
-        for expression in [exact(key, ratio)] + [exact(key)] * (key[1] != "zprior sd"):
+        for expression in (exact(key, ratio), exact(key)):
             limit = attempt(lambda: sympy.limit(expression, x, end))  # noqa: B023
             found = value(limit if limit.has(sympy.Limit) else limit.subs(r, ratio))
             agrees_in_the_limit(found, lambda k: floated(key, ratio, 10.0 ** (k if end else -k)))  # noqa: B023
@@ -229,6 +235,14 @@ def has_series(key, ratio):
         assert found == close(floated(key, ratio, 1e-4), 5)
 
 
+def has_taylor_series(key, ratio):
+    series = attempt(lambda: exact(key, ratio).series(x, POINT, 3))
+    if series is sympy.nan:
+        assert key[1] not in OF_COVARIATES
+    elif (found := value(series.removeO().subs(x, Rational(1001, 1000)))) is not None:
+        assert found == close(floated(key, ratio, 1.001), 7)
+
+
 OPERATIONS = [
     substitutes,
     evaluates,
@@ -238,6 +252,7 @@ OPERATIONS = [
     has_limits,
     has_limits_in_the_ratio,
     has_series,
+    has_taylor_series,
 ]
 ONE_IN = 1 if os.environ.get("EXHAUSTIVE") else 48
 CASES = [
@@ -345,22 +360,26 @@ def test_two_laws_have_two_names():
     assert "v₂" in sympy.pretty(difference, use_unicode=True)
 
 
-def test_a_zero_of_the_equation_is_not_taken_for_a_leading_term():
-    v = two(2).companion().stieltjes(-x)
-    residual = 1 / v - x - 1 / (1 + v) - 3 / (1 + 3 * v)
-    for expression in (residual / (x - 1), (x - 1) / (residual + x - 1)):
-        with pytest.raises(NotImplementedError, match="use subs"):
-            sympy.limit(expression, x, 1)
-    assert float(sympy.limit(v.subs(x, 1) * x / (1 + x), x, oo)) == close(float(v.subs(x, 1)))
-
-
-def test_a_difference_from_the_ridgeless_transform_cancels():
-    law = two(2).companion()
-    slope = sympy.limit((law.stieltjes(-x) - law.stieltjes(sympy.S.Zero)) / x, x, 0)
-    assert float(slope) == close(-law.stieltjes(0.0, 1))
-
-
 def test_a_cdf_is_flat_outside_the_bulk():
     slope = MP(HALF).cdf(x).diff(x)
     assert [slope.subs(x, point) for point in (Rational(1, 100), 5)] == [0, 0]
     assert float(slope.subs(x, 1)) == close(MP(0.5).pdf(1.0))
+
+
+@pytest.mark.parametrize(("law", "field"), [(MP, "rmse"), (MP, "coverage"), (two, "bias")])
+def test_the_naive_risk_evaluates_its_integral(law, field):
+    result = fit("naive", field)
+    with cpu_seconds(20):
+        expression = result(law(r), x)
+        assert value(expression.subs({r: 2, x: 1})) == close(result(law(2), 1), 11)
+        with pytest.raises(NotImplementedError, match="an integral has no series"):
+            sympy.limit(expression, x, 0)
+
+
+@pytest.mark.parametrize("ratio", [Rational(1, 10), sympy.Integer(4)])
+@pytest.mark.parametrize("law", [MP, two])
+def test_a_penalty_may_be_negative_in_the_gap(law, ratio):
+    exactly, floats, lam = law(ratio), law(float(ratio)), Rational(-1, 10)
+    assert float(exactly.psi(2, 1, lam)) == close(floats.expect(lambda t: t / (t - 0.1) ** 2))
+    for risk in (rmt.prediction_risk, rmt.estimation_risk):
+        assert float(risk(exactly, lam, 1)) == close(risk(floats, -0.1, 1))

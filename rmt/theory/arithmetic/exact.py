@@ -13,6 +13,8 @@ from sympy.core.relational import Relational
 
 from rmt._common.domains import Domain
 from rmt.errors import NoClosedFormError
+from rmt.theory.arithmetic import special
+from rmt.theory.arithmetic.approach import GIVEN_SYMBOLS, take_over
 from rmt.theory.arithmetic.base import Elementwise, Kind, Lazy, Number
 from rmt.theory.arithmetic.limits import MAX_LENGTH, MAX_WORK, TooLongError
 from rmt.theory.arithmetic.piecewise import Piecewise, atan2, sided
@@ -32,6 +34,8 @@ _READABLE, _BRIEF_WORK = 10_000, 30_000
 _UNORDERED = re.compile("Invalid (NaN )?comparison|is not comparable")
 _SINGULAR = "this value, where the formula holds only as a limit"
 
+take_over()
+
 
 class _UnknownSignError(Exception):
     """A formula turns on the sign of this expression, so it is run once for each."""
@@ -43,7 +47,7 @@ class ExactArithmetic(Elementwise):
     epsilon = 0
 
     def __init__(self) -> None:
-        self.sympy = sympy  # for formulas in modules that must not load it
+        self.sympy, self.special = sympy, special  # for modules that must not load sympy
         self.pi, self.inf = sympy.pi, sympy.oo
         self.sqrt, self.exp, self.log, self.atan2 = _square_root, sympy.exp, sympy.log, atan2
         self.clip = lambda value, low, high: sympy.Min(sympy.Max(value, low), high)
@@ -72,6 +76,7 @@ class ExactArithmetic(Elementwise):
         is_complex = number.is_extended_real is False and not domain.allows_complex
         if is_complex or domain.holds(number) is sympy.false:
             raise domain.refuse(name, value)
+        GIVEN_SYMBOLS.update(number.free_symbols)
         return number
 
     def require_numerical(self, what: str) -> None:

@@ -8,12 +8,15 @@ import sympy
 
 from rmt.errors import InputError
 from rmt.theory.arithmetic import puiseux
+from rmt.theory.arithmetic.approach import take_over
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.dispatch import arithmetic_for
+from rmt.theory.arithmetic.expansion import T
 from rmt.theory.arithmetic.precision import working_bits
 
 _GUARD_BITS, _STEP_BITS = 20, 128
-_MAX_TERMS = 24
+
+take_over()
 
 
 class ImplicitRoot(sympy.Function):
@@ -73,49 +76,43 @@ class ImplicitRoot(sympy.Function):
         residual = self.func(*arguments, evaluate=False)._residual(root)
         return (-residual.diff(moved) / residual.diff(root)).xreplace({root: self, moved: value})
 
-    # sympy's defaults take an unknown function to be finite and smooth everywhere. Of the errors
-    # that could refuse, only NotImplementedError stops it from falling back on that.
+    # `limit` and `series` come here through `approach`. sympy's other expansions would take this
+    # function to be smooth everywhere, and only NotImplementedError stops them.
 
     def _eval_is_meromorphic(self, x: Number, a: Number) -> None:
         return None
 
-    def _eval_as_leading_term(self, x: Number, logx: Any = None, cdir: Any = 0) -> Number:
-        near, t = self._approached(x, cdir)
-        first, power = near._start(t)
-        return first * _power_of(x, cdir, power)
+    def _eval_nseries(self, x: Number, *_: Any, **__: Any) -> Number:
+        if self.has(x):
+            raise NotImplementedError(f"expand {self} with limit, or with series to a given order")
+        return self
 
-    def _eval_nseries(self, x: Number, n: int, logx: Any = None, cdir: Any = 0) -> Number:
-        if not self.has(x):
-            return self
-        near, t = self._approached(x, cdir)
-        first, power = near._start(t)
-        count = max(int(sympy.ceiling((n - power) * power.q)), 1)
-        if count > _MAX_TERMS:
-            raise NotImplementedError(f"a series of {self} has {_MAX_TERMS} terms at most")
-        root = sympy.Dummy()
-        terms = puiseux.terms_of(near._residual(root), root, t)
-        found = puiseux.coefficients(terms, power, first, count)
-        powers = [_power_of(x, cdir, power + sympy.Rational(k, power.q)) for k in range(count + 1)]
-        return sympy.Add(*map(sympy.Mul, found, powers)) + sympy.Order(powers[-1], x)
+    _eval_as_leading_term = _eval_nseries
 
-    def _approached(self, x: Number, cdir: Any) -> tuple["ImplicitRoot", Number]:
-        """This root in a positive variable t that falls to zero."""
-        t = sympy.Dummy("t", positive=True)
-        arguments = [argument.subs(x, (cdir or 1) * t) for argument in self.args]
-        if not all(argument.is_rational_function(t) for argument in arguments):
+    def approached(self, x: Number, path: Number) -> "ImplicitRoot":
+        """This root in the variable t of a series, where x is `path`."""
+        arguments = [argument.xreplace({x: path}) for argument in self.args]
+        if not all(argument.is_rational_function(T) for argument in arguments):
             raise NotImplementedError(f"the arguments of {self} must be rational in the variable")
-        return self.func(*map(sympy.cancel, arguments), evaluate=False), t
+        exact = (sympy.nsimplify(a, rational=True) if a.has(sympy.Float) else a for a in arguments)
+        return self.func(*map(sympy.cancel, exact), evaluate=False)
 
-    def _start(self, t: Number) -> tuple[Number, Number]:
-        """c and p, where the root is c t^p to first order."""
-        ends = [argument.subs(t, 0) for argument in self.args]
+    def regular_value(self) -> Number:
+        """At t = 0, or None unless the root is known to be analytic there."""
+        ends = [argument.subs(T, 0) for argument in self.args]
         is_finite = not sympy.Tuple(*ends).has(sympy.zoo, sympy.nan)
-        if is_finite and self.func(*ends, evaluate=False)._is_regular():
-            return self.func(*ends), sympy.S.Zero
-        return self._leading(t)
+        is_regular = is_finite and self.func(*ends, evaluate=False)._is_regular()
+        return self.func(*ends) if is_regular else None
+
+    def singular_terms(self, depth: int) -> tuple[dict[Number, Number], Number]:
+        """The coefficients of t's powers within `depth` of the first, and the next power."""
+        (first, power), root = self._leading(T), sympy.Dummy()
+        terms = puiseux.terms_of(self._residual(root), root, T)
+        found = puiseux.coefficients(terms, power, first, depth * power.q)
+        return {power + sympy.Rational(k, power.q): c for k, c in enumerate(found)}, power + depth
 
     def _leading(self, t: Number) -> tuple[Number, Number]:
-        """`_start`, where the root is not regular."""
+        """c and p, where the root is c t^p to first order."""
         root = sympy.Dummy()
         power, edge = puiseux.leading_balance(puiseux.terms_of(self._residual(root), root, t))
         return positive_root(edge), power
@@ -142,12 +139,6 @@ class ImplicitRoot(sympy.Function):
 def _value(root: ImplicitRoot, bits: int) -> Number:
     with working_bits(bits):
         return root._numerically(*(a._to_mpmath(bits, allow_ints=False) for a in root.args))
-
-
-def _power_of(x: Number, cdir: Any, power: Number) -> Number:
-    if (cdir or 1) != 1 and not power.is_Integer:
-        raise NotImplementedError("write the variable so that it falls to zero from above")
-    return (x / (cdir or 1)) ** power
 
 
 def positive_root(coefficients: list[Number]) -> Number:

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, overload
 
@@ -12,7 +13,7 @@ from rmt._common.checks import Floats, one_float, whole_number
 from rmt._common.design import CHEAP_ENTRIES, Design, MatrixSize, Sampler
 from rmt._common.domains import SIGNED
 from rmt._common.types import Expr, Mpf, Numbers, Precise, Real, Reals, Scalar, Value
-from rmt.errors import AccuracyError, InputError
+from rmt.errors import AccuracyError, InputError, NoClosedFormError
 from rmt.theory.arithmetic.base import Arithmetic, Kind, Number
 from rmt.theory.arithmetic.limits import MAX_ORDER as MAX_EXACT_ORDER
 from rmt.theory.covariance.negative_penalty import require_off_support
@@ -147,10 +148,12 @@ class GramLaw(Law):
         return mass + ops.staircase(*self._atoms(ops), x), density
 
     def _moment(self, ops: Arithmetic, k: int) -> Number:
-        if ops.kind == Kind.SYMPY and k > MAX_EXACT_ORDER:  # as polynomials, which is far faster
-            return series_terms(moment_series, self, ops, k, skip=k - 1)[0]
-        spectrum = self._spectrum(ops)
-        return spectrum.moment(k) * self._share(spectrum)
+        if ops.kind != Kind.SYMPY or k <= MAX_EXACT_ORDER:
+            with suppress(NoClosedFormError):
+                spectrum = self._spectrum(ops)
+                return spectrum.moment(k) * self._share(spectrum)
+        # As polynomials, which is far faster at a high order, and exact for any population.
+        return series_terms(moment_series, self, ops, k, skip=k - 1)[0]
 
     def _expectation(self, ops: Arithmetic, f: Callable[[Number], Number]) -> Number:
         if self._is_truncated:
@@ -163,7 +166,9 @@ class GramLaw(Law):
     def _variance(self, ops: Arithmetic) -> Number:
         if self._is_truncated:
             self._spectrum(ops).moment(2)  # raises if the population's tail is too heavy
-        return self._spectrum(ops).variance(self._is_companion)
+        with suppress(NoClosedFormError):
+            return self._spectrum(ops).variance(self._is_companion)
+        return super()._variance(ops)
 
     def _resolvent(self, ops: Arithmetic, z: Number, power: int) -> Number:
         return self._resolvents(ops, z, power)[-1]

@@ -18,7 +18,7 @@ def coverage(ops: Arithmetic, bias: Number, sd: Number, claimed_sd: Number) -> N
 
 def _special_functions(ops: Any) -> Any:
     if ops.kind == Kind.SYMPY:
-        return ops.sympy
+        return ops.special
     if ops.kind == Kind.MPMATH:
         return ops.mp
     from scipy import special

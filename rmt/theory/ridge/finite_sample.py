@@ -53,7 +53,7 @@ def _as_integral(spectrum: Any, n: Number, lam: Number, eta: Number) -> Number:
         raise AccuracyError("the exact finite-sample bias needs a finite lam; pass a float for inf")
     s = ops.sympy.Dummy("s", positive=True)
     share, exponent, rate = _tilted(spectrum, n, lam, eta, spectrum.potential(lam)[1], s)
-    return ops.sympy.Integral(share * rate * ops.exp(-exponent), (s, 0, ops.inf))
+    return ops.special.Integral(share * rate * ops.exp(-exponent), (s, 0, ops.inf))
 
 
 def _summed(

@@ -91,13 +91,6 @@ class CompanionTransform(ImplicitRoot):
         except InputError:
             return False
 
-    def _start(self, t: Number) -> tuple[Number, Number]:
-        first, power = super()._start(t)
-        if isinstance(first, CompanionTransform) and self.has(t):
-            # sympy would take a sum that is zero by v's equation for a leading term.
-            raise NotImplementedError("v is analytic at this point; use subs, and diff for a slope")
-        return first, power
-
     def _leading(self, t: Number) -> tuple[Number, Number]:
         (size, power), *others = (argument.leadterm(t) for argument in self.args)
         if any(other.is_negative for other, _ in others):
