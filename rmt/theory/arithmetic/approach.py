@@ -106,8 +106,8 @@ def _in_cases(expression: Number, x: Number, path: Number, order: int | None, si
         raise NotImplementedError(_TOO_LONG) from None
     except UnknownSignError as unknown:
         (value,) = unknown.args
-    if len(signs) == _MAX_SIGNS or not value.is_extended_real:
-        raise NoRuleError(f"{GIVE_VALUES}, or declare them positive")
+    if len(signs) == _MAX_SIGNS:
+        raise NotImplementedError(f"{GIVE_VALUES}, or declare them positive")
     above, below = (_in_cases(expression, x, path, order, signs | {value: s}) for s in (1, -1))
     at = {sympy.S.Zero: sympy.nan}
     linear = [s for s in sympy.ordered(value.free_symbols) if value.diff(s).is_number]

@@ -18,7 +18,13 @@ from rmt.errors import RmtError
 from rmt.theory.arithmetic.base import Number
 from rmt.theory.arithmetic.limits import TooLongError
 from rmt.theory.arithmetic.radicals import reduced
-from rmt.theory.arithmetic.rational import Factored, Polynomial, RationalFunctions, sizes
+from rmt.theory.arithmetic.rational import (
+    Factored,
+    Polynomial,
+    RationalFunctions,
+    is_rational,
+    sizes,
+)
 from rmt.theory.arithmetic.signs import known_sign
 
 _MAX_WORK, _MAX_TERMS, _MAX_SYMBOLS, _MAX_CONSTANTS, _MAX_DIGITS = 400_000, 3000, 8, 20, 2000
@@ -65,7 +71,10 @@ class Coefficients:
     def expression(self, value: Factored) -> Number:
         if sum(map(len, value.powers)) > _MAX_TERMS:
             raise TooLongError(f"a coefficient has over {_MAX_TERMS:,} terms")
-        return reduced(self.field.expression(value).xreplace(self._constants))
+        spelled = self.field.expression(value).xreplace(self._constants)
+        # sympy leaves a product of complex rationals as it is.
+        is_gaussian = is_rational(node for node in sizes(spelled) if node is not sympy.I)
+        return spelled.expand() if is_gaussian and spelled.is_number else reduced(spelled)
 
     def is_zero(self, value: Factored) -> bool:
         return not value or any(k > 0 and self._vanishes(f) for f, k in value.powers.items())

@@ -138,7 +138,7 @@ class Expansion:
         first, *others = node.args
         if isinstance(node, sympy.Abs):
             if not first.is_extended_real:
-                raise NoRuleError(f"{first} is not known to be real; declare its symbols positive")
+                raise NoRuleError("the argument of Abs must be real; declare its symbols positive")
             others = [-first]
         better = -1 if isinstance(node, sympy.Min) else 1
         for other in others:
@@ -148,8 +148,14 @@ class Expansion:
     def _function(self, node: Any) -> Series:
         if hasattr(node, "approached"):
             return self._implicit(node.approached(self._x, self._path))
-        if isinstance(node, FLAT_FUNCTIONS):
-            return self._entire(node.func, self.stripped(self.of(node.args[0])))
+        if isinstance(node, (*FLAT_FUNCTIONS, sympy.sin, sympy.cos)):
+            return self._analytic(node.func, self.of(node.args[0]))
+        if isinstance(node, sympy.atan2) and not self._numbers.is_complex:
+            return self._angle(*map(self.of, node.args))
+        if isinstance(node, sympy.re | sympy.im):
+            whole, spell = self.of(node.args[0]), self._numbers.expression
+            parts = (self.of(node.func(spell(c)) * T**p) for p, c in whole.terms.items())
+            return sum(parts, Series({}, whole.order))
         if isinstance(node, sympy.Integral):
             raise NotImplementedError("an integral has no series here; substitute a value")
         raise NoRuleError(f"{node.func} has no series here; substitute a value")
@@ -163,11 +169,19 @@ class Expansion:
         rest = {p - power: c * scale for p, c in series.terms.items() if p != power}
         return power, series.terms[power], Series(rest, series.order - power)
 
-    def _off_the_cut(self, first: Factored) -> Number:
-        value = self._numbers.expression(first)
-        if value.has(LOG_T) or (self._numbers.is_complex and value.is_negative is not False):
-            raise NoRuleError("the branch of a root or a logarithm is not known here")
-        return value
+    def _winding(self, first: Factored, rest: Series) -> Number:
+        """What the principal logarithm of first · (1 + rest) adds to those of its two factors."""
+        numbers = self._numbers
+        if (value := numbers.expression(first)).has(LOG_T):
+            raise NoRuleError("a root or a logarithm of a logarithm has no series here")
+        if not numbers.is_complex or value.is_negative is False or rest.start is sympy.oo:
+            return _ZERO
+        if not (rest := self.stripped(rest)).terms:
+            raise TooFewTermsError
+        turn = sympy.im(numbers.expression(rest.terms[rest.start]))
+        if not (value.is_negative and (turn.is_positive or turn.is_negative)):
+            raise NotImplementedError("the side of a branch cut is not known; give symbols values")
+        return -2 * sympy.pi * sympy.I if turn.is_positive else _ZERO
 
     def _taylor(self, small: Series, coefficient: Callable[[int], Number]) -> Series:
         """Σ coefficient(k) · smallᵏ."""
@@ -185,8 +199,8 @@ class Expansion:
         if exponent.is_Integer:
             scale = first ** int(exponent)
         else:
-            self._off_the_cut(first)
-            scale = self._numbers.root(first, exponent.q) ** exponent.p
+            phase = self._numbers.constant(sympy.exp(self._winding(first, rest) * exponent))
+            scale = phase * self._numbers.root(first, exponent.q) ** exponent.p
         binomial = self._taylor(rest, lambda k: sympy.binomial(exponent, k))
         return Series({power * exponent: scale}) * binomial
 
@@ -194,18 +208,28 @@ class Expansion:
         (power, first, rest), numbers = self._factored(argument), self._numbers
         total = self._taylor(rest, lambda k: -((-_ONE) ** k) / k if k else _ZERO)
         if not numbers.is_zero(first + numbers.constant(-_ONE)):
-            total += Series({_ZERO: numbers.constant(sympy.log(self._off_the_cut(first)))})
+            start = self._winding(first, rest) + sympy.log(numbers.expression(first))
+            total += Series({_ZERO: numbers.constant(start)})
         return total + self.of(power * LOG_T)
 
-    def _entire(self, function: Any, argument: Series) -> Series:
+    def _angle(self, up: Series, right: Series) -> Series:
+        up, right = self.stripped(up), self.stripped(right)
+        if up.start < right.start:
+            tilt = self._analytic(sympy.atan, right * self._power(up, -_ONE))
+            return self.of(self._sign(up) * sympy.pi / 2) + self.of(-_ONE) * tilt
+        turn = _ZERO if self._sign(right) > 0 else (self._sign(up) or 1) * sympy.pi
+        return self.of(turn) + self._analytic(sympy.atan, up * self._power(right, -_ONE))
+
+    def _analytic(self, function: Any, argument: Series) -> Series:
+        argument = self.stripped(argument)
         if argument.order <= 0 and not argument.terms:
             raise TooFewTermsError
         if any(self._numbers.expression(c).has(LOG_T) for p, c in argument.terms.items() if p <= 0):
             raise NoRuleError(f"{function} of a logarithm has no series here")
         if argument.start < 0:
             end = function(self._sign(argument) * sympy.oo)
-            if end.is_infinite or self._numbers.is_complex:
-                raise NoRuleError(f"{function} grows faster than any power here")
+            if not end.is_Integer or self._numbers.is_complex:
+                raise NoRuleError(f"{function} has no series in powers here")
             return self.of(end) + Series({}, sympy.Integer(self._depth))
         centre = self._numbers.expression(argument.terms.get(_ZERO, self._numbers.field.zero))
         small = Series({p: c for p, c in argument.terms.items() if p}, argument.order)

@@ -18,6 +18,14 @@ class Piecewise(sympy.Piecewise):
         held = Undecided(new)
         return self.func(*((e._subs(old, new), c._subs(old, held)) for e, c in self.args))
 
+    def _eval_derivative(self, x: Number) -> Number:
+        def slope(value: Number, condition: Any) -> Number:
+            is_one_point = isinstance(condition, sympy.Eq) and condition.has(x)
+            is_constant = value.is_infinite or value is sympy.nan
+            return sympy.nan if is_one_point or is_constant else value.diff(x)
+
+        return self.func(*((slope(*case), case.cond) for case in self.args))
+
     def _beside_zero(self, x: Number, cdir: Any) -> Number:
         step = sympy.Dummy(positive=True)
 

@@ -119,7 +119,7 @@ def test_what_is_not_known_is_refused(job, message):
 def test_other_expressions_are_left_to_sympy():
     y = sympy.Symbol("not_given", positive=True)
     assert limit(sympy.sqrt((r - 1) ** 2 + y), y, 0) == sympy.sqrt(r**2 - 2 * r + 1)
-    assert limit(sympy.sin(x) / (sympy.sqrt(1 + x) - 1), x, 0) == 2
+    assert limit(sympy.asin(x) / (sympy.sqrt(1 + x) - 1), x, 0) == 2
 
 
 def test_an_unpickled_result_has_its_limits():
@@ -130,3 +130,26 @@ def test_an_unpickled_result_has_its_limits():
     sent = pickle.dumps((RESIDUAL / (x - 1), x))
     done = subprocess.run([sys.executable, "-c", program], input=sent, capture_output=True)
     assert done.stdout.strip() == b"0"
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_the_transform_on_the_real_axis_is_the_density(side):
+    near = rmt.MarchenkoPastur(RATIOS[0]).stieltjes(1 + side * sympy.I * x)
+    found = [complex(limit(near, x, 0)).imag, float(limit(sympy.im(near), x, 0))]
+    assert found == pytest.approx([side * mpmath.pi * 0.4210843993] * 2)
+
+
+def test_a_cdf_rises_from_its_edge_as_the_density_says():
+    law, edge = rmt.MarchenkoPastur(Rational(1, 4)), Rational(1, 4)
+    rise = limit(law.cdf(x) / (x - edge) ** Rational(3, 2), x, edge)
+    assert float(rise) == pytest.approx(float(2 * 8 * sympy.sqrt(2) / (3 * sympy.pi)))
+
+
+def test_symbols_need_no_assumptions():
+    ratio, lam = sympy.symbols("ratio lam")
+    found = limit(rmt.naive_bias(rmt.MarchenkoPastur(ratio), lam, 1), lam, 0)
+    assert [found.subs(ratio, value) for value in RATIOS] == [0, 0, Rational(1, 2)]
+
+
+def test_a_pole_has_no_slope():
+    assert rmt.prediction_risk(rmt.MarchenkoPastur(r), 0, 1).diff(r).subs(r, 1) is sympy.nan
