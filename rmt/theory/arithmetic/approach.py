@@ -151,6 +151,7 @@ def _end(numbers: Coefficients, power: Number, first: Any) -> Number:
         return _limit(value.xreplace({LOG_T: (log := sympy.Dummy())}), log, -1 / T)
     if not power:
         return value
+    numbers.set_apart_one(first)
     try:
         return numbers.sign(first) * sympy.oo
     except (UnknownSignError, NotImplementedError):

@@ -79,6 +79,14 @@ class Coefficients:
     def is_zero(self, value: Factored) -> bool:
         return not value or any(k > 0 and self._vanishes(f) for f, k in value.powers.items())
 
+    def set_apart_one(self, value: Factored) -> None:
+        """A leading term that vanishes where a ratio is 1 makes that a case of its own."""
+        for factor in (f for f, power in value.powers.items() if power > 0):
+            spelled = factor.as_expr().xreplace(self._constants)
+            for symbol in sympy.ordered(spelled.free_symbols):
+                if symbol - 1 not in self._signs and spelled.xreplace({symbol: sympy.S.One}) == 0:
+                    raise UnknownSignError(symbol - 1)
+
     def sign(self, value: Factored) -> int:
         """Of a value that is not zero."""
         sign = 1 if value.constant > 0 else -1

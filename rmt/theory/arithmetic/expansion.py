@@ -17,6 +17,7 @@ from rmt.theory.arithmetic.rational import Factored
 T = sympy.Dummy("t", positive=True)
 # It varies more slowly than any power, so it is part of a coefficient.
 LOG_T = sympy.Dummy("log_t", negative=True)
+_MAX_PRODUCTS = 16
 _ZERO, _ONE = sympy.S.Zero, sympy.S.One
 
 
@@ -165,6 +166,8 @@ class Expansion:
         if not (series := self.stripped(series)).terms:
             raise TooFewTermsError
         power = series.start
+        if len(series.terms) > 1 or series.order is not sympy.oo:
+            self._numbers.set_apart_one(series.terms[power])
         scale = series.terms[power] ** -1
         rest = {p - power: c * scale for p, c in series.terms.items() if p != power}
         return power, series.terms[power], Series(rest, series.order - power)
@@ -193,6 +196,8 @@ class Expansion:
         return total + Series({}, order)
 
     def _power(self, base: Series, exponent: Number) -> Series:
+        if exponent.is_Integer and 0 < exponent <= _MAX_PRODUCTS:
+            return reduce(self._times, [base] * int(exponent))
         if exponent > 0 and not (base := self.stripped(base)).terms:
             return Series({}, base.order * exponent)
         power, first, rest = self._factored(base)
