@@ -172,13 +172,8 @@ def lambdifies(key, ratio):
     expected = floated(key, ratio)
     for module, number in (("math", float), ("mpmath", mpmath.mpf), ("numpy", np.float64)):
         function = sympy.lambdify((r, x), exact(key), module)
-        try:
-            with np.errstate(all="ignore"):
-                found = complex(function(number(float(ratio)), number(1)))
-        except ValueError:  # math has no root of a negative number
-            assert module == "math"
-            assert key[1] in ("stieltjes", "slope")
-            continue
+        with np.errstate(all="ignore"):
+            found = complex(function(number(float(ratio)), number(1)))
         assert found == close(expected)
 
 

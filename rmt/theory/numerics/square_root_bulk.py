@@ -67,9 +67,12 @@ def outer_root(ops: Arithmetic, z: Number, past_low: Number, past_high: Number) 
         return np.copysign(np.sqrt(product), past_low)
     is_past_low = ops.is_between(past_low, 0, abs(past_low))
     refuse_on_support(z, is_past_low & ops.is_between(-past_high, 0, abs(past_high)))
-    if ops.kind == Kind.SYMPY and z.is_real and (past_high.is_negative or past_low.is_positive):
+    if ops.kind == Kind.SYMPY and z.is_real:
         # One real root, which numpy and math can take.
-        return ops.sqrt((past_low * past_high).expand()) * (-1 if past_high.is_negative else 1)
+        root = ops.sqrt((past_low * past_high).expand())
+        if past_high.is_negative or past_low.is_positive:
+            return -root if past_high.is_negative else root
+        return root * ops.where((past_low + past_high).expand() > 0, lambda: 1, lambda: -1)
     # Each factor's cut runs to the left, so past both edges the two cancel.
     root = ops.sqrt(past_low) * ops.sqrt(past_high)
     return root.real if ops.kind == Kind.MPMATH and not hasattr(z, "_mpc_") else root
