@@ -79,11 +79,7 @@ OF_COVARIATES = {
     "ridgeless estimation": lambda law, x: rmt.estimation_risk(law, 0, x),
     "selection": lambda law, x: rmt.selection_bias_limit(law, x),
 }
-OF_FITS = {
-    "sd": fit("naive", "sd"),
-    "debiased rmse": fit("debiased", "rmse"),
-    "debiased coverage": fit("debiased", "coverage"),
-}
+OF_FITS = {"sd": fit("naive", "sd"), "debiased rmse": fit("debiased", "rmse")}
 OF_WHITE = {
     "outlier": lambda law, x: law.outlier(3 * x),
     "low outlier": lambda law, x: law.outlier(x / 5),
@@ -97,6 +93,7 @@ OF_WHITE = {
     "zprior sd": fit("zprior", "sd"),
     "zprior rmse": fit("zprior", "rmse"),
     "zprior coverage": fit("zprior", "coverage"),
+    "debiased coverage": fit("debiased", "coverage"),
     "debiased bias": fit("debiased", "bias"),
 }
 FAMILIES = {
