@@ -1,5 +1,6 @@
 """Local worker processes, and who else would notice a change to a setting of this process."""
 
+import atexit
 import multiprocessing
 import os
 import signal
@@ -78,6 +79,14 @@ def local_workers(jobs: int) -> Iterator[Executor]:
         raise
     if not is_main:
         idle.append(executor)
+
+
+@atexit.register
+def _close_idle_executors() -> None:
+    """Left to the interpreter, they would be collected after modules that their cleanup needs."""
+    for idle in _idle_executors.values():
+        while idle:
+            idle.pop().shutdown()
 
 
 def _prepare_worker(parent: int) -> None:

@@ -90,3 +90,18 @@ def test_workers_end_with_their_parent(ending):
         parent.send_signal(ending)
         # The pipe closes only when every process that inherited it has ended.
         assert parent.communicate(timeout=20)[0] == b""
+
+
+def test_a_second_threads_workers_end_quietly_with_the_program():
+    program = """
+import multiprocessing, sys, threading
+from rmt._common import processes
+
+thread = threading.Thread(target=processes.run_apart, args=(int, int))
+thread.start()
+thread.join()
+# As under a test runner, these last until the interpreter empties its modules.
+sys.kept = processes, multiprocessing, threading.enumerate()
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert (ended.returncode, ended.stderr) == (0, b"")
