@@ -99,7 +99,7 @@ class FreeProduct(Subordinated):
         return np.where(is_near, at_zero + slope * x, cdf), np.where(is_near, slope, pdf)
 
     def _resolvents(self, ops: Arithmetic, z: Number, count: int) -> list[Number]:
-        if np.any(self._is_too_near_zero(ops, z) & (z.imag == 0)):
+        if ops.kind == Kind.FLOAT and np.any(self._is_too_near_zero(ops, z) & (z.imag == 0)):
             self._refuse_near_zero(self._density(ops, self._least * _SIDES) > 0)
         return super()._resolvents(ops, z, count)
 

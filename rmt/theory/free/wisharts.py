@@ -58,8 +58,8 @@ def wishart_bulk(laws: Sequence[MarchenkoPastur]) -> tuple[float, float]:
             inverse = 1 / (offsets + t)
             return (origin + t) * inverse.sum(axis=0) - 1, zeros @ inverse**2
 
-        ends = np.array([[low], [high], [(low + high) / 2]])
-        (t,) = solve_increasing(excess, *ends, 1e-12)
+        start = np.array([(low + high) / 2])
+        (t,) = solve_increasing(excess, np.array([low]), np.array([high]), start, 1e-12)
         return scale * np.prod((offsets[:, 0] + t) / zeros) / (origin + t)
 
     return edge(-first, -width, 0) if width else 0.0, edge(0, 0, zeros[1])

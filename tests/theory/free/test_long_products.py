@@ -3,6 +3,7 @@
 import mpmath
 import numpy as np
 import pytest
+import sympy
 
 import rmt
 from rmt import Discrete, MarchenkoPastur, Wigner, free_product
@@ -105,3 +106,10 @@ def test_expectations_reach_a_steep_density_at_zero():
     # This one is infinite at 1 as well.
     projections = free_product(*[Discrete([0, 1], [1, 3])] * 4)
     assert projections.expect(lambda x: x) == pytest.approx(0.75**4, rel=1e-9)
+
+
+def test_exact_factors_have_a_numerical_transform():
+    exact, floats = (free_product(*[MarchenkoPastur(r)] * 3) for r in (sympy.Rational(1, 2), 0.5))
+    assert exact.stieltjes(-9) == pytest.approx(floats.stieltjes(-9), rel=1e-13)
+    with pytest.raises(rmt.NoClosedFormError):
+        exact.stieltjes(sympy.Symbol("z"))
