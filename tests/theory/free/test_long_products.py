@@ -7,6 +7,7 @@ import sympy
 
 import rmt
 from rmt import Discrete, MarchenkoPastur, Wigner, free_product
+from rmt.errors import NoClosedFormError
 
 
 def square_wisharts(count):
@@ -111,5 +112,5 @@ def test_expectations_reach_a_steep_density_at_zero():
 def test_exact_factors_have_a_numerical_transform():
     exact, floats = (free_product(*[MarchenkoPastur(r)] * 3) for r in (sympy.Rational(1, 2), 0.5))
     assert exact.stieltjes(-9) == pytest.approx(floats.stieltjes(-9), rel=1e-13)
-    with pytest.raises(rmt.NoClosedFormError):
+    with pytest.raises(NoClosedFormError):
         exact.stieltjes(sympy.Symbol("z"))
