@@ -17,7 +17,7 @@ AIM = 0.85 * RESOLUTION
 
 @dataclass(frozen=True)
 class Costly:
-    """A check of the grid whose second run takes seconds, and is made only on request."""
+    """A check whose second run takes seconds, and is made only on request."""
 
     check: Check
 

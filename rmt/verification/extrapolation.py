@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rmt._common.checks import Floats
+from rmt.simulation.engines.controls import controlled_means, jackknife
 from rmt.verification.report import Comparison
 
 GROWTH = 4
@@ -41,6 +42,18 @@ def average(draws: Floats) -> SimulatedMean:
     """The mean over replicates, which are the rows."""
     mean, error = draws.mean(axis=0), draws.std(axis=0, ddof=1) / np.sqrt(len(draws))
     return SimulatedMean(mean, error, np.zeros_like(mean), len(draws))
+
+
+def sd_terms(draws: Floats) -> Floats:
+    """Terms whose mean is the replicates' standard deviation, and has its standard error."""
+    sd = draws.std(axis=0, ddof=1)
+    return (sd + (draws - draws.mean(axis=0)) ** 2 / sd) / 2
+
+
+def controlled_average(draws: Floats, controls: Floats) -> SimulatedMean:
+    """`average`, less the noise shared with the columns of `controls`, whose means are 0."""
+    whole, error = jackknife(controlled_means(draws, controls))
+    return SimulatedMean(whole, error, np.zeros_like(whole), len(draws) - controls.shape[1])
 
 
 def extrapolate(small: SimulatedMean, large: SimulatedMean) -> SimulatedMean:

@@ -8,7 +8,13 @@ import numpy as np
 
 from rmt._common.checks import Floats
 from rmt.simulation.parallel.replication import independent_seeds
-from rmt.verification.extrapolation import GROWTH, average, extrapolate
+from rmt.verification.extrapolation import (
+    GROWTH,
+    SimulatedMean,
+    average,
+    controlled_average,
+    extrapolate,
+)
 from rmt.verification.report import Check, Comparison
 
 ROUNDING = 1e-12
@@ -41,7 +47,10 @@ def by_column(cases: Sequence[tuple[str, str, float]], unit: float = 0.0) -> lis
 
 @dataclass(frozen=True)
 class TwoSizes:
-    """Draws at `size` and at `growth` times that, over which every gap must at least halve."""
+    """Draws at `size` and at `growth` times that, over which every gap must at least halve.
+
+    The last `controls` columns of a draw are control variates.
+    """
 
     name: str
     draw: Callable[[int, int, int], Floats]
@@ -49,6 +58,7 @@ class TwoSizes:
     reps: int
     growth: int = GROWTH
     size_name: str = "N"
+    controls: int = 0
 
     def check(self, statistics: Sequence[Statistic]) -> Check:
         return lambda seed: self.compare(statistics, self.sample(seed))
@@ -62,9 +72,15 @@ class TwoSizes:
         setting = f"{self.name}, {self.size_name}={self.size} and {self.growth * self.size}"
         comparisons = []
         for statistic in statistics:
-            limit = extrapolate(*(average(statistic.measure(draws)) for draws in samples))
+            limit = extrapolate(*(self._mean(statistic, draws) for draws in samples))
             where, rounding = f"{setting}, {statistic.where}", ROUNDING * abs(limit.mean)
             comparisons += limit.compare(
                 statistic.formula, where, statistic.theory, rounding, unit=statistic.unit
             )
         return comparisons
+
+    def _mean(self, statistic: Statistic, draws: Floats) -> SimulatedMean:
+        if not self.controls:
+            return average(statistic.measure(draws))
+        values, controls = np.hsplit(draws, [draws.shape[1] - self.controls])
+        return controlled_average(statistic.measure(values), controls)

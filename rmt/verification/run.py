@@ -82,8 +82,8 @@ def verify(
         The replicates of a check, at least 50.
     max_reps : int, optional
         A check that could not see an error of 5% is run again, with up to this many: by default
-        16 × `reps`, and at most 3,200. A row that still could not is inconclusive. The standard
-        grid runs its costly checks again only if this is given.
+        16 × `reps`, and at most 3,200. A row that still could not is inconclusive. Costly
+        checks, such as those of the biases, run again only if this is given.
     seed : int
         Fixes every draw.
     false_alarm_rate : float

@@ -19,6 +19,7 @@ from rmt.verification import verify
 from rmt.verification.checks.bias import BIAS_FORMULAS
 
 FEW_FACTORS = LatentFactor(0.5, 0.05, n=200)
+WIDE_POPULATION = SampleCovariance(0.5, np.geomspace(1e-3, 1e3, 200))
 
 
 def theorem_one(v, lam, eta, omega):
@@ -123,13 +124,20 @@ def test_the_gap_at_a_few_factor_laws_own_size_is_shown_but_not_judged():
 @pytest.mark.parametrize(
     ("law", "options", "method"),
     [
-        (MarchenkoPastur(1), {"lam": [0, 1e-2, math.inf], "lam_treatment": 0.5}, "N=1e+15"),
+        (MarchenkoPastur(1), {"lam": [0, 1e-2, math.inf], "lam_treatment": 0.5}, "balanced"),
         (MarchenkoPastur(1000), {"omega": -2}, "N=1e+15"),
         (SampleCovariance(2, [1, 3, 10]), {"eta": 0.4}, "balanced"),
         (SampleCovariance(math.e, ar1(0.5, 100)), {"lam_treatment": 3}, "balanced"),
         (SampleCovariance(0.002, [1, 30]), {}, "balanced"),
         (LatentFactor(0.5, 0.5, factors=1, n=5000), {"lam": 100}, "balanced"),
-        (SampleCovariance(0.3, [1, 3, 10]), {"lam": [0, 1e-9, 1]}, "pooled"),
+        (SampleCovariance(0.3, [1, 3, 10]), {"lam": [0, 1e-9, 1]}, "balanced"),
+        (MarchenkoPastur(1), {"lam": [1e-12, 1e-8]}, "balanced"),
+        (SampleCovariance(1, [1, 3, 10]), {"lam": [1e-8, 1e-4]}, "balanced"),
+        (SampleCovariance(1.001, [1, 100]), {"lam": [1e-8, 1e-4]}, "balanced"),
+        (SampleCovariance(2, [1, 1e4]), {}, "balanced"),
+        (SampleCovariance(1, np.arange(1, 301) ** -2.0), {"lam": [1e-8, 1e-3, 1]}, "balanced"),
+        (WIDE_POPULATION, {"lam": [1e-3, 100], "lam_treatment": 30}, "balanced"),
+        (SampleCovariance(0.5, np.geomspace(1, 3e6, 5)), {"lam": [0, 0.05]}, "pooled"),
         (Empirical([1000, 0.02, 0.01, 0], n=30), {}, "balanced"),
     ],
 )

@@ -13,54 +13,41 @@ from rmt._common.variants import VARIANTS, Target
 from rmt.estimators.ridge.forms import regress
 from rmt.estimators.ridge.kernel import Kernel
 from rmt.estimators.ridge.penalties import Penalties
+from rmt.simulation.engines.controls import controlled_means, jackknife
 from rmt.simulation.engines.reduced import forms_by_target, reduced_replicates
 from rmt.simulation.engines.results import Simulation
-from rmt.simulation.ensembles.band_models import IsotropicBands
-from rmt.simulation.ensembles.lanczos_spectra import LanczosSpectrum
+from rmt.simulation.engines.study import BLOCK_ENTRIES
+from rmt.simulation.ensembles.band_models import IsotropicBands, RepeatedBands
 from rmt.simulation.ensembles.pooled_spectra import Blocks
 from rmt.simulation.models.random_effects import Model
-from rmt.simulation.parallel.replication import replicate, replicate_each
+from rmt.simulation.parallel.replication import replicate
 
 BLOCK = 32
-# Controls that repeat the others to within this share are left out.
-REDUNDANT = 1e-6
 
 
-def isotropic_fits(
-    model: Model, bands: IsotropicBands, penalties: Penalties, reps: int, seed: int
+def plain_fits(
+    model: Model, bands: IsotropicBands | RepeatedBands, penalties: Penalties, reps: int, seed: int
 ) -> Simulation:
     """Plain fits at the size of `bands`, which can be far more rows than a design can list."""
     study = partial(reduced_replicates, model, bands, penalties, rows=bands.n)
-    return Simulation.joined(replicate(study, reps, block=BLOCK, seed=seed, entries=bands.entries))
+    block = max(BLOCK, BLOCK_ENTRIES // bands.entries)
+    return Simulation.joined(replicate(study, reps, block=block, seed=seed, entries=bands.entries))
 
 
 def balanced_bias(
-    model: Model, eigenvalues: Floats, n: int, penalties: Penalties, names: Sequence[str]
-) -> dict[str, Floats]:
-    """Each estimator's bias, where XXᵀ/n has these positive eigenvalues. Nothing is random."""
-    nullity = n - len(eigenvalues)
-    near = penalties.near(eigenvalues.max(initial=0) or 1.0)
-    masses = np.append(np.ones(len(eigenvalues)), nullity)
-    forms = _balanced_forms(model, np.append(eigenvalues, 0)[None], masses[None], near)
-    return {
-        name: _bias(name, forms[VARIANTS[name].target], penalties, not nullity)[0] for name in names
-    }
-
-
-def lanczos_biases(
     model: Model,
-    spectrum: LanczosSpectrum,
+    spectrum: tuple[Floats, Floats],
     penalties: Penalties,
     names: Sequence[str],
-    reps: int,
-    seed: int,
+    interpolates: bool,
 ) -> dict[str, Floats]:
-    """Each estimator's bias in a balanced fit to each of `reps` enormous matrices."""
-    eigenvalues, masses = np.moveaxis(replicate_each(spectrum.draw, reps, seed, block=BLOCK), 1, 0)
-    forms = _balanced_forms(model, eigenvalues, masses, penalties.near(eigenvalues.max()))
-    interpolates = bool(spectrum.columns_per_row.sum() >= 1)
+    """Each estimator's bias, where XXᵀ/N has these eigenvalues and masses. Nothing is random."""
+    eigenvalues, masses = spectrum
+    near = penalties.near(eigenvalues.max() or 1.0)
+    forms = _balanced_forms(model, eigenvalues[None], masses[None], near)
     return {
-        name: _bias(name, forms[VARIANTS[name].target], penalties, interpolates) for name in names
+        name: _bias(name, forms[VARIANTS[name].target], penalties, interpolates)[0]
+        for name in names
     }
 
 
@@ -81,9 +68,8 @@ def pooled_bias(
     for name in names:
         # The forms of a block-diagonal fit are the sums of its blocks' forms.
         forms = np.concatenate([part[VARIANTS[name].target] for part, _ in parts], axis=1)
-        pooled = _controlled_means(forms, controls)
-        whole, *without_one = _bias(name, pooled, penalties, blocks.ends[-1] >= blocks.n)
-        found[name] = whole, np.sqrt((reps - 1) * np.var(without_one, axis=0))
+        pooled = controlled_means(forms.swapaxes(0, 1), controls).swapaxes(0, 1)
+        found[name] = jackknife(_bias(name, pooled, penalties, blocks.ends[-1] >= blocks.n))
     return found
 
 
@@ -100,19 +86,3 @@ def _balanced_forms(
 
 def _bias(name: str, forms: Floats, penalties: Penalties, interpolates: bool) -> Floats:
     return regress(VARIANTS[name], forms, penalties, interpolates)[0][..., 0]
-
-
-def _controlled_means(forms: Floats, controls: Floats) -> Floats:
-    """The mean of all the replicates' forms, then the mean without each replicate in turn.
-
-    A mean is the intercept of a regression on the controls, whose own means are zero.
-    """
-    sizes = np.linalg.norm(controls, axis=0)
-    directions, strengths, _ = np.linalg.svd(controls / sizes, full_matrices=False)
-    design = np.column_stack([np.ones(len(controls)), directions[:, strengths > REDUNDANT]])
-    inverse, values = np.linalg.pinv(design), np.moveaxis(forms, 1, -1)
-    coefficients = values @ inverse.T
-    leverage = np.vecdot(design, inverse.T)
-    influence = (values - coefficients @ design.T) * (inverse[0] / (1 - leverage))
-    mean = coefficients[..., :1]
-    return np.moveaxis(np.concatenate([mean, mean - influence], axis=-1), -1, 1)

@@ -62,6 +62,32 @@ class FixedBands:
 
 
 @dataclass(frozen=True, eq=False)
+class RepeatedBands:
+    """A known spectrum of n rows, each eigenspace turned so that two coordinates hold both vectors.
+
+    The positive `eigenvalues` have these `multiplicities`, which need not be whole.
+    """
+
+    n: int
+    eigenvalues: Floats
+    multiplicities: Floats
+
+    @property
+    def rank(self) -> int:
+        return round(self.multiplicities.sum())
+
+    @property
+    def entries(self) -> int:
+        return 2 * len(self.eigenvalues)
+
+    def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats, Floats]:
+        bands = np.tile(np.sqrt(self.eigenvalues), (1, count, 2))
+        first, second = (chi(rng, self.multiplicities - used, count) for used in (0, 1))
+        correlated = bands[0] * np.hstack([rng.standard_normal(second.shape), second])
+        return bands, np.hstack([first, np.zeros_like(first)]), correlated
+
+
+@dataclass(frozen=True, eq=False)
 class IsotropicBands:
     """p equal variances, in a basis that puts both vectors in the first two coordinates.
 
@@ -182,7 +208,7 @@ class DenseBands:
 
 # Each has K's `rank`, and the number of `entries` that one replicate draws. `draw` gives C's bands
 # and, in the same basis, a standard normal vector and one from N(0, CᵀC).
-BandModel = FixedBands | IsotropicBands | SpikedBands | DenseBands
+BandModel = FixedBands | RepeatedBands | IsotropicBands | SpikedBands | DenseBands
 
 
 def band_model_for(design: Design, least_penalty: float) -> BandModel | None:

@@ -1,94 +1,126 @@
-"""The spectrum of an enormous Gaussian matrix, of which only what Lanczos's method reads is drawn.
+"""The spectrum of a Gaussian matrix as N → ∞, of which only what Lanczos's method reads is built.
 
 theory/simulation.md derives it.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg import eigh_tridiagonal
 
 from rmt._common.checks import Floats
-from rmt.simulation.ensembles.band_models import chi
 
-ROWS = 1e15
-# Both Gauss rules are cut where their error is about exp(−DECAY).
+# The population's Gauss rule is cut where its error is about exp(−DECAY).
 DECAY = 14
+# A continued chain ends where a solution has fallen by exp(−TAIL_DECAY), or after so many links.
+TAIL_DECAY, LONGEST_TAIL = 12, 1e12
 
 
-@dataclass(frozen=True, eq=False)
-class LanczosSpectrum:
-    """XXᵀ/N for N = ROWS, where the positive `variances` have `columns_per_row` each."""
-
-    variances: Floats
-    columns_per_row: Floats
-    steps: int
-    levels: int
-
-    @classmethod
-    def reaching(
-        cls, variances: Floats, columns_per_row: Floats, penalty: float
-    ) -> "LanczosSpectrum":
-        """With the steps and levels that a ridge fit at this penalty can tell apart."""
-        root = math.sqrt(columns_per_row.sum())
-        low, high = variances.min() * max(root - 1, 0) ** 2, variances.max() * (root + 1) ** 2
-        condition = 1 + high / max(low + penalty, high * 1e-12)
-        # Bernstein's ellipse, for a function of log σ² that is analytic within π of the real line.
-        rate = math.asinh(2 * math.pi / math.log(variances.max() / variances.min()))
-        levels = math.ceil(DECAY / 2 / rate) + 2
-        return cls(variances, columns_per_row, math.ceil(DECAY / 4 * condition**0.5) + 8, levels)
-
-    @property
-    def cost(self) -> int:
-        return min(self.levels, len(self.variances)) ** 2 * self.steps**3
-
-    def draw(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """The nodes and masses of the Gauss rule for the spectrum, as one vector sees it."""
-        variances, columns_per_row = self._population()
-        k, size = len(variances), 1 + len(variances) * self.steps
-        drawn = np.zeros((size - 1, size))
-
-        def times(basis: Floats) -> Floats:
-            """K times the last vector, which meets one new column of X in each level."""
-            step, old = len(basis) - 1, 1 + k * (len(basis) - 1)
-            new = drawn[old - 1 : old - 1 + k, : old + k]
-            new[:] = np.tril(rng.standard_normal(new.shape), old - 1)
-            np.fill_diagonal(new[:, old:], chi(rng, ROWS - old - np.arange(k), 1))
-            seen = basis[:, : old + k]
-            new -= new @ seen.T @ seen
-            new += chi(rng, ROWS * columns_per_row - step, 1).T * seen[-1]
-            columns, product = drawn[: old - 1 + k, : old + k], np.zeros(size)
-            product[: old + k] = (columns @ seen[-1] * np.tile(variances, step + 1)) @ columns
-            return product / ROWS
-
-        nodes, masses = _gauss_rule(times, np.eye(1, size)[0], self.steps)
-        return nodes.clip(0), masses
-
-    def _population(self) -> tuple[Floats, Floats]:
-        """A long population gives way to its Gauss rule in log σ²."""
-        if len(self.variances) <= self.levels:
-            return self.variances, self.columns_per_row
-        logs, ratio = np.log(self.variances / self.variances[0]), self.columns_per_row.sum()
-        start = np.sqrt(self.columns_per_row / ratio)
-        nodes, masses = _gauss_rule(lambda basis: logs * basis[-1], start, self.levels)
-        return self.variances[0] * np.exp(nodes), ratio * masses
+def few_levels(variances: Floats, columns_per_row: Floats) -> tuple[Floats, Floats]:
+    """A long population of rising, positive variances gives way to its Gauss rule in log σ²."""
+    logs = np.log(variances / variances[0])
+    # Bernstein's ellipse, for a function of log σ² that is analytic within π of the real line.
+    levels = math.ceil(DECAY / 2 / math.asinh(2 * math.pi / (logs[-1] or 1))) + 2
+    if len(variances) <= levels:
+        return variances, columns_per_row
+    nodes, masses = _gauss_rule(logs, columns_per_row, levels)
+    return variances[0] * np.exp(nodes), masses
 
 
-def _gauss_rule(
-    times: Callable[[Floats], Floats], start: Floats, steps: int
+def levels_around(
+    variances: Floats, columns_per_row: Floats, scale: float, levels: int
 ) -> tuple[Floats, Floats]:
-    """Lanczos's method. `times` takes the basis so far, and multiplies its last vector."""
-    basis, (diagonal, beside) = np.zeros((steps + 1, len(start))), np.zeros((2, steps))
-    basis[0] = start
+    """The population's Gauss rule in 1/(σ² + scale), which serves penalties near that scale."""
+    nodes, masses = _gauss_rule(variances / (variances + scale), columns_per_row, levels)
+    shares = nodes.clip(None, 1 - np.finfo(float).eps)
+    return np.clip(scale * shares / (1 - shares), variances[0], variances[-1]), masses
+
+
+def _gauss_rule(points: Floats, masses: Floats, count: int) -> tuple[Floats, Floats]:
+    basis, beside = np.zeros((count + 1, len(points))), np.zeros(count)
+    basis[0] = np.sqrt(masses / masses.sum())
+    for step in range(count):
+        basis[step + 1] = points * basis[step]
+        beside[step] = _orthonormalise_last(basis[: step + 2])
+    nodes, vectors = eigh_tridiagonal(basis[:-1] ** 2 @ points, beside[:-1])
+    return nodes, masses.sum() * vectors[0] ** 2
+
+
+def bidiagonal_links(
+    variances: Floats, columns_per_row: Floats, steps: int
+) -> Iterator[tuple[float, float]]:
+    """Golub and Kahan's steps on X/√N from one row: an entry on the diagonal, and the one below.
+
+    Each step meets one new column of X in each level, which adds a coordinate on either side.
+    """
+    k, scales = len(variances), np.tile(np.sqrt(variances), steps)
+    # The first left vector has a coordinate of its own, which no later step needs.
+    left, right = np.zeros((steps + 1, k * steps)), np.zeros((steps, k * steps))
     for step in range(steps):
-        known = basis[: step + 1]
-        vector = times(known)
-        diagonal[step] = vector @ known[-1]
-        for _ in range(2):  # Once leaves rounding errors that grow.
-            vector -= known @ vector @ known
-        beside[step] = np.linalg.norm(vector)
-        basis[step + 1] = vector / (beside[step] or 1)
-    nodes, vectors = eigh_tridiagonal(diagonal, beside[:-1])
-    return nodes, vectors[0] ** 2
+        used = k * (step + 1)
+        right[step, :used] = scales[:used] * left[step, :used]
+        right[step, used - k : used] = np.sqrt(variances * columns_per_row)
+        on = _orthonormalise_last(right[: step + 1, :used])
+        left[step + 1, :used] = scales[:used] * right[step, :used]
+        yield on, _orthonormalise_last(left[: step + 2, :used])
+
+
+def _orthonormalise_last(basis: Floats) -> float:
+    """In place, against the rows before it. Gives the length that was left."""
+    known, vector = basis[:-1], basis[-1]
+    length = math.sqrt(vector @ vector)
+    for _ in range(3):
+        vector -= known @ vector @ known
+        before, length = length, math.sqrt(vector @ vector)
+        if length > before / 2:  # Only cancellation leaves rounding errors that grow.
+            break
+    vector /= length or 1
+    return length
+
+
+def spectrum_of(chain: Floats) -> tuple[Floats, Floats]:
+    """The nodes and masses of the first row's spectrum, for a bidiagonal matrix of these links.
+
+    An odd number of links gives Gauss's rule. An even one gives Radau's, with a node at 0.
+    """
+    # The singular values themselves, since their squares would lose the small ones.
+    values, vectors = eigh_tridiagonal(np.zeros(len(chain) + 1), chain)
+    count = (len(chain) + 1) // 2
+    masses = vectors[0] ** 2
+    nodes, paired = values[-count:] ** 2, masses[-count:] + masses[count - 1 :: -1]
+    if len(chain) % 2:
+        return nodes, paired
+    return np.append(0, nodes), np.append(masses[count], paired)
+
+
+def continued(chain: Floats, penalty: float, growth: float) -> Floats:
+    """An even number of links, continued as far as the penalty reaches with their mean behaviour.
+
+    The chain is a string, of masses and springs in turn. Waves this long see only their averages.
+    Each new cell is longer than the last by the share `growth`, and the error goes as its square.
+    """
+    logs = np.log(chain)
+    # A mass, then a spring's compliance, and so on: neighbours' product is 1/link².
+    signs = (-1.0) ** np.arange(len(chain))
+    cells = (signs * np.append(0, np.cumsum(2 * signs * logs)[:-1])).reshape(-1, 2)
+    steps = len(cells)
+    place = (np.arange(steps) + 0.5) / steps * 1.5 - 0.5
+    # A window with no corners averages an almost periodic sequence far better than a flat one.
+    window = np.where(place > 0, np.sin(np.pi * place) ** 6, 0)
+    window /= window.sum()
+    drift = window @ (2 * (logs[::2] - logs[1::2]))
+    trend = drift * (np.arange(steps)[:, None] - steps + [0, 0.5]) * [1, -1]
+    middle = window @ (cells - trend)
+    wobble = np.exp(cells - trend - middle)
+    mean, blend = window @ wobble, np.cumsum(window)[:, None]
+    known = trend + middle + np.log((1 - blend) * wobble + blend * mean)
+
+    level = middle + np.log(mean)
+    rate = math.hypot(drift / 2, math.sqrt(penalty) * math.exp(level.sum() / 2))
+    depth = TAIL_DECAY / max(rate, 1 / LONGEST_TAIL)
+    count = math.ceil(math.asinh(growth * depth) / growth)
+    angles = growth * (np.arange(count)[:, None] + [0, 0.5])
+    tail = level + drift * np.sinh(angles) / growth * [1, -1] + np.log(np.cosh(angles))
+    string = np.append(known, tail)[:-1]
+    return np.exp(-(string[:-1] + string[1:]) / 2)

@@ -12,6 +12,7 @@ from rmt._common.domains import Domain
 from rmt.estimators.aipw.cross_fitting import SPLITS, aipw_weights_path
 from rmt.simulation.ensembles.designs import ENTRIES
 from rmt.simulation.limits import NON_NEGATIVE, require_room
+from rmt.simulation.models.logistic_controls import logistic_controls
 from rmt.simulation.parallel.replication import replicate_each
 
 
@@ -115,13 +116,18 @@ class AipwModel:
         >>> model.draw(np.random.default_rng(0)).X.shape
         (200, 10)
         """
+        return self._draw(rng)[0]
+
+    def _draw(self, rng: np.random.Generator) -> tuple[AipwData, Floats]:
+        """Also the unit vector along the propensity's coefficients."""
         X = COVARIATES[self.covariates](rng, (self.n, self.p))
         X /= np.sqrt(self.n)
         directions = np.linalg.qr(rng.standard_normal((self.p, 3))).Q * np.sqrt(self.p)
         logit, control, treated = (X @ directions).T
         treatment = rng.random(self.n) < expit(float(self.gamma) * logit)
         expected = np.where(treatment, treated, control)
-        return AipwData(X, treatment * 1.0, expected + rng.standard_normal(self.n), expected)
+        data = AipwData(X, treatment * 1.0, expected + rng.standard_normal(self.n), expected)
+        return data, directions[:, 0] / np.sqrt(self.p)
 
 
 def split_covariances(model: AipwModel, lam: Sequence[float], reps: int, seed: int = 0) -> Floats:
@@ -131,12 +137,37 @@ def split_covariances(model: AipwModel, lam: Sequence[float], reps: int, seed: i
     """
 
     def draw(rng: np.random.Generator) -> Floats:
-        data = model.draw(rng)
-        path = aipw_weights_path(data.X, data.treatment, lam, intercept=False, seed=None)
-        weights = np.array([fit.split_weights for fit in path])
-        return model.n * weights @ weights.mT / 2
+        return _covariances(model.draw(rng), lam)
 
     return replicate_each(draw, reps, seed, block=4, entries=model.n * model.p)
+
+
+def controlled_factors(
+    model: AipwModel, lam: float, reps: int, seed: int
+) -> tuple[dict[str, Floats], Floats]:
+    """Each replicate's `noise_factors`, and a row of control variates for it."""
+    logit_sd = model.gamma * np.sqrt(model.p / model.n)
+
+    def draw(rng: np.random.Generator) -> Floats:
+        data, direction = model._draw(rng)
+        x = np.sqrt(model.n) * data.X
+        folds = zip(np.array_split(x, 3), np.array_split(data.treatment, 3), strict=True)
+        by_fold = [logistic_controls(*fold, direction, logit_sd, 3 * lam) for fold in folds]
+        controls = np.sum(by_fold, axis=0)
+        if model.covariates == "gaussian":
+            controls = np.append(controls, np.mean(np.cos(x @ direction)) - np.exp(-1 / 2))
+        return np.append(_covariances(data, [lam]), controls)
+
+    draws = replicate_each(draw, reps, seed, block=4, entries=model.n * model.p)
+    splits = len(SPLITS[3])
+    covariances, controls = np.hsplit(draws, [splits**2])
+    return noise_factors(covariances.reshape(-1, splits, splits)), controls
+
+
+def _covariances(data: AipwData, lam: Sequence[float]) -> Floats:
+    path = aipw_weights_path(data.X, data.treatment, lam, intercept=False, seed=None)
+    weights = np.array([fit.split_weights for fit in path])
+    return len(data.X) * weights @ weights.mT / 2
 
 
 def noise_factors(covariances: Floats) -> dict[str, Floats]:

@@ -11,15 +11,19 @@ from rmt.simulation.parallel.replication import generator, replicate_rows
 def ridge_losses(
     variances: Floats, n: int, lam: Floats, eta: float, reps: int, seed: int
 ) -> Floats:
-    """A row a replicate: the prediction loss at each penalty, then the estimation loss at each."""
+    """A row a replicate: the prediction loss at each penalty, then the estimation loss at each.
+
+    A fit is linear in β and the noise, so fits to their unit vectors give its mean loss given X.
+    """
     p = len(variances)
 
     def draw(rng: np.random.Generator) -> Floats:
         X = rng.standard_normal((n, p)) * np.sqrt(variances)
-        beta = rng.standard_normal(p) / np.sqrt(n * eta)
-        response, kernel = X @ beta + rng.standard_normal(n), X @ X.T
-        duals = np.array([np.linalg.solve(kernel + n * one * np.eye(n), response) for one in lam])
-        squares = (duals @ X - beta) ** 2
+        kernel, squares = X @ X.T, np.empty((len(lam), p))
+        for row, penalty in enumerate(lam):
+            by_noise = X.T @ np.linalg.inv(kernel + n * penalty * np.eye(n))
+            by_beta = (by_noise @ X - np.eye(p)) / np.sqrt(n * eta)
+            squares[row] = np.vecdot(by_noise, by_noise) + np.vecdot(by_beta, by_beta)
         return np.append(1 + squares @ variances, squares.sum(axis=1))
 
     return replicate_rows(draw, 2 * len(lam), reps, seed)

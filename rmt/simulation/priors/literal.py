@@ -5,7 +5,7 @@ from scipy.special import ndtr
 
 from rmt._common.checks import Floats
 
-HALF = 12
+HALF = 16
 
 
 def sampled_slopes(
@@ -21,7 +21,22 @@ def prior_slopes(
     rng: np.random.Generator, variances: Floats, variance: float, omega: float, reps: int
 ) -> Floats:
     """The population's slope under unit noise, where φ and β − ωφ have entries of this variance."""
-    phi, b = np.sqrt(variance) * rng.standard_normal((2, reps, len(variances)))
+    phi = np.sqrt(variance) * rng.standard_normal((reps, len(variances)))
+    return _slopes(rng, phi, variances, variance, omega)
+
+
+def repeated_prior_slopes(
+    rng: np.random.Generator, levels: Floats, copies: int, variance: float, omega: float, reps: int
+) -> Floats:
+    """`prior_slopes` with `copies` of each level, each eigenspace turned to put φ on an axis."""
+    phi = np.sqrt(variance * rng.chisquare(copies, (reps, len(levels))))
+    return _slopes(rng, phi, levels, variance, omega)
+
+
+def _slopes(
+    rng: np.random.Generator, phi: Floats, variances: Floats, variance: float, omega: float
+) -> Floats:
+    b = np.sqrt(variance) * rng.standard_normal(phi.shape)
     return phi * (b + omega * phi) @ variances / (1 + phi**2 @ variances)
 
 
@@ -35,8 +50,9 @@ def observed_gaps(
 
 def gaussian_kernel(points: Floats, bandwidth: Floats) -> Floats:
     """The last two axes of `points` are the rows and the covariates."""
-    gaps = points[..., :, None, :] - points[..., None, :, :]
-    return np.exp(-(gaps @ np.linalg.inv(bandwidth) * gaps).sum(axis=-1) / 2)
+    products = points @ np.linalg.inv(bandwidth) @ points.mT
+    halves = np.diagonal(products, axis1=-2, axis2=-1) / 2
+    return np.exp(products - halves[..., :, None] - halves[..., None, :])
 
 
 def squared_process_biases(
@@ -47,14 +63,14 @@ def squared_process_biases(
     root: Floats,
     reps: int,
 ) -> Floats:
-    """Unbiased estimates of Δ², each from one process at rows with covariance rootᵀ · root.
+    """Unbiased estimates of E Δ², each from a sample of rows with covariance rootᵀ · root.
 
-    Two halves of the rows estimate Δ independently, so their product has no floor of noise.
+    Two halves of the rows estimate Δ independently, so their product has no floor of noise. Its
+    mean over processes takes the kernel between the halves.
     """
     X = rng.standard_normal((reps, 2 * HALF, len(root))) @ root
-    kernel = gaussian_kernel(X, bandwidth) + 1e-10 * np.eye(2 * HALF)
-    beta = np.linalg.cholesky(kernel) @ rng.standard_normal((reps, 2 * HALF, 1))
+    between = gaussian_kernel(X, bandwidth)[:, :HALF, HALF:]
     propensity = ndtr(intercept + X @ phi).reshape(reps, 2, HALF)
-    centred = propensity - propensity.mean(axis=2, keepdims=True)
-    covariances = (centred * beta.reshape(reps, 2, HALF)).sum(axis=2) / (HALF - 1)
-    return covariances.prod(axis=1) / ndtr(intercept / np.hypot(1, np.linalg.norm(root @ phi))) ** 2
+    first, second = (propensity - propensity.mean(axis=2, keepdims=True)).swapaxes(0, 1)
+    products = np.einsum("ri,rij,rj->r", first, between, second) / (HALF - 1) ** 2
+    return products / ndtr(intercept / np.hypot(1, np.linalg.norm(root @ phi))) ** 2

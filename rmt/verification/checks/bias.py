@@ -12,7 +12,9 @@ from rmt._common.variants import VARIANTS, Target
 from rmt.errors import InputError
 from rmt.estimators.ridge.penalties import Penalties
 from rmt.simulation import simulate
-from rmt.simulation.parallel.replication import independent_seeds
+from rmt.simulation.engines.literal import literal_errors
+from rmt.simulation.models.random_effects import Model
+from rmt.simulation.parallel.replication import independent_seeds, replicate_each
 from rmt.theory import (
     Empirical,
     GramLaw,
@@ -29,6 +31,7 @@ from rmt.verification.report import Check, Comparison, Formula
 from rmt.verification.sharp_limits import SharpLimits, simulable
 
 BIAS_FORMULAS: dict[str, Formula] = {"naive": naive_bias, "zprior": zprior_bias}
+LITERAL_BLOCK = 32
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class BiasCheck:
 
     def on_law(self, law: GramLaw, name: str | None = None) -> list[Check]:
         name = name or type(law).__name__
-        checks: list[Check] = [partial(self._sharp, *simulable(law), name)]
+        checks: list[Check] = [Costly(partial(self._sharp, *simulable(law), name))]
         if law.n < math.inf:
             checks.append(partial(self._at_one_size, law, name))
         return checks
@@ -92,21 +95,15 @@ class BiasCheck:
         return theory
 
     def _simulate(self, law: GramLaw, n: int, seed: int) -> dict[str, SimulatedMean]:
-        fits = simulate(
-            law,
-            n,
-            self.lam,
-            self.eta,
-            self.omega,
-            lam_treatment=self.lam_treatment,
-            reps=self.reps,
-            seed=seed,
-            engine="literal" if self.literal else "auto",
-        )
-        return {
-            key: average(fits[key].error if self.literal else fits[key].conditional_bias)
-            for key in self.formulas
-        }
+        if self.literal:
+            model = Model(law, n, self.eta, self.omega, 1, "gaussian")
+            penalties = Penalties.checked(self.lam, self.lam_treatment)
+            draw = partial(literal_errors, model, penalties, list(self.formulas))
+            errors = replicate_each(draw, self.reps, seed, block=LITERAL_BLOCK)
+            return dict(zip(self.formulas, map(average, errors.swapaxes(0, 1)), strict=True))
+        arguments = law, n, self.lam, self.eta, self.omega
+        fits = simulate(*arguments, lam_treatment=self.lam_treatment, reps=self.reps, seed=seed)
+        return {key: average(fits[key].conditional_bias) for key in self.formulas}
 
     def _compare(
         self, theory: dict[str, Floats], means: dict[str, SimulatedMean], setting: str, judged: bool
@@ -131,7 +128,12 @@ def bias_grid(base: BiasCheck) -> list[Check]:
     opposed = replace(weak, omega=base.omega * -2)
     lam_treatment = base.eta * 2 if base.lam_treatment is None else base.lam_treatment
     two_penalties = replace(strong, lam_treatment=lam_treatment)
-    literal = replace(strong, literal=True, reps=base.reps)
+    # Small samples can see 5% only where a strong signal makes the biases large.
+    loud = replace(base, eta=base.eta / 25)
+    factors = replace(loud, lam=base.eta * np.array([0.5, 2]), reps=max(base.reps // 2, 50))
+    dense = replace(loud, lam=base.eta * np.array([0.1, 5]), reps=3 * base.reps // 2)
+    literal = replace(factors, lam=base.eta * np.array([5]), eta=base.eta / 100, literal=True)
+    literal = replace(literal, omega=10 * base.omega)
     three_levels = "Σ with eigenvalues 1, 3, 10"
     five, forgotten = LatentFactor(1, 1), LatentFactor(1, 1, n=math.inf)
     power_law = Empirical(50 / np.arange(1, 101) ** 2, n=200)
@@ -147,9 +149,9 @@ def bias_grid(base: BiasCheck) -> list[Check]:
         *two_penalties.on_law(SampleCovariance(2, [0, 1], [0.75, 0.25]), "Σ of rank P/4"),
         *strong.on_law(LatentFactor(0.5, 0.05, n=200), "5 factors per 200 rows, σ=0.05"),
         *weak.on_law(LatentFactor(2, 0.5, n=200), "5 factors per 200 rows, σ=0.5"),
-        Costly(partial(weak.plain, forgotten, 1000, "5 factors at any N, σ=1", sampled=five)),
+        Costly(partial(factors.plain, forgotten, 1000, "5 factors at any N, σ=1", sampled=five)),
         *strong.on_law(power_law, "fixed power-law spectrum"),
         partial(strong.plain, MarchenkoPastur(2), 4000, "Σ = I"),
-        Costly(partial(strong.plain, SampleCovariance(0.5, [1, 3, 10]), 48, three_levels)),
-        Costly(partial(literal.plain, MarchenkoPastur(2), 25, "Σ = I, literal fits")),
+        Costly(partial(dense.plain, SampleCovariance(0.5, [1, 3, 10]), 80, three_levels)),
+        Costly(partial(literal.plain, MarchenkoPastur(1), 40, "Σ = I, literal fits")),
     ]

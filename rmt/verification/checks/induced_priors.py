@@ -26,7 +26,7 @@ from rmt.verification.report import Check, Comparison, Formula
 # A draw is one number here, and cheap.
 REPS_FACTOR = 200
 MAX_DRAWS = 2_000_000
-MAX_LITERAL = 80_000
+MAX_LITERAL, MAX_SAMPLES = 80_000, 20_000
 ROOT = np.triu(np.ones((3, 3)))
 ROWS = np.sin(np.outer(np.arange(1, 21), [1, 2, 5])) @ ROOT
 PROPENSITY = 1 / (1 + np.exp(1 - ROWS.sum(axis=1)))
@@ -96,10 +96,10 @@ def process_check(
         draws = _draws("gp", p, reps, own, phi=phi, **model)
         found.append(unbiased("GP prior", f"P={p}", formula(phi, **model), draws**2))
     phi, bandwidth = np.array([1, 0.5, 0.5]), 3 * np.eye(3) + 1
-    count = min(25 * reps, MAX_LITERAL)
+    count = min(20 * reps, MAX_SAMPLES)
     squares = squared_process_biases(generator(last), phi, -0.5, bandwidth, ROOT, count)
     theory = formula(phi, bandwidth, ROOT.T @ ROOT, intercept=-0.5)
-    return [*found, unbiased("GP prior", "P=3, processes at sampled rows", theory, squares)]
+    return [*found, unbiased("GP prior", "P=3, sampled rows", theory, squares)]
 
 
 def bound_check(reps: int, seed: int, formula: Formula = gp_selection_bound) -> list[Comparison]:

@@ -8,21 +8,22 @@ from scipy.special import expit
 from rmt._common.checks import Floats
 from rmt.estimators.logistic.fit import fit_logistic
 from rmt.estimators.message_passing import message_passing_path
+from rmt.simulation.models.logistic_controls import LOGISTIC_CONTROLS, logistic_controls
 from rmt.simulation.parallel.replication import replicate_rows
 from rmt.theory import logistic_state_evolution, logistic_state_path
 from rmt.verification.budget import Costly
 from rmt.verification.limits import TwoSizes, by_column
 from rmt.verification.report import Check, Formula
 
-ROWS = 150
+ROWS = 200
 STEP = 3
-MIN_REPS = 20
+MIN_REPS = 40
 NAMES = {"alpha": "α", "sigma": "σ", "nu": "ν"}
 
 
 def logistic_grid(reps: int) -> list[Check]:
-    reps = max(reps // 4, MIN_REPS)
-    return [Costly(logistic_check(0.1, 1, 0, reps)), Costly(logistic_check(0.2, 2, 0.05, reps))]
+    reps = max(3 * reps // 8, MIN_REPS)
+    return [Costly(logistic_check(0.08, 1, 0, reps)), Costly(logistic_check(0.15, 2, 0.05, reps))]
 
 
 def logistic_check(
@@ -35,7 +36,7 @@ def logistic_check(
 ) -> Check:
     def draw(rows: int, reps: int, seed: int) -> Floats:
         one = partial(_states, rows, round(ratio * rows), logit_sd, lam)
-        return replicate_rows(one, 2 * len(NAMES), reps, seed)
+        return replicate_rows(one, 2 * len(NAMES) + LOGISTIC_CONTROLS, reps, seed)
 
     fitted, steps = limit(ratio, logit_sd, lam), path(ratio, logit_sd, lam, iterations=STEP)
     cases = [("logistic state evolution", NAMES[name], getattr(fitted, name)) for name in NAMES]
@@ -44,13 +45,13 @@ def logistic_check(
         for name in NAMES
     ]
     setting = f"r={ratio:g}, s={logit_sd:g}, λ={lam:g}"
-    return TwoSizes(setting, draw, ROWS, reps).check(by_column(cases))
+    return TwoSizes(setting, draw, ROWS, reps, controls=LOGISTIC_CONTROLS).check(by_column(cases))
 
 
 def _states(
     rows: int, columns: int, logit_sd: float, lam: float, rng: np.random.Generator
 ) -> list[float]:
-    """α, σ and ν of one fit, then of one step. The signal lies along the first column."""
+    """α, σ and ν of one fit, then of one step, then controls. The signal is the first column."""
     x = rng.standard_normal((rows, columns))
     y = (rng.random(rows) < expit(logit_sd * x[:, 0])).astype(float)
 
@@ -62,4 +63,8 @@ def _states(
     chances = expit(x @ fit)
     hessian = (x.T * (chances * (1 - chances))) @ x + rows * lam * np.eye(columns)
     steps = message_passing_path(x, y, lam, iterations=STEP)
-    return state(fit, np.trace(np.linalg.inv(hessian))) + state(*(row[STEP] for row in steps))
+    return [
+        *state(fit, np.trace(np.linalg.inv(hessian))),
+        *state(*(row[STEP] for row in steps)),
+        *logistic_controls(x, y, np.eye(1, columns)[0], logit_sd, lam),
+    ]

@@ -15,6 +15,7 @@ from rmt.verification.limits import TwoSizes, by_column
 from rmt.verification.report import Check, Formula
 
 ETA = 0.4
+MIN_REPS = 50
 PENALTIES = np.array([0.1, ETA, 3])
 SPECTRUM = np.array([0, 0.5, 2, 8])
 MODEL: dict[str, Any] = {"eta": 2, "eta_outcome": 1.5, "omega": 1.5, "gamma": -0.5}
@@ -46,7 +47,7 @@ def ridge_check(
         for label, risk in (("prediction risk", prediction), ("estimation risk", estimation))
         for lam in PENALTIES
     ]
-    return TwoSizes(name, draw, 24, 2 * reps).check(by_column(cases))
+    return TwoSizes(name, draw, 30, max(reps // 2, MIN_REPS)).check(by_column(cases))
 
 
 def likelihood_check(

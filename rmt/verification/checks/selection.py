@@ -7,11 +7,10 @@ import numpy as np
 
 from rmt._common.checks import Floats
 from rmt.simulation.parallel.replication import generator
-from rmt.simulation.priors.literal import prior_slopes, sampled_slopes
+from rmt.simulation.priors.literal import prior_slopes, repeated_prior_slopes, sampled_slopes
 from rmt.theory import SampleCovariance
 from rmt.theory.selection.bias import selection_bias, selection_bias_limit
 from rmt.theory.selection.ridge_prior import SelectionBiasPrior
-from rmt.verification.budget import Costly
 from rmt.verification.extrapolation import average
 from rmt.verification.limits import Statistic, TwoSizes
 from rmt.verification.report import Check, Comparison, Formula
@@ -19,13 +18,12 @@ from rmt.verification.report import Check, Comparison, Formula
 LEVELS = np.array([1.0, 3, 10])
 NAME = "Σ with eigenvalues 1, 3, 10"
 # A replicate is one number here, and cheap.
-REPS_FACTOR = 25
+REPS_FACTOR, MAX_DRAWS = 1000, 2_000_000
 SIGNAL = 0.25
 
 
 def selection_grid(reps: int) -> list[Check]:
-    cheap = (slope_check, prior_check, limit_check)
-    return [*(partial(check, reps) for check in cheap), Costly(partial(normal_check, reps))]
+    return [partial(check, reps) for check in (slope_check, prior_check, limit_check, normal_check)]
 
 
 def slope_check(reps: int, seed: int, formula: Formula = selection_bias) -> list[Comparison]:
@@ -38,7 +36,7 @@ def slope_check(reps: int, seed: int, formula: Formula = selection_bias) -> list
 
 def prior_check(reps: int, seed: int, formula: Formula = SelectionBiasPrior) -> list[Comparison]:
     prior = formula(LEVELS, SIGNAL, SIGNAL)
-    slopes = prior_slopes(generator(seed), LEVELS, SIGNAL, 0, 8 * REPS_FACTOR * reps)
+    slopes = prior_slopes(generator(seed), LEVELS, SIGNAL, 0, _count(reps))
     pairs: dict[str, Any] = {f"cdf at {x}": (prior.cdf(x), slopes <= x) for x in (-0.7, 0.1, 0.4)}
     pairs["variance"] = prior.var(), slopes**2
     return [
@@ -47,7 +45,7 @@ def prior_check(reps: int, seed: int, formula: Formula = SelectionBiasPrior) -> 
 
 
 def normal_check(reps: int, seed: int, formula: Formula = SelectionBiasPrior) -> list[Comparison]:
-    p = 60
+    p = 600
     prior = formula(np.repeat(LEVELS, p // 3), SIGNAL / p, SIGNAL / p)
     theory = p * prior.normal_limit().var()
     statistic = Statistic("selection prior", "P × normal limit's variance", theory, np.square)
@@ -57,7 +55,7 @@ def normal_check(reps: int, seed: int, formula: Formula = SelectionBiasPrior) ->
 def limit_check(reps: int, seed: int, formula: Formula = selection_bias_limit) -> list[Comparison]:
     theory = formula(SampleCovariance(2, LEVELS), 2 / SIGNAL, 1.5)
     statistic = Statistic("selection limit", "ω=1.5", theory, np.asarray)
-    return _growing(statistic, 60, 1.5, 0, reps, seed)
+    return _growing(statistic, 600, 1.5, 0, reps // 20, seed)
 
 
 def _growing(
@@ -66,10 +64,14 @@ def _growing(
     """P^power · Δ at two numbers of covariates, which share a fixed signal."""
 
     def draw(p: int, reps: int, seed: int) -> Floats:
-        variances = np.repeat(LEVELS, p // 3)
-        return prior_slopes(generator(seed), variances, SIGNAL / p, omega, reps) * float(p**power)
+        slopes = repeated_prior_slopes(generator(seed), LEVELS, p // 3, SIGNAL / p, omega, reps)
+        return slopes * float(p**power)
 
-    return TwoSizes(NAME, draw, p, REPS_FACTOR * reps, size_name="P").check([statistic])(seed)
+    return TwoSizes(NAME, draw, p, _count(reps), size_name="P").check([statistic])(seed)
+
+
+def _count(reps: int) -> int:
+    return min(REPS_FACTOR * reps, MAX_DRAWS)
 
 
 def unbiased(formula: str, setting: str, theory: float, draws: Floats) -> Comparison:

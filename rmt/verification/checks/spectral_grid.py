@@ -39,7 +39,7 @@ FEWEST_REPS = 50
 def checks_of_law(law: Law, reps: int) -> list[Check]:
     """For any law that has a random matrix."""
     if isinstance(law, TracyWidom):
-        return [tracy_widom_check(ensemble_for(law, EDGE_ORDER), f"β={law.beta}", reps)]
+        return [tracy_widom_check(law, EDGE_ORDER, reps)]
     is_dense = isinstance(law, Derived) or has_free_population(law)
     ensemble = ensemble_for(law, DENSE_COUNT if is_dense else BULK_COUNT)
     name = type(law).__name__
@@ -57,31 +57,34 @@ def spectral_grid(reps: int) -> list[Check]:
         "Σ = I, r=1": MarchenkoPastur(1),
         "Σ = I, r=2": MarchenkoPastur(2),
         "companion of Σ = I, r=0.5": MarchenkoPastur(0.5).companion(),
-        f"{three_levels}, r=0.05": SampleCovariance(0.05, [1, 3, 10]),
         f"{three_levels}, r=2": SampleCovariance(2, [1, 3, 10]),
         "AR(1) Σ with ρ=0.5, r=0.5": SampleCovariance(0.5, ar1(0.5, DENSE_COUNT)),
     }
-    others = [Wigner(2), Wachter(0.25, 0.5), Wachter(1.5, 1.25)]
+    others = [Wigner(2), Wachter(0.25, 0.5)]
     others += [
         free_sum(Wigner(), Discrete([6, 8])),
         compress(Discrete([1, 2, 4]), 0.75),
     ]
     # Its lower bulk's cdf needs larger matrices.
     noisy = ensemble_for(information_plus_noise(Discrete([4, 9]), 0.5, 0.25), 44)
+    three_bulks = ensemble_for(SampleCovariance(0.05, [1, 3, 10]), 5 * BULK_COUNT // 4)
     fewer = max(reps // REPS_SAVED, FEWEST_REPS)
     return [
         *(
             Costly(spectrum_check(ensemble_for(law, BULK_COUNT), name, fewer))
             for name, law in covariances.items()
         ),
+        # Each of its three bulks has a third of the eigenvalues.
+        Costly(spectrum_check(three_bulks, f"{three_levels}, r=0.05", fewer)),
+        spectrum_check(ensemble_for(Wachter(1.5, 1.25), 80), "Wachter, a=3/2, b=5/4", fewer),
         *(check for law in others for check in checks_of_law(law, fewer)),
-        Costly(spectrum_check(noisy, "InformationPlusNoise", fewer)),
+        Costly(spectrum_check(noisy, "InformationPlusNoise", 3 * fewer // 2)),
         *(Costly(check) for beta in (1, 2, 4) for check in checks_of_law(TracyWidom(beta), reps)),
         spike_check(MarchenkoPastur(0.5), 3, 400, "Σ = I, r=0.5", reps),
         spike_check(MarchenkoPastur(2), 5, 200, "Σ = I, r=2", reps),
         spike_check(MarchenkoPastur(2), 1.5, 400, "Σ = I, r=2, below the threshold", reps),
         Costly(
-            spike_check(SampleCovariance(0.5, [1, 3, 10]), 30, 60, f"{three_levels}, r=0.5", reps)
+            spike_check(SampleCovariance(0.2, [1, 3, 10]), 30, 210, f"{three_levels}, r=0.2", reps)
         ),
         Costly(largest_eigenvalue_check(MarchenkoPastur(0.5), 2 * EDGE_ORDER, 1, reps)),
         Costly(largest_eigenvalue_check(MarchenkoPastur(2, scale=3), EDGE_ORDER, 2, reps)),

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -7,9 +8,11 @@ import rmt
 from rmt._common.plotting import render
 from rmt.figures.catalogue import FIGURES
 from rmt.figures.selection import column, where
-from rmt.simulation.models.aipw import COVARIATES
-from rmt.verification.checks.aipw import aipw_grid
+from rmt.simulation.models.aipw import COVARIATES, controlled_factors
+from rmt.verification.checks import aipw
 from rmt.verification.report import judge
+
+remembered_factors = cache(controlled_factors)
 
 
 def classical(*arguments):
@@ -22,17 +25,25 @@ def independent_pairs(*arguments):
     return replace(right, factors=right.factors._replace(cyclic=0))
 
 
+def five_percent_high(*arguments):
+    right = rmt.aipw_variance(*arguments)
+    factors = right.factors._make(1.05 * factor for factor in right.factors)
+    return replace(right, f=1.05 * right.f, factors=factors)
+
+
 @pytest.mark.parametrize(
     ("formula", "expected"),
     [
         (rmt.aipw_variance, set()),
-        (classical, {"AIPW variance"}),
-        (independent_pairs, {"AIPW covariances"}),
+        (classical, {"f"}),
+        (independent_pairs, {"cyclic"}),
+        (five_percent_high, {"f", *rmt.aipw_variance(0.02, 1).factors._fields}),
     ],
 )
-def test_only_planted_faults_are_rejected(formula, expected):
-    report = judge(aipw_grid(120, formula)[1](0), 0.001)
-    assert {row.formula for row in report.rows if row.verdict == "differs"} == expected
+def test_only_planted_faults_are_rejected(formula, expected, monkeypatch):
+    monkeypatch.setattr(aipw, "controlled_factors", remembered_factors)
+    rows = judge(aipw.aipw_grid(200, formula)[1](0), 0.001).rows
+    assert {row.setting.split(",")[0] for row in rows if row.verdict == "differs"} == expected
 
 
 def test_genotypes_are_standardised_counts():

@@ -17,5 +17,5 @@ def test_a_state_evolution_with_half_the_penalty_is_rejected():
         return lambda ratio, s, lam, **options: formula(ratio, s, lam / 2, **options)
 
     faults = halved(rmt.logistic_state_evolution), halved(rmt.logistic_state_path)
-    check = logistic_check(0.2, 2, 0.05, 20, *faults)
+    check = logistic_check(0.2, 2, 0.05, 40, *faults)
     assert rejected(check) == {"logistic state evolution", "message passing"}

@@ -15,16 +15,23 @@ def memory():
 
 @pytest.fixture(autouse=True)
 def one_simulation(monkeypatch, memory):
-    def remembered(design, *arguments, seed, **model):
-        if seed not in memory:
-            memory[seed] = rmt.simulate(design, *arguments, seed=seed, **model)
-        return memory[seed]
+    def remember(name):
+        simulate = getattr(risk, name)
 
-    monkeypatch.setattr(risk, "simulate", remembered)
+        def remembered(*arguments, **model):
+            key = name, model["seed"] if model else arguments[-1]
+            if key not in memory:
+                memory[key] = simulate(*arguments, **model)
+            return memory[key]
+
+        monkeypatch.setattr(risk, name, remembered)
+
+    remember("simulate")
+    remember("plain_fits")
 
 
 def rejected(formula):
-    checks = risk.risk_grid(200, formula, fits_per_rep=10)
+    checks = risk.risk_grid(200, formula, fits_per_rep=25)
     report = judge([row for seed, check in enumerate(checks) for row in check(seed)], 0.001)
     return {row.formula for row in report.rows if row.verdict == "differs"}
 
@@ -46,7 +53,7 @@ def theorem_one(law, estimator, n, lam, eta, **model):
     ("formula", "expected"),
     [
         (risk_formulas, set()),
-        (scaled("sd", 1.08), {"sd of each fit"}),
+        (scaled("sd", 1.05), {"sd of each fit"}),
         (scaled("posterior_sd", 1.01), {"posterior_sd of each fit"}),
         (scaled("coverage", 0.96), {"coverage of each fit"}),
         (scaled("bias", 1.03), {"debiased", "finite-sample naive"}),

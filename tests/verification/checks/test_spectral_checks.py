@@ -85,13 +85,19 @@ def test_a_wrong_outlier_or_overlap_is_rejected(faults, expected):
     [(1, TracyWidom(2)), (2, TracyWidom(4)), (4, TracyWidom(2)), (4, TracyWidom(4, 0, 2**-0.5))],
 )
 def test_a_wrong_tracy_widom_law_is_rejected(beta, claim):
-    ensemble = replace(ensemble_for(TracyWidom(beta), 60), law=claim)
-    assert rejected(tracy_widom_check(ensemble, "", 50)) == {"tracy-widom"}
+    assert rejected(tracy_widom_check(TracyWidom(beta), 60, 50, claim)) == {"tracy-widom"}
+
+
+@pytest.mark.parametrize(("scale", "verdict"), [(1, "agrees"), (1.05, "differs")])
+def test_five_percent_in_the_tracy_widom_scale_is_seen(scale, verdict):
+    check = tracy_widom_check(TracyWidom(1), 60, 200, TracyWidom(1, 0, scale))
+    found = {row.setting.split(", ")[-1]: row.verdict for row in judge(check(0), 0.001).rows}
+    assert found["quantile at 0.1"] == found["mean"] == found["sd"] == verdict
 
 
 @pytest.mark.parametrize(
     ("shift", "stretch", "expected"),
-    [(0, 1, set()), (0.05, 1, {"largest eigenvalue"}), (0, 1.25, {"largest eigenvalue"})],
+    [(0, 1, set()), (0.05, 1, {"largest eigenvalue"}), (0, 1.05, {"largest eigenvalue"})],
 )
 def test_a_wrong_centre_or_scale_is_rejected(shift, stretch, expected):
     def formula(law, n, beta):
