@@ -22,7 +22,7 @@ def aipw_grid(reps: int, formula: Formula = aipw_variance) -> list[Check]:
     return [
         Costly(partial(few, AipwModel(0.02, 2, 1500), 0, LARGE_TERMS)),
         Costly(partial(more, AipwModel(0.02, 25, 1200), 0.1, None)),
-        Costly(partial(few, AipwModel(0.05, 10, 600, "genotype"), 0.3, LARGE_TERMS)),
+        Costly(partial(more, AipwModel(0.05, 10, 600, "genotype"), 0.3, LARGE_TERMS)),
     ]
 
 
