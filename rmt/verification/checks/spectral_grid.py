@@ -58,7 +58,6 @@ def spectral_grid(reps: int) -> list[Check]:
         "Σ = I, r=2": MarchenkoPastur(2),
         "companion of Σ = I, r=0.5": MarchenkoPastur(0.5).companion(),
         f"{three_levels}, r=2": SampleCovariance(2, [1, 3, 10]),
-        "AR(1) Σ with ρ=0.5, r=0.5": SampleCovariance(0.5, ar1(0.5, DENSE_COUNT)),
     }
     others = [Wigner(2), Wachter(0.25, 0.5)]
     others += [
@@ -67,6 +66,7 @@ def spectral_grid(reps: int) -> list[Check]:
     ]
     # Its lower bulk's cdf needs larger matrices.
     noisy = ensemble_for(information_plus_noise(Discrete([4, 9]), 0.5, 0.25), 44)
+    correlated = ensemble_for(SampleCovariance(0.5, ar1(0.5, DENSE_COUNT)), 3 * DENSE_COUNT)
     three_bulks = ensemble_for(SampleCovariance(0.05, [1, 3, 10]), 5 * BULK_COUNT // 4)
     fewer = max(reps // REPS_SAVED, FEWEST_REPS)
     return [
@@ -74,6 +74,7 @@ def spectral_grid(reps: int) -> list[Check]:
             Costly(spectrum_check(ensemble_for(law, BULK_COUNT), name, fewer))
             for name, law in covariances.items()
         ),
+        Costly(spectrum_check(correlated, "AR(1) Σ with ρ=0.5, r=0.5", fewer)),
         # Each of its three bulks has a third of the eigenvalues.
         Costly(spectrum_check(three_bulks, f"{three_levels}, r=0.05", fewer)),
         spectrum_check(ensemble_for(Wachter(1.5, 1.25), 80), "Wachter, a=3/2, b=5/4", fewer),
