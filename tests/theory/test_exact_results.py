@@ -231,8 +231,8 @@ def has_taylor_series(key, ratio):
     series = attempt(lambda: exact(key, ratio).series(x, POINT, 3))
     if series is sympy.nan:
         assert key[1] not in OF_COVARIATES
-    elif (found := value(series.removeO().subs(x, Rational(1001, 1000)))) is not None:
-        assert found == close(floated(key, ratio, 1.001), 7)
+    elif (found := value(series.removeO().subs(x, Rational(10001, 10000)))) is not None:
+        assert found == close(floated(key, ratio, 1.0001))
 
 
 OPERATIONS = [

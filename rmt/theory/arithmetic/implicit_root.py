@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import sympy
+from sympy.core.evalf import evalf
 
 from rmt.errors import InputError
 from rmt.theory.arithmetic import puiseux
@@ -64,11 +65,7 @@ class ImplicitRoot(sympy.Function):
         return np.array(np.asarray(values).tolist())[()]
 
     def _eval_evalf(self, bits: int) -> Number:
-        if not self.is_number:
-            return None
-        # sympy asks again and again, at slowly rising precision, when a sum cancels.
-        rounded_up = -(-(bits + _GUARD_BITS) // _STEP_BITS) * _STEP_BITS
-        return sympy.Expr._from_mpmath(_value(self, rounded_up), bits)
+        return sympy.Expr._from_mpmath(_to_bits(self, bits), bits) if self.is_number else None
 
     def fdiff(self, argindex: int = 1) -> Number:
         root, moved, arguments = sympy.Dummy(), sympy.Dummy(), list(self.args)
@@ -133,6 +130,23 @@ class ImplicitRoot(sympy.Function):
 
     def _pretty(self, printer: Any) -> Any:
         return printer._print(sympy.Function(self._name(printer))(*self._shown().values()))
+
+
+def evalf_rule(root: ImplicitRoot, bits: int, options: dict[str, Any]) -> tuple[Any, ...]:
+    """For sympy's `evalf_table`. Its general rule is slow if a root occurs many times."""
+    number = root.subs(options["subs"]) if "subs" in options else root
+    if not isinstance(number, ImplicitRoot):
+        return evalf(number, bits, options)
+    if not number.is_number:
+        raise NotImplementedError
+    value = _to_bits(number, bits)
+    real, imaginary = (part._mpf_ if part else None for part in (value.real, value.imag))
+    return real, imaginary, real and bits, imaginary and bits
+
+
+def _to_bits(root: ImplicitRoot, bits: int) -> Number:
+    # sympy asks again and again, at slowly rising precision, when a sum cancels.
+    return _value(root, -(-(bits + _GUARD_BITS) // _STEP_BITS) * _STEP_BITS)
 
 
 @lru_cache(maxsize=256)

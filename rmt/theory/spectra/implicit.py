@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 import sympy
+from sympy.core.evalf import evalf_table
 
 from rmt._common.domains import COMPLEX
 from rmt.errors import InputError
 from rmt.theory.arithmetic.base import Arithmetic, Number
 from rmt.theory.arithmetic.dispatch import eigenvalue_list, weight_list
-from rmt.theory.arithmetic.implicit_root import ImplicitRoot
+from rmt.theory.arithmetic.implicit_root import ImplicitRoot, evalf_rule
 from rmt.theory.numerics.point_masses import Masses
 from rmt.theory.numerics.support import refuse_on_support
 from rmt.theory.spectra.general import GeneralSpectrum
@@ -104,6 +105,9 @@ class CompanionTransform(ImplicitRoot):
         if not order.is_Integer:
             raise NotImplementedError("this side of zero is on the law's support")
         return first * size**order, power * order
+
+
+evalf_table[CompanionTransform] = evalf_rule
 
 
 class RidgelessTransform(CompanionTransform):
