@@ -13,6 +13,10 @@ from rmt._common.white_edge import CRITICAL_VALUE, white_edge
 _WHITE_SPREAD = 9
 # Taking out an eigenvalue of noise that passed the test lowers it by about this.
 _SELECTION = 3
+# A correlation at one lag comes with others.
+_SEEN_MARGIN = 1.5
+# The score above which Tracy–Widom's tail is too long for a small table.
+_TAIL = 0.8
 # The mean of white noise's second eigenvalue, in Tracy–Widom units.
 _SECOND_MEAN = -3.2624
 # The eigenvalues below a gap that give it a unit, and the allowance for that unit's error.
@@ -24,7 +28,8 @@ class EdgeTests:
     """Two tests of each of the `falling` eigenvalues of a `rows` × `columns` matrix.
 
     Scores are on the Tracy–Widom scale. `narrowing` is what weights that were fitted to the same
-    data take from the spread of white noise. Rough weights leave a spread of their own.
+    data take from the spread of white noise. `seen_spread` is what the table itself, and not its
+    spectrum, shows to be added: infinite where that is unknown. `tail_spread` moves the edge alone.
     """
 
     falling: Floats
@@ -32,7 +37,8 @@ class EdgeTests:
     columns: int
     narrowing: float
     critical: float
-    has_rough_weights: bool = False
+    seen_spread: float = 0.0
+    tail_spread: float = 0.0
 
     @cached_property
     def noise(self) -> Floats:
@@ -44,11 +50,14 @@ class EdgeTests:
     def white_scores(self) -> Floats:
         """Of each eigenvalue as the top of noise that is white but for a slight excess spread."""
         measured = min(self._bulk_excess, _WHITE_SPREAD)
-        excess = measured + _SELECTION
-        if not self.has_rough_weights:
-            # The first standard deviation is then put down to chance.
-            excess = min(excess, 2 * (measured - 2))
-        return self._scores_at(max(excess, 0) - self.narrowing)
+        # With no cause in sight, the first standard deviation is put down to chance.
+        excess = max(2 * (measured - 2), _SEEN_MARGIN * self.seen_spread)
+        excess = max(min(excess, measured + _SELECTION), 0)
+        scores = self._scores_at(excess + self.tail_spread - self.narrowing)
+        # The noise variance rises with the top eigenvalue, which thins the tail of their ratio.
+        edge, unit = white_edge(self.rows, self.columns)
+        stretch = (edge / unit) ** 2 / (self.rows * self.columns)
+        return scores + stretch * np.maximum(scores - _TAIL, 0)
 
     @cached_property
     def _beyond_white(self) -> int:

@@ -27,7 +27,9 @@ _STEADY_RIDGE = 20
 class Scaled:
     """The matrix `tall`, which is X or Xᵀ, with weights on its `long` and its `short` side.
 
-    `gram` is of the short side. X is centred again after its rows are weighted.
+    `gram` is of the short side. X is centred again after its rows are weighted. `kurtosis` is
+    the mean of a tall matrix's columns. `row_spread` is P times the variance of the rows' noise
+    variances, beyond chance, where it was too little to call for weights.
     """
 
     tall: Floats
@@ -38,6 +40,8 @@ class Scaled:
     has_row_weights: bool = False
     has_rough_weights: bool = False
     has_rough_gram: bool = False
+    kurtosis: float = 0.0
+    row_spread: float = 0.0
 
     @property
     def row_weights(self) -> Floats:
@@ -111,16 +115,19 @@ def equalised(Z: Scaled, falling: Floats, vectors: Floats) -> Scaled:
     room = 1 - Z.is_wide / len(vectors)
     shares = _explained(vectors**2 @ (falling / (falling + ridge)) / room)
     squares, kurtosis = (np.ones(len(Z.long)), 0.0) if Z.is_wide else _row_moments(Z)
+    Z = replace(Z, kurtosis=kurtosis)
     long = _weights(_explained(_long_shares(Z, squares, falling, vectors, ridge)))
     # Weights that only follow the chance of independent entries would correlate skewed columns.
-    if not Z.is_wide and len(Z.short) * np.var(long**-2) <= 1.5 * (kurtosis - 1) + 0.5:
-        return Z.reweighted(shares)
+    if not Z.is_wide and (spread := len(Z.short) * np.var(long**-2)) <= 1.5 * (kurtosis - 1) + 0.5:
+        return replace(Z, row_spread=max(spread - (kurtosis - 1), 0)).reweighted(shares)
     # Beside no factor, the columns of a very wide matrix keep their weights.
     if Z.has_rough_gram or np.ptp(long):
         Z = _with_long(Z, long * Z.long)
     # Weights that only follow chance would cost a weak factor some of its strength.
-    spread, by_chance = len(long) * np.var(shares / shares.mean()), 2 + 6 * (2 / len(shares)) ** 0.5
-    return Z if Z.is_wide and spread < by_chance else Z.reweighted(shares)
+    spread, error = len(long) * np.var(shares / shares.mean()), 2 * (2 / len(shares)) ** 0.5
+    if Z.is_wide and spread < 2 + 3 * error:
+        return replace(Z, row_spread=max(spread - (2 + error), 0))
+    return Z.reweighted(shares)
 
 
 def residual_variances(falling: Floats, vectors: Floats, count: int) -> Floats:

@@ -10,6 +10,7 @@ from rmt._common.checks import Floats, one_float
 from rmt._common.domains import between
 from rmt._common.output import Table
 from rmt._common.white_edge import CRITICAL_VALUE, LEVEL
+from rmt.multivariate.departures import seen_spread, tail_spread
 from rmt.multivariate.edge_tests import EdgeTests
 from rmt.multivariate.equalising import (
     Scaled,
@@ -239,9 +240,8 @@ def _tested(Z: Scaled, rows: int, critical: float) -> tuple[Scaled, EdgeTests]:
     for left in reversed(range(_MAX_REFINEMENTS)):
         falling = Z.eigenvalues()
         shape = independent_shape(len(falling), rows, columns)
-        tests = EdgeTests(
-            falling, *shape, _NARROWING[Z.has_row_weights], critical, Z.has_rough_weights
-        )
+        narrowing = _NARROWING[Z.has_row_weights]
+        tests = EdgeTests(falling, *shape, narrowing, critical, seen_spread(Z), tail_spread(Z))
         if not left or len(Z.long) * tests.gap_count < _MIN_LEAK * len(Z.short) ** 2:
             break
         variances = residual_variances(*Z.eigenpairs(), tests.gap_count)
