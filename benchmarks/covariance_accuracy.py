@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 from peers import peer_python
+from scipy.special import ndtri
 
 import rmt
 
-P, REPS = 100, 10
+P, RECORDED_REPS, REPS = 100, 10, 100
 RANKS = (np.arange(P) + 0.5) / P
 # QuEST's error at N = 200 and 50, then its PRIAL at both.
 RECORDED = {
@@ -23,11 +24,20 @@ RECORDED = {
     "AR(0.7)": (rmt.ar1(0.7, P)[::-1], (0.192, 0.365), (83.0, 95.1)),
     "Power law 1": (rmt.power_law(1, P)[::-1], (0.249, 0.536), (52.2, 71.9)),
 }
-# Written after the method was frozen.
 FURTHER = {
     "1, 2, 6, 20": np.repeat([1.0, 2, 6, 20], [45, 30, 15, 10]),
     "U-shaped on 1 to 8": 4.5 - 3.5 * np.cos(np.pi * RANKS),
     "Eight spikes on a slope": np.append(0.5 + RANKS[:92], np.geomspace(4, 60, 8)),
+}
+# Written after the method was frozen, each with its two N.
+HELD_OUT = {
+    "Log-normal": (np.exp(0.8 * ndtri(RANKS)), (500, 25)),
+    "Moving average, 1 + 0.9 cos": (1 - 0.9 * np.cos(np.pi * RANKS), (1000, 50)),
+    "1, 5, 8": (np.repeat([1.0, 5, 8], [70, 22, 8]), (1000, 40)),
+    "Two slopes": (np.append(1 + RANKS[:60], 3 + 6 * RANKS[60:]), (300, 20)),
+    "Spikes 3, 7, 8, 19, 24, 70": (np.append(np.ones(94), [3, 7, 8, 19, 24, 70]), (1000, 150)),
+    "A market and four sectors": (np.append(0.3 + RANKS[:95], [4, 4.5, 6, 6.5, 35]), (500, 20)),
+    "Spikes 12, 15, 40 on AR(0.4)": (np.append(rmt.ar1(0.4, 97)[::-1], [12, 15, 40]), (700, 60)),
 }
 PEER = """import sys, numpy as np, nonlinshrink
 np.save(sys.argv[1], [nonlinshrink.shrink_cov(X) for X in np.load(sys.argv[1])])"""
@@ -42,7 +52,8 @@ def nonlinshrink(tables):
 
 def measure(name, population, n, index, quest_error=np.nan, quest_prial=np.nan):
     """Print a row, and return our error and our loss above the oracle's as shares of QuEST's."""
-    draws = [np.random.default_rng([rep, P, n, index]) for rep in range(REPS)]
+    reps = REPS if np.isnan(quest_error) else RECORDED_REPS
+    draws = [np.random.default_rng([rep, P, n, index]) for rep in range(reps)]
     tables = [draw.normal(size=(n + 1, P)) * np.sqrt(population) for draw in draws]
     errors, losses = [], []
     for X, theirs in zip(tables, nonlinshrink(tables), strict=True):
@@ -58,7 +69,7 @@ def measure(name, population, n, index, quest_error=np.nan, quest_prial=np.nan):
     error, unshrunk = errors.mean(axis=0)
     _, ours, peer = 100 * (1 - losses.mean(axis=0) / losses[:, 0].mean())
     spread = np.std([errors[:, 0], 100 * (losses[:, 1] - losses[:, 2]) / losses[:, 0].mean()], 1)
-    spread /= np.sqrt(REPS - 1)
+    spread /= np.sqrt(reps - 1)
     row = (
         f"| {name} | {n} | {error:.3f} ± {spread[0]:.3f} | {quest_error:.3f} | {unshrunk:.3f} "
         f"| {ours:.1f} | {quest_prial:.1f} | {peer:.1f} ± {spread[1]:.1f} |"
@@ -79,6 +90,9 @@ if __name__ == "__main__":
     )
     for index, (name, population) in enumerate(FURTHER.items(), len(RECORDED)):
         for n in (1000, 20):
+            measure(name, population, n, index)
+    for index, (name, (population, sizes)) in enumerate(HELD_OUT.items(), len(RECORDED | FURTHER)):
+        for n in sizes:
             measure(name, population, n, index)
     print(f"\nError over QuEST's, geometric mean: {np.exp(shares[:, 0].mean()):.2f}")
     print(f"Loss over QuEST's, without the first spectrum: {np.exp(shares[2:, 1].mean()):.2f}")

@@ -91,3 +91,18 @@ def test_it_serves_a_discriminant_with_more_columns_than_rows():
 def test_duplicates_in_unequal_units_keep_the_inverse_positive():
     X = np.tile(draw(80, np.geomspace(1, 1e11, 60)), 2)
     np.linalg.cholesky(rmt.shrink_covariance(X, precision=True))
+
+
+@pytest.mark.parametrize(
+    ("spikes", "share"),
+    [([4, 5, 12, 30, 36, 50], 1.05), (np.geomspace(4, 60, 8), 0.85), ([20] * 8, 0.4)],
+    ids=["irregular", "ladder", "equal"],
+)
+def test_spikes_are_pooled_only_where_that_gains(spikes, share):
+    population, losses = np.append(np.ones(30), spikes), []
+    for X in (draw(1000, population, seed) for seed in range(25)):
+        sample, axes = np.linalg.eigh(np.cov(X.T))
+        found = np.diag(axes.T @ rmt.shrink_covariance(X) @ axes)
+        losses.append(((np.array([found, sample]) - population @ axes**2) ** 2)[:, 30:].sum(axis=1))
+    ours, unshrunk = np.mean(losses, axis=0)
+    assert ours < share * unshrunk

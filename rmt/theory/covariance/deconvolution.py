@@ -5,8 +5,8 @@ import numpy as np
 from rmt._common.checks import Floats
 from rmt.errors import InputError
 from rmt.theory.covariance.empirical import Empirical
-from rmt.theory.covariance.oracle import expected_oracle
-from rmt.theory.covariance.population_models import Fit, weighted_fits
+from rmt.theory.covariance.oracle import expected_oracle, spike_oracle
+from rmt.theory.covariance.population_models import Fit, is_repeated, weighted_fits
 from rmt.theory.laws.discrete import Discrete
 
 # No sample tells eigenvalues this close apart, and each distinct one slows every use of the law.
@@ -70,6 +70,9 @@ def shrunk_eigenvalues(x: Floats, rows: int, columns: int, power: int) -> Floats
             starts = np.unique((np.cumsum(counts) - counts - null).clip(0))
             sizes = np.diff(starts, append=len(x))
             values[null:] = _graded(np.add.reduceat(values[null:], starts) / sizes, sizes)
+        if power == 1 and (spikes := fit.free_spikes):
+            is_loose = ~is_repeated(x, rows)[-spikes:]
+            values[-spikes:][is_loose] = spike_oracle(x, spikes, rows)[is_loose]
         mean += weight * values
     return unit**power * (_with_trace(mean, x.sum(), rows) if power == 1 else mean)
 

@@ -7,6 +7,8 @@ from rmt._common.checks import Floats
 _MAX_ROUNDS = 40
 # An interval that holds eigenvalues is cut up until the oracle changes by less than this share.
 _STEP = 0.03
+# A kernel's radius over N^(−1/3), for a spike and for an eigenvalue of the bulk.
+_SPIKE_RADIUS, _BULK_RADIUS = 2.1, 0.6
 
 
 def expected_oracle(points: Floats, counts: Floats, rows: int, power: int) -> Floats:
@@ -37,6 +39,19 @@ def expected_oracle(points: Floats, counts: Floats, rows: int, power: int) -> Fl
         if step < 1e-10 * depth:
             break
     return np.append(np.full(null, overlaps @ points**power / overlaps.sum()), means)
+
+
+def spike_oracle(x: Floats, spikes: int, rows: int) -> Floats:
+    """uᵀΣu for the last `spikes` of the positive, rising sample eigenvalues `x`, from them alone.
+
+    Each eigenvalue is spread into a semicircle, so that two which lie close by chance are not
+    pooled, as a fitted Σ would pool them.
+    """
+    top = x[-spikes:]
+    radii = np.where(x < top[0], _BULK_RADIUS, _SPIKE_RADIUS) * (x - x[0]) / np.cbrt(rows)
+    gaps = top[:, None] - x + 0j
+    transforms = 2 / (gaps + np.sqrt(gaps - radii) * np.sqrt(gaps + radii))
+    return top / abs(1 + transforms @ x / rows) ** 2
 
 
 def _profile(points: Floats, counts: Floats, rows: int, power: int) -> tuple[Floats, Floats]:

@@ -18,15 +18,23 @@ _MAX_CLUSTERS, _MAX_STEPS = 6, 25
 _APART = 1e-5
 _WIGGLES = (0.05, 0.4)
 # In units of log evidence.
-_SPIKE_COST, _NEGLIGIBLE = 2.0, 5.0
+_SPIKE_COST, _LADDER_COST, _NEGLIGIBLE = 2.0, 1.0, 5.0
 # Prior standard deviations, of logarithms.
 _LEVEL, _CLUSTER, _SHARE, _SPIKE = 3.0, 1.2, 1.0, 1.5
+# Spikes on a ladder scatter about it by these shares of a rung.
+_SCATTERS, _MIN_RUNGS = (0.1, 0.6), 3
+# The least scale of an irregular step between spikes, in their mean step.
+_SPIKE_STEP = 3
+# Below spikes, and between groups, in standard deviations of a lone eigenvalue.
+_CLEAR_GAP, _GROUP_GAP = 2, 4
+_GROUP_WIDTH, _MIN_REPEATS = 1.5, 4
 
 
 class Fit(NamedTuple):
     """One model's most probable eigenvalues exp(logs), with their whole counts.
 
-    If it is `graded`, each stands for a block of a spectrum that rises through it.
+    If it is `graded`, each stands for a block of a spectrum that rises through it. The largest
+    `free_spikes` eigenvalues were fitted with no pattern among them.
     """
 
     logs: Floats
@@ -34,6 +42,7 @@ class Fit(NamedTuple):
     log_evidence: float
     misfit: float
     graded: bool = True
+    free_spikes: int = 0
 
 
 def weighted_fits(x: Floats, rows: int, columns: int) -> list[tuple[float, Fit]]:
@@ -46,6 +55,17 @@ def weighted_fits(x: Floats, rows: int, columns: int) -> list[tuple[float, Fit]]
     weights = np.exp(evidence - evidence.max())
     weights[weights < 0.01] = 0
     return [(w, fit) for w, fit in zip(weights / weights.sum(), fits, strict=True) if w]
+
+
+def is_repeated(x: Floats, rows: int) -> np.ndarray:
+    """Which of the rising `x` lie in a group that is no wider than one repeated value's."""
+    logs = np.log(x)
+    groups = np.append(0, np.cumsum(np.diff(logs) > _GROUP_GAP * math.sqrt(2 / rows)))
+    sizes = np.bincount(groups)
+    logs -= (np.bincount(groups, logs) / sizes)[groups]
+    # The logarithms of m eigenvalues from one value have a variance of (m + 1)/N.
+    widths = np.bincount(groups, logs**2) * rows / (sizes * (sizes + 1))
+    return ((sizes >= _MIN_REPEATS) & (widths < _GROUP_WIDTH))[groups]
 
 
 class _Models:
@@ -68,6 +88,7 @@ class _Models:
         self.cuts = np.unique(np.concatenate(cuts).round().clip(0)).astype(int)
         self.counts = np.diff(self.cuts).astype(float)
         self.ranks = (self.cuts[1:] + self.cuts[:-1]) / (2 * columns)
+        self.is_loose = ~np.pad(is_repeated(x, rows), (columns - len(x), 0))[self.cuts[:-1]]
         self.sample = np.add.reduceat(logs, self.cuts[:-1]) / self.counts
 
         # The start is Ledoit and Péché's shrinkage, with the sample's own transform.
@@ -89,31 +110,62 @@ class _Models:
             for k in best
             if allowed[k] and prominence[k] > 2
         ]
+        # Above any other gap, the smooth models already serve as ladders.
+        least = _CLEAR_GAP * math.sqrt(2 / rows)
+        self.clear_blocks = [k for k in self.spike_blocks if gaps[self.cuts[-1 - k] - 1] > least]
 
     def fits(self) -> list[Fit]:
         fits = [self._irregular()]
         for spikes in [*self.spike_blocks, 0]:
-            fits += [self._smooth(spikes, wiggle) for wiggle in _WIGGLES]
+            has_ladders = spikes >= _MIN_RUNGS and spikes in self.clear_blocks
+            own = [self._smooth(spikes, wiggle) for wiggle in _WIGGLES]
+            fits += own
             smooth, last = fits[-1], -math.inf
             for clusters in range(1, min(_MAX_CLUSTERS, len(self.counts) - spikes) + 1):
-                rival = max(fit.log_evidence for fit in fits)
+                rival = max(fit.log_evidence for fit in (own if has_ladders else fits))
                 fit = self._clustered(spikes, clusters, np.sort(smooth.logs), rival)
                 if fit.log_evidence > rival - _NEGLIGIBLE:
                     fits.append(fit)
+                own.append(fit)
                 hopeless = clusters > 2 and fit.log_evidence < smooth.log_evidence - 10
                 if fit.log_evidence < last or hopeless:
                     break
                 last = fit.log_evidence
+            if has_ladders:
+                fits += self._ladders(max(own, key=lambda fit: fit.log_evidence), spikes)
         return fits
+
+    def _ladders(self, free: Fit, spikes: int) -> list[Fit]:
+        """The same bulk, below spikes whose logarithms are about evenly spaced, or equal."""
+        counts = self.counts[-spikes:]
+        ranks = (np.cumsum(counts) - counts / 2) / counts.sum() - 0.5
+        bulk, top = free.logs[:-spikes], self.start[-spikes:]
+        rung = np.ptp(top) / (counts.sum() - 1)
+
+        def refit(centre: Floats, basis: Floats) -> Fit:
+            held = np.pad(basis, ((len(bulk), 0), (0, 0)))
+            return self._fit(np.append(bulk, centre), held, free.logs, free.counts, 0, 0)
+
+        # With the bulk held, only the ratio of two evidences has a meaning.
+        each = np.eye(spikes)
+        offset = free.log_evidence - refit(top, _SPIKE * each).log_evidence - _LADDER_COST
+        centre, line = np.full(spikes, top.mean()), _SPIKE * np.vander(ranks, 2)
+        fits = [refit(centre, np.hstack([line, share * rung * each])) for share in _SCATTERS]
+        return [f._replace(log_evidence=f.log_evidence + offset, graded=free.graded) for f in fits]
 
     def _irregular(self) -> Fit:
         """Each step between blocks is free, on the scale of the sample's step."""
         size = len(self.counts)
         steps = np.hypot(np.diff(self.sample), 2 * np.diff(self.ranks))
+        if spikes := max(self.spike_blocks, default=0):
+            # Two spikes that lie close by chance must not be tied together.
+            least = _SPIKE_STEP * steps[-spikes:].mean() * self.is_loose[-spikes:]
+            steps[-spikes:] = np.hypot(steps[-spikes:], least)
         basis = (np.tri(size, size - 1, -1) - (self.ranks[1:] < 0.5)) * steps
         basis = np.column_stack([np.full(size, _LEVEL), basis])
         centre = np.full(size, np.median(self.start))
-        return self._fit(centre, basis, self.start, self.counts, 0, log_prior=-1)
+        fit = self._fit(centre, basis, self.start, self.counts, 0, log_prior=-1)
+        return fit._replace(free_spikes=self.columns - self.cuts[-1 - spikes])
 
     def _smooth(self, spikes: int, wiggle: float) -> Fit:
         """The logarithm is linear in the rank and in its logarithms from either end, plus waves."""
@@ -161,7 +213,8 @@ class _Models:
         centre = np.append(np.full(size, np.median(self.start)), self.start[first:])
         start, counts = np.append(start, self.start[first:]), np.append(counts, self.counts[first:])
         log_prior += -_SPIKE_COST * math.sqrt(spikes)
-        return self._fit(centre, basis, start, counts, free, log_prior)
+        fit = self._fit(centre, basis, start, counts, free, log_prior)
+        return fit._replace(free_spikes=self.columns - self.cuts[first])
 
     def _fit(
         self,
