@@ -237,14 +237,17 @@ def counted(
 def _tested(Z: Scaled, rows: int, critical: float) -> tuple[Scaled, EdgeTests]:
     """Factors leak into the weights of a short side, so refit them while that matters."""
     columns = len(Z.column_weights)
+    # If one factor would be enough, the vectors are taken with the values.
+    least = _MIN_LEAK * len(Z.short) ** 2 / len(Z.long)
     for left in reversed(range(_MAX_REFINEMENTS)):
-        falling = Z.eigenvalues()
+        pairs = Z.eigenpairs() if least <= 1 else None
+        falling = pairs[0] if pairs else Z.eigenvalues()
         shape = independent_shape(len(falling), rows, columns)
         narrowing = _NARROWING[Z.has_row_weights]
         tests = EdgeTests(falling, *shape, narrowing, critical, seen_spread(Z), tail_spread(Z))
-        if not left or len(Z.long) * tests.gap_count < _MIN_LEAK * len(Z.short) ** 2:
+        if not left or tests.gap_count < least:
             break
-        variances = residual_variances(*Z.eigenpairs(), tests.gap_count)
+        variances = residual_variances(*(pairs or Z.eigenpairs()), tests.gap_count)
         if len(Z.long) * variances.var() < max(1, tests.excess_spread(tests.gap_count) / 10):
             break
         Z = Z.reweighted(variances)
