@@ -4,6 +4,8 @@ import timing  # noqa: F401  # isort: skip
 
 import sys
 from collections import Counter
+from functools import cache
+from itertools import product
 
 import numpy as np
 from scipy.signal import lfilter
@@ -107,12 +109,27 @@ KINDS = {
 }
 
 
+NOISES = {
+    "Gaussian": white,
+    "t₃ entries": lambda r, n, p: r.standard_t(3, (n, p)),
+    "Log-normal entries": lambda r, n, p: r.lognormal(size=(n, p)),
+    "t₄ rows": lambda r, n, p: white(r, n, p) * student(r, n),
+    "AR(0.1) across columns": lambda r, n, p: autoregressive(r, n, p, 0.1),
+    "AR(0.1) down rows": lambda r, n, p: autoregressive(r, p, n, 0.1).T,
+    "AR(0.1), columns shuffled": lambda r, n, p: r.permutation(autoregressive(r, n, p, 0.1), 1),
+}
+
+
+@cache
+def critical_value(n, p):
+    return rmt.largest_eigenvalue(rmt.MarchenkoPastur(p / n), n).isf(0.01)
+
+
 def tracy_widom_finds(X):
     """The plain test at 1%, which is told that all columns have one variance."""
     n, p = len(X) - 1, X.shape[1]
     values = np.linalg.svd(X - X.mean(axis=0), compute_uv=False) ** 2
-    top = rmt.largest_eigenvalue(rmt.MarchenkoPastur(p / n), n)
-    return values[0] / values.sum() * p > top.isf(0.01)
+    return values[0] / values.sum() * p > critical_value(n, p)
 
 
 if __name__ == "__main__":
@@ -124,9 +141,16 @@ if __name__ == "__main__":
         print(
             f"| {name} | {' or '.join(map(str, right))} | {share:.1%} |", dict(counts), flush=True
         )
-    for n, p, times in ((200, 100, 1.5), (200, 100, 2), (60, 300, 1.5), (60, 300, 2)):
-        found = np.zeros(2)
-        for rep in range(reps):
+    for name, draw in NOISES.items():
+        rng, shares = np.random.default_rng(3), []
+        for shape in ((40, 200), (150, 50)):
+            found = [bool(rmt.count_factors(draw(rng, *shape)).count) for _ in range(25 * reps)]
+            shares.append(np.mean(found))
+        print(f"| {name} | {shares[0]:.1%} | {shares[1]:.1%} |", flush=True)
+    for (n, p), times in product(((200, 100), (60, 300)), (1.5, 2)):
+        found = []
+        for rep in range(10 * reps):
             X = weak(np.random.default_rng([2, rep]), n, p, times)
-            found += bool(rmt.count_factors(X).count), tracy_widom_finds(X)
-        print(f"| {n} × {p} | {times} | {found[0] / reps:.1%} | {found[1] / reps:.1%} |")
+            found.append((bool(rmt.count_factors(X).count), tracy_widom_finds(X)))
+        ours, plain = np.mean(found, axis=0)
+        print(f"| {n} × {p} | {times} | {ours:.1%} | {plain:.1%} |", flush=True)

@@ -145,3 +145,24 @@ def test_the_shortcuts_for_large_tables_keep_the_noise(shape, spread, monkeypatc
     plain = rmt.count_factors(X)
     assert quick.count == plain.count
     assert noises == pytest.approx(plain.noise_by_column, rel=1e-4)
+
+
+SLIGHT_DEPARTURES = {
+    "skewed": lambda rng: rng.lognormal(size=(150, 30)),
+    "across columns": lambda rng: autoregressive(rng, 150, 50, 0.12),
+    "down rows": lambda rng: autoregressive(rng, 200, 40, 0.1).T,
+    "along the long side": lambda rng: autoregressive(rng, 40, 200, 0.2),
+}
+
+
+@pytest.mark.parametrize("kind", SLIGHT_DEPARTURES)
+def test_the_level_holds_in_a_small_table_that_is_not_quite_white(kind):
+    assert sum(map(bool, counts(SLIGHT_DEPARTURES[kind], 600))) <= 9
+
+
+def test_a_factor_of_one_sign_is_not_taken_for_correlated_neighbours():
+    rng, signs, found = np.random.default_rng(0), np.array([1, 1, -1, -1] * 2), []
+    for X in 0.35 * rng.normal(size=(100, 200, 1)) + rng.normal(size=(100, 200, 8)):
+        found.append([bool(rmt.count_factors(Y).count) for Y in (X, X * signs)])
+    alike, mixed = np.sum(found, axis=0)
+    assert alike >= mixed - 3 > 50
