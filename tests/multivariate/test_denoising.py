@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import rmt
-from rmt.multivariate.denoising import shrinkage
+from rmt.multivariate.signal_fit import shrinkage
 from rmt.verification.checks.denoising import denoising_check
 
 
