@@ -13,7 +13,7 @@ import numpy as np
 import rmt
 
 # Rows, columns and draws.
-SIZES = [(10, 5, 400), (20, 12, 200), (60, 40, 40), (300, 20, 30), (30, 300, 20), (400, 200, 4)]
+SIZES = [(10, 5, 400), (20, 12, 200), (60, 40, 40), (300, 20, 30), (30, 300, 20), (400, 200, 6)]
 # In units of the least strength that can be detected in white noise of the same mean variance.
 STRENGTHS = {"weak": [1.5, 1.2], "moderate": [4, 3], "strong": [30, 20]}
 
@@ -26,6 +26,12 @@ def autoregressive(Z, correlation):
 
 def blocks(Z, rng, size=4):
     return Z + rng.normal(size=Z.shape)[:, np.arange(Z.shape[1]) // size]
+
+
+def rotated(Z, rng):
+    """Variances from 1 to 10, along random axes."""
+    p = Z.shape[1]
+    return Z * np.linspace(1, 10, p) ** 0.5 @ np.linalg.qr(rng.normal(size=(p, p)))[0]
 
 
 # Each turns white noise Z into its kind. The method was developed on these.
@@ -41,7 +47,18 @@ DEVELOPMENT = {
     "shuffled AR(0.8)": lambda Z, rng: rng.permutation(autoregressive(Z, 0.8), axis=1),
     "shuffled blocks of 4": lambda Z, rng: rng.permutation(blocks(Z, rng), axis=1),
 }
-KINDS = DEVELOPMENT
+# These were written after the method was fixed.
+HELD_OUT = {
+    "AR(0.7) down rows": lambda Z, rng: autoregressive(Z.T, 0.7).T,
+    "AR(0.5) both ways": lambda Z, rng: autoregressive(autoregressive(Z, 0.5).T, 0.5).T,
+    "moving average": lambda Z, rng: Z + np.roll(Z, 1, axis=1) + np.roll(Z, 2, axis=1),
+    "AR(−0.6), unequal": lambda Z, rng: autoregressive(Z, -0.6) * rng.uniform(0.5, 2, Z.shape[1]),
+    "skewed": lambda Z, rng: rng.exponential(size=Z.shape) - 1,
+    "1% outliers": lambda Z, rng: Z * np.where(rng.random(Z.shape) < 0.01, 8, 1),
+    "variance by cell": lambda Z, rng: Z * np.exp(rng.normal(scale=0.5, size=Z.shape)),
+    "rotated spectrum": rotated,
+}
+KINDS = DEVELOPMENT | HELD_OUT
 
 
 def draw(kind, strengths, n, p, rng):

@@ -92,8 +92,7 @@ class Residuals:
         size, count = self.lost.shape
         # As in an EM step, the lost noise is put back at its expected size.
         imputed = self.lost.T * np.sqrt(level * max(len(self.values) - count, 1))
-        noise = np.empty_like(self.values, shape=(len(self.values) + count, size))
-        np.concatenate([self.values, imputed], out=noise)
+        noise = np.vstack([self.values, imputed])
         noise /= np.sqrt(variances)
         seen = 1 - count / size
         found = Whitener(variances, _partial_correlations(noise, terms, seen))

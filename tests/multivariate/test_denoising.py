@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -16,6 +18,15 @@ def noise(kind, n, p, rng):
         Z *= np.sqrt(4 / rng.chisquare(4, (n, 1)))
     if kind == "correlated":
         Z = Z @ np.linalg.cholesky(0.5 ** abs(np.subtract.outer(range(p), range(p)))).T
+    if kind in ("AR(0.8)", "serial rows"):
+        Z = Z.T if kind == "serial rows" else Z
+        lags = abs(np.subtract.outer(range(Z.shape[1]), range(Z.shape[1])))
+        Z = Z @ np.linalg.cholesky(0.8**lags).T
+        Z = Z.T if kind == "serial rows" else Z
+    if kind.endswith("blocks"):
+        Z += rng.normal(size=(n, p))[:, np.arange(p) // 4]
+    if kind.startswith("shuffled"):
+        Z = rng.permutation(Z, axis=1)
     return Z / Z.std()
 
 
@@ -49,6 +60,45 @@ def test_it_beats_truncation_at_the_true_rank(kind, shape, strengths):
 @pytest.mark.parametrize("strengths", [[1.2], [4, 3], [30, 20]])
 def test_it_beats_truncation_on_a_small_matrix(strengths):
     assert error_ratio(strengths, 20, 12, "white", reps=400) < 1
+
+
+@pytest.mark.parametrize("kind", ["AR(0.8)", "serial rows", "blocks", "shuffled blocks"])
+@pytest.mark.parametrize("strengths", [[4, 3], [30, 20]])
+def test_correlated_noise_is_whitened_and_not_kept(kind, strengths):
+    assert error_ratio(strengths, 120, 60, kind, reps=3) < 0.95
+
+
+def test_correlated_noise_in_a_small_matrix():
+    assert error_ratio([30, 20], 20, 12, "AR(0.8)", reps=30) < 1
+
+
+@pytest.mark.parametrize("shape", [(20, 12), (60, 40), (30, 300)])
+@pytest.mark.parametrize("strengths", [[4, 3], [30, 20]])
+def test_a_smooth_signal_is_not_taken_for_correlated_noise(shape, strengths):
+    (n, p), rng = shape, np.random.default_rng(0)
+    curves = np.linalg.qr(np.vander(np.arange(p), 2, increasing=True))[0]
+    errors = np.zeros(2)
+    for _ in range(8):
+        signal = np.linalg.qr(rng.normal(size=(n, 2)))[0] * strengths @ curves.T * (n * p) ** 0.25
+        X = signal + rng.normal(size=shape)
+        errors += [np.sum((Y - signal) ** 2) for Y in (rmt.denoise(X), truncated(X, 2))]
+    assert errors[0] < 1.02 * errors[1]
+
+
+def test_repeated_columns_change_nothing():
+    X, _ = draw([4, 3], 60, 20)
+    copies = [3, *range(20), 0, 0, 7]
+    assert rmt.denoise(X[:, copies]) == pytest.approx(rmt.denoise(X)[:, copies])
+    assert rmt.denoise(X[:, [0, 0]]) == pytest.approx(X[:, [0, 0]])
+
+
+def test_a_wide_matrix_needs_no_square_of_its_columns():
+    X, _ = draw([5, 3], 20, 4000, "columns")
+    tracemalloc.start()
+    rmt.denoise(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30 * X.nbytes
 
 
 def test_strengths_that_fade_into_the_noise():
