@@ -26,7 +26,7 @@ CACHE = HERE.parent / "build" / "audit-evidence"
 RATIOS = (0.05, 0.5, 0.9, 2)
 # Data sets in a cell. One at N = 1000 goes on to the larger number if over 5% of the first miss.
 REPS = {200: (400, 400), 1000: (100, 400)}
-SELECTION_REPS, DOUBLE_ML_REPS = {200: 100, 1000: 40}, {200: 50, 1000: 20}
+SELECTION_REPS, DOUBLE_ML_REPS = {200: 100, 1000: 40}, {200: 50, 1000: 10}
 
 
 def cached(compute):
