@@ -138,7 +138,10 @@ class LimitSpectrum(Spectrum):
         masses = self.masses_for(lam, max(j, k, BIAS_DEGREE))
 
         def formula(lam: Number) -> Number:
-            kappa = self.as_dummy(self.signed_penalty(lam), j + k)
+            # A symbol of unknown sign may put −λ beyond the support, on the root's other branch.
+            is_unsigned = self.ops.kind == Kind.SYMPY and lam.is_nonnegative is None
+            penalty = self.continued_penalty if is_unsigned else self.signed_penalty
+            kappa = self.as_dummy(penalty(lam), j + k)
             tau = self.tau(lam, kappa)
             if self.ops.kind != Kind.SYMPY and may_cancel(j, k):
                 return mixed_psi_precisely(self.ops, masses, kappa, tau, j, k)

@@ -153,3 +153,12 @@ def test_symbols_need_no_assumptions():
 
 def test_a_pole_has_no_slope():
     assert rmt.prediction_risk(rmt.MarchenkoPastur(r), 0, 1).diff(r).subs(r, 1) is sympy.nan
+
+
+@pytest.mark.parametrize("assumptions", [{}, {"real": True}])
+@pytest.mark.parametrize("value", [-20, sympy.Rational(-1, 50), 1])
+def test_psi_of_an_unsigned_symbol_holds_on_both_sides_of_the_support(assumptions, value):
+    penalty = sympy.Symbol("penalty", **assumptions)
+    exact = rmt.MarchenkoPastur(sympy.Rational(1, 2)).psi(2, 1, penalty).subs(penalty, value)
+    expected = rmt.MarchenkoPastur(0.5).expect(lambda x: x / (x + float(value)) ** 2)
+    assert complex(exact) == pytest.approx(expected, rel=1e-9)
