@@ -136,7 +136,8 @@ def test_every_committed_result_can_be_written_again():
 
 
 @pytest.mark.parametrize("suffix", [".png", ".pdf", ".svg"])
-def test_a_users_own_plot_of_our_table_is_not_ours(suffix):
+def test_a_users_own_plot_of_our_table_is_not_ours(suffix, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     shutil.copy(ROOT / "figures/figure1.csv", ".")
     path = Path(f"figure1{suffix}")
     SAVEFIG(Figure(), path, dpi=200)
