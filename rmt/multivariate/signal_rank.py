@@ -7,6 +7,7 @@ its energy, and a doubtful one that is kept in part costs little.
 import numpy as np
 
 from rmt._common.checks import Floats
+from rmt._common.white_edge import white_edge
 
 # The standard deviation of Tracy and Widom's law, and how far its mean is below the edge.
 _TW_SPREAD, _TW_MEAN = 1.27, 1.21
@@ -25,9 +26,9 @@ def rank_chances(eigenvalues: Floats, rows: int, columns: int) -> Floats:
     sums = [np.cumsum(eigenvalues[::-1] ** power)[::-1][k] for power in (1, 2, 3)]
 
     # The mean and the spread that the kth logarithm would have as the top of white noise.
-    root = np.sqrt(n + 0.5) + np.sqrt(p + 0.5)
-    scale = ((n + 0.5) ** -0.5 + (p + 0.5) ** -0.5) ** (1 / 3) / root
-    mean = np.log(sums[0] / (n * p) * root**2) - _TW_MEAN * scale
+    edge, unit = white_edge(n + 1, p + 1)
+    scale = unit / edge
+    mean = np.log(sums[0] / (n * p) * edge) - _TW_MEAN * scale
     spread = np.hypot(_TW_SPREAD * scale, np.sqrt(2 / (n * p)))
     # A bulk that is wider than by chance moves the one out and widens the other.
     colour = np.maximum(_colour(sums, n, p), spread / 2)
